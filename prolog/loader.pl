@@ -1,0 +1,254 @@
+:- module(loader,
+          [ load_grammar/3,             % +Text, +Module, +Trust
+            rule/5,                     % ?Head, ?Label, ?Line, ?Guard, ?Steps
+            domain/3,                   % ?Switch, ?Line, ?Values-Goal
+            declared/2                  % ?Declaration, ?Line
+          ]).
+
+/** <module> Read and check a grammar file
+
+The text is read term by term, never consulted, so that a syntax error stops
+the load and no directive runs unchecked. One grammar is loaded at a time.
+
+A rule's body becomes a list of Line-Step pairs, where a step is one of
+call(Nonterminal), emit(Terminal), draw(Value, Switch) and goal(Goal).
+*/
+
+:- use_module(library(lists), [last/2, member/2]).
+:- use_module(library(error), [is_of_type/2]).
+:- use_module(library(sandbox), [safe_goal/1]).
+:- use_module(faults).
+:- use_module(language).
+
+:- dynamic rule/5, domain/3, declared/2, helper/2.
+
+:- multifile sandbox:safe_primitive/1.
+
+sandbox:safe_primitive(language:option(_, _)).
+sandbox:safe_primitive(language:widened(_, _, _)).
+
+%!  rule(?Head, ?Label, ?Line, ?Guard, ?Steps) is nondet.
+%!  domain(?Switch, ?Line, ?Source) is nondet.
+%!  declared(?Declaration, ?Line) is nondet.
+%
+%   The grammar that was loaded last. Source is Values-Goal, where Goal binds
+%   the list Values.
+
+%!  load_grammar(+Text, +Module, +Trust) is det.
+%
+%   Load a grammar, with its helper predicates in the empty Module. Unless
+%   Trust is `trusted`, every goal must pass library(sandbox).
+
+load_grammar(Text, Module, Trust) :-
+    forall(member(Fact, [rule(_,_,_,_,_), domain(_,_,_), declared(_,_), helper(_,_)]),
+           retractall(Fact)),
+    set_module(Module:base(system)),
+    module_property(language, exported_operators(Operators)),
+    forall(member(op(Priority, Type, Name), Operators), op(Priority, Type, Module:Name)),
+    Module:import(language:option/2),
+    Module:import(language:widened/3),
+    assertz(Module:(get_values(Switch, Values) :- once(values(Switch, Values)))),
+    dynamic(Module:values/2),
+    setup_call_cleanup(open_string(Text, In), load_terms(In, Module, Trust), close(In)),
+    check_names,
+    (   Trust == trusted
+    ->  true
+    ;   forall(program_goal(Line, Goal), check_safe(Line, Goal))
+    ).
+
+load_terms(In, Module, Trust) :-
+    catch(read_term(In, Term, [module(Module), term_position(Position), double_quotes(string)]),
+          error(syntax_error(What), stream(_, ErrorLine, Column, _)),
+          syntax_fault(What, ErrorLine, Column)),
+    (   Term == end_of_file
+    ->  true
+    ;   stream_position_data(line_count, Position, Line),
+        at_line(Line, load_term(Term, Line, Module, Trust)),
+        load_terms(In, Module, Trust)
+    ).
+
+syntax_fault(What, Line, Offset) :-
+    Column is Offset + 1,
+    error_text(syntax_error(What), Text),
+    fault(Line, "~w (column ~d)", [Text, Column]).
+
+load_term(Term, Line, _, _) :-
+    \+ callable(Term),
+    !,
+    fault(Line, "~q is neither a rule nor a clause", [Term]).
+load_term((:- Directive), Line, Module, Trust) :-
+    !,
+    directive(Directive, Line, Module, Trust).
+load_term((Left ==> Right), Line, Module, _) :-
+    !,
+    load_rule(Left, Right, Line, Module).
+load_term((Left --> _), Line, _, _) :-
+    !,
+    fault(Line, "write the rule for ~q as Head :: Label ==> Body, not with -->", [Left]).
+load_term((Head :- Body), Line, Module, _) :-
+    !,
+    load_clause(Head, Body, Line, Module).
+load_term(Fact, Line, Module, _) :-
+    load_clause(Fact, true, Line, Module).
+
+load_clause(Head, _, Line, _) :-
+    (   \+ callable(Head)
+    ;   Head = _:_
+    ),
+    !,
+    fault(Line, "a grammar cannot define ~q", [Head]).
+load_clause(_ :: _, _, Line, _) :-
+    !,
+    fault(Line, "a rule is written Head :: Label ==> Body", []).
+load_clause(Head, Body, Line, Module) :-
+    assertz(Module:(Head :- Body)),
+    assertz(helper(Line, Module:Body)),
+    forall(Head = values(Switch, Values),
+           assertz(domain(Switch, Line, Values-(Module:Body)))).
+
+                 /*******************************
+                 *            RULES             *
+                 *******************************/
+
+load_rule(Left, Right, Line, Module) :-
+    (   nonvar(Left), Left = (Head :: Label), callable(Head), nonvar(Label)
+    ->  true
+    ;   fault(Line, "a rule begins with Nonterminal :: label, not with ~q", [Left])
+    ),
+    (   nonvar(Right), Right = (Guard | Body)
+    ->  true
+    ;   Guard = true,
+        Body = Right
+    ),
+    phrase(steps(Body, Line, Module), Steps),
+    assertz(rule(Head, Label, Line, Module:Guard, Steps)).
+
+steps(Item, Line, _) -->
+    { var(Item) },
+    !,
+    [Line-call(Item)].
+steps((First, Rest), Line, Module) -->
+    !,
+    steps(First, Line, Module),
+    steps(Rest, Line, Module).
+steps(nil, _, _) -->
+    !.
+steps([], _, _) -->
+    !.
+steps([Terminal|Terminals], Line, Module) -->
+    { is_list(Terminals) },
+    !,
+    [Line-emit(Terminal)],
+    steps(Terminals, Line, Module).
+steps(+Terminal, Line, _) -->
+    !,
+    [Line-emit(Terminal)].
+steps(Value ~ Switch, Line, _) -->
+    !,
+    [Line-draw(Value, Switch)].
+steps({Goal}, Line, Module) -->
+    !,
+    (   { nonvar(Goal), Goal = msw(Switch, Value) }
+    ->  [Line-draw(Value, Switch)]
+    ;   [Line-goal(Module:Goal)]
+    ).
+steps(Item, Line, _) -->
+    { callable(Item) -> true ; fault(Line, "write +~q to emit a terminal", [Item]) },
+    [Line-call(Item)].
+
+                 /*******************************
+                 *          DIRECTIVES          *
+                 *******************************/
+
+directive(Directive, Line, _, _) :-
+    nonvar(Directive),
+    declaration(Directive, Key, Check, Usage),
+    !,
+    (   ground(Directive), call(Check)
+    ->  true
+    ;   fault(Line, "~q should be ~w", [Directive, Usage])
+    ),
+    (   declared(Other, Earlier), declaration(Other, Key, _, _)
+    ->  fault(Line, "~q is already declared on line ~d", [Key, Earlier])
+    ;   assertz(declared(Directive, Line))
+    ).
+directive(Directive, _, _, _) :-
+    subsumes_term(discontiguous(_), Directive),
+    !.
+directive(Directive, Line, Module, Trust) :-
+    (   Trust == trusted
+    ->  true
+    ;   check_safe(Line, Module:Directive)
+    ),
+    (   first_solution(Line, Module:Directive)
+    ->  true
+    ;   fault(Line, "the directive ~q failed", [Directive])
+    ).
+
+%!  declaration(?Declaration, ?Key, -Check, -Usage) is nondet.
+
+declaration(start(Symbol), start, callable(Symbol), "start(Nonterminal)").
+declaration(viewpoint(_), viewpoint, true, "viewpoint(Name)").
+declaration(restarts(Count), restarts, is_of_type(positive_integer, Count),
+            "restarts(Count), with a count of 1 or more").
+declaration(option(Name, Type, Default), option(Name), valid_option(Name, Type, Default),
+            "option(Name, Type, Default), as in option(states, positive_integer, 12)").
+
+valid_option(Name, Type, Default) :-
+    atom(Name),
+    catch(is_of_type(Type, Default), _, fail).
+
+                 /*******************************
+                 *            CHECKS            *
+                 *******************************/
+
+check_names :-
+    (   rule(_, _, _, _, _)
+    ->  true
+    ;   fault(0, "no rules: a rule is written Head :: Label ==> Body", [])
+    ),
+    forall(declared(start(Symbol), Line), check_step(Line-call(Symbol))),
+    forall(( rule(_, _, _, _, Steps), member(Step, Steps) ), check_step(Step)).
+
+check_step(Line-call(Symbol)) :-
+    nonvar(Symbol),
+    functor(Symbol, Name, Arity),
+    functor(Any, Name, Arity),
+    \+ rule(Any, _, _, _, _),
+    !,
+    fault(Line, "unknown nonterminal ~q: no rule has it as its head \c
+                 (a Prolog goal goes in braces, a terminal after +)", [Name/Arity]).
+check_step(Line-draw(_, Switch)) :-
+    \+ domain(Switch, _, _),
+    !,
+    fault(Line, "unknown switch ~q: give its domain with values(~q, List)", [Switch, Switch]).
+check_step(_).
+
+program_goal(Line, Goal) :-
+    helper(Line, Goal).
+program_goal(Line, Guard) :-
+    rule(_, _, Line, Guard, _).
+program_goal(Line, Goal) :-
+    rule(_, _, _, _, Steps),
+    member(Line-goal(Goal), Steps).
+
+check_safe(Line, Goal) :-
+    at_line(Line, catch(safe_goal(Goal), error(Formal, Context), unsafe(Formal, Context, Line))).
+
+unsafe(permission_error(call, sandboxed, Refused), sandbox(_, Callers), Line) :-
+    !,
+    last([Refused|Callers], Outermost),
+    strip_module(Outermost, _, Goal),
+    functor(Goal, Name, Arity),
+    fault(Line, "~q is not allowed in a sandboxed grammar", [Name/Arity]).
+unsafe(instantiation_error, _, Line) :-
+    !,
+    fault(Line, "a goal that is not known until it runs is not allowed in a sandboxed grammar", []).
+unsafe(existence_error(procedure, Qualified), _, Line) :-
+    strip_module(Qualified, _, Goal),
+    callable(Goal),
+    !,
+    functor(Goal, Name, Arity),
+    fault(Line, "unknown predicate ~q", [Name/Arity]).
+unsafe(Formal, Context, _) :-
+    throw(error(Formal, Context)).

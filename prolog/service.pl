@@ -1,0 +1,125 @@
+:- module(service,
+          [ serve/2                     % +Request, -Reply
+          ]).
+
+/** <module> The requests that Python makes
+
+A reply is one atom, because pyswip converts a long text far faster than a long
+list. Each of its lines is a record: a tag and some fields, between tabs.
+Terms are written quoted, so they hold no tab and no newline.
+*/
+
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(error), [is_of_type/2]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(modules), [in_temporary_module/3]).
+:- use_module(faults).
+:- use_module(grounding).
+:- use_module(language).
+:- use_module(loader).
+:- use_module(switches).
+
+%!  serve(+Request, -Reply:atom) is det.
+%
+%   Request is `version`, or grammar(Text, Trust, Options, Extent, Job).
+%   Options is a list of [Name, Value] lists of strings, and Extent is [] or
+%   [Low, High]. After a mistake the reply is a single `fault` record.
+
+serve(Request, Reply) :-
+    catch(at_line(0, records(Request, Records)),
+          fault(Line, Message),
+          ( normalize_space(string(OneLine), Message),
+            Records = [[fault, Line, OneLine]]
+          )),
+    maplist(joined('\t'), Records, Lines),
+    joined('\n', Lines, Reply).
+
+joined(Separator, Parts, Whole) :-
+    atomic_list_concat(Parts, Separator, Whole).
+
+records(version, [[version, Version]]) :-
+    current_prolog_flag(version, Version).
+records(grammar(Text, Trust, Given, Extent, Job), Records) :-
+    in_temporary_module(Module, true,
+                        service:grammar_records(Module, Text, Trust, Given, Extent, Job, Records)).
+
+grammar_records(Module, Text, Trust, Given, Extent, Job, Records) :-
+    load_grammar(Text, Module, Trust),
+    options(Given, Options),
+    (   Extent = [Low, High]
+    ->  set_context(Options, Low-High)
+    ;   set_context(Options, none)
+    ),
+    findall(Record, record(Job, Record), Records).
+
+%!  options(+Given, -Options:list(pair)) is det.
+%
+%   Every declared option, with the user's value if there is one. A value is
+%   a number or an atom, never a term to be read.
+
+options(Given, Options) :-
+    findall(Name-Value,
+            ( declared(option(Name, Type, Default), _),
+              option_setting(Given, Name, Type, Default, Value)
+            ),
+            Options).
+
+option_setting(Given, Name, Type, Default, Value) :-
+    atom_string(Name, Key),
+    (   memberchk([Key, Text], Given)
+    ->  atom_string(Atom, Text),
+        (   atom_number(Atom, Value) -> true ; Value = Atom ),
+        (   is_of_type(Type, Value)
+        ->  true
+        ;   fault(0, "the option ~w takes a value of type ~q, not ~q", [Name, Type, Value])
+        )
+    ;   Value = Default
+    ).
+
+%!  record(+Job, -Record:list(atomic)) is nondet.
+
+record(describe, [Name|Fields]) :-
+    declared(Declaration, _),
+    Declaration =.. [Name|Arguments],
+    maplist(written, Arguments, Fields).
+record(ground, Record) :-
+    start_symbol(Start),
+    ground_grammar(Start),
+    ground_record(Record).
+
+ground_record([Kind, Text]) :-
+    symbol(_, Symbol),
+    Symbol =.. [Kind, Term],
+    (   Kind == rest -> Text = '' ; written(Term, Text) ).
+ground_record([rules, Numbers]) :-
+    findall(Number,
+            ( ground_rule(Head, Label, Draw, Left, Right),
+              member(Number, [Head, Label, Draw, Left, Right])
+            ),
+            List),
+    joined(' ', List, Numbers).
+ground_record([switch, Kind|Fields]) :-
+    switch(Kind, Name, _, Values),
+    maplist(written, [Name|Values], Fields).
+ground_record([range, Low, High]) :-
+    ranges_used(Ranges),
+    member(Low-High, Ranges).
+
+start_symbol(Start) :-
+    declared(start(Start), _),
+    !.
+start_symbol(Start) :-
+    once(rule(Start, _, Line, _, _)),
+    (   ground(Start)
+    ->  true
+    ;   fault(Line, "the first rule's head has a variable: say where to begin \c
+                     with :- start(Nonterminal).", [])
+    ).
+
+written(Term, Term) :-
+    integer(Term),
+    !.
+written(Term, Text) :-
+    copy_term_nat(Term, Copy),
+    numbervars(Copy, 0, _, [singletons(true)]),
+    format(atom(Text), '~q', [Copy]).

@@ -1,0 +1,58 @@
+"""The one way in which kernels are compiled: on first use, kept on disk, run without the GIL."""
+
+import functools
+import zlib
+from pathlib import Path
+from typing import Any, cast
+
+import numba
+from numba.core import event
+
+from melogram import runtime
+from melogram.arrays import Function
+
+
+@functools.cache
+def _stamp(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return f"{zlib.crc32(b''.join(text for text in sources if b'melogram.compiled' in text)):x}"
+
+
+def _cached(function: Function, **options: object) -> Function:
+    # numba's cache notices a change to a kernel's own file, but not to a kernel that it calls.
+    # Cache files are named after the function, so the name takes in its neighbours' source.
+    function.__qualname__ += "_" + _stamp(Path(function.__code__.co_filename).parent)
+    compile_it = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+    return cast(Function, compile_it(function))
+
+
+def kernel(function: Function) -> Function:
+    """An ordinary kernel."""
+    return _cached(function)
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references to its arrays."""
+    return _cached(function, _nrt=False, forceinline=True)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose sums may be regrouped, so that its loops vectorise."""
+    return _cached(function, fastmath={"reassoc", "contract"})
+
+
+def inline(function: Function) -> Function:
+    """A small helper that is pasted into the kernels that call it."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("melogram."):
+            runtime.notice("Compiling the fast routines for this machine (first run only).")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

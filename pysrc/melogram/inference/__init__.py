@@ -1,0 +1,1 @@
+"""Forests, trellises and learning. Arrays only: no music and no Prolog."""

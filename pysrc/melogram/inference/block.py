@@ -1,0 +1,44 @@
+"""Packed forests as they lie in memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from melogram.arrays import Ints
+from melogram.compiled import inline
+
+# An edge is one int64: a rule (one of at most 2**19), then its left child, then its right.
+NODE_BITS = 22
+NODE_MASK = (1 << NODE_BITS) - 1
+RULE_SHIFT = 2 * NODE_BITS
+# Node 0 of every sentence has no edge. It stands for any terminal, and for a missing child.
+LEAF = 0
+
+
+class Block(NamedTuple):
+    """The forests of a few sentences.
+
+    Sentence `s` has the nodes `node_first[s]:node_first[s + 1]`, children before parents, from
+    the leaf to the root. If it has no parse, it has no node. Node `v` has the edges
+    `edge_first[v]:edge_first[v + 1]`, one for each way to build it, and their children are
+    numbered from the sentence's first node.
+    """
+
+    node_first: Ints
+    edge_first: Ints
+    edges: Ints
+
+
+def pack(rule: Ints, left: Ints | int, right: Ints | int) -> Ints:
+    """Edges from their three fields."""
+    return (rule << RULE_SHIFT) | (left << NODE_BITS) | right
+
+
+@inline
+def unpack(edge: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+    """An edge's rule and children, unsigned so that indexing needs no test for a negative."""
+    return (
+        np.uint64(edge >> RULE_SHIFT),
+        np.uint64(edge >> NODE_BITS & NODE_MASK),
+        np.uint64(edge & NODE_MASK),
+    )

@@ -1,0 +1,278 @@
+"""The compiled parser: from a grammar and some sentences to their packed forests.
+
+It works bottom-up, from the last word to the first, and touches only the constituents that exist.
+A constituent is built only if the words on both sides of it allow it, which keeps a right-linear
+or left-linear grammar linear in time.
+"""
+
+import heapq
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from melogram.arrays import Bools, Ints, joined, offsets
+from melogram.compiled import inline, kernel
+from melogram.inference import structure
+from melogram.inference.block import LEAF, NODE_BITS, NODE_MASK, RULE_SHIFT, Block, pack
+from melogram.inference.grammar import NONE, Grammar
+
+MAX_EDGES = 1 << 28
+_FULL = -1
+
+
+class TooLargeError(Exception):
+    """One sentence's forest has more than MAX_EDGES edges, or too many nodes to number."""
+
+
+class Tables(NamedTuple):
+    """A grammar's rules, indexed by child, with symbols numbered by `structure.ranks`.
+
+    A pair is a left and a right child; `pair_first` groups the pairs by left child, and
+    `join_first` groups the two-child rules by pair. A chain is a rule in which one child covers
+    the whole span, and `chain_shift` says into which field of the edge that child goes. The forest
+    of the empty string is the same everywhere, so `empty_*` hold it ready made.
+    """
+
+    pair_first: Ints
+    pair_right: Ints
+    join_first: Ints
+    join_head: Ints
+    join_edge: Ints
+    chain_first: Ints
+    chain_head: Ints
+    chain_edge: Ints
+    chain_shift: Ints
+    empty_first: Ints
+    empty_edges: Ints
+    empty_root: int
+    before: Bools
+    after: Bools
+    start: int
+
+
+def tabulate(grammar: Grammar) -> Tables:
+    """Index a grammar for the parser."""
+    rank, size = structure.ranks(grammar), grammar.symbols
+    head, left, right = rank[grammar.head], rank[grammar.left], rank[grammar.right]
+    unranked = np.argsort(rank[:-1])
+
+    is_empty = structure.nullable(grammar)
+    vanishing = np.flatnonzero(is_empty[grammar.left] & is_empty[grammar.right])
+    vanishing = vanishing[np.argsort(head[vanishing], kind="stable")]
+    empty_symbols, empty_sizes = np.unique(head[vanishing], return_counts=True)
+    empty_node = np.full(size + 1, LEAF)
+    empty_node[empty_symbols] = 1 + np.arange(len(empty_symbols))
+
+    joins = np.flatnonzero(right != NONE)
+    joins = joins[np.lexsort((right[joins], left[joins]))]
+    pairs, pair_sizes = np.unique(left[joins] * size + right[joins], return_counts=True)
+
+    by_left, by_right = structure.chains(grammar)
+    child = np.append(left[by_left], right[by_right])
+    order = np.argsort(child, kind="stable")
+    before, after = structure.neighbours(grammar)
+    return Tables(
+        pair_first=offsets(np.bincount(pairs // size, minlength=size)),
+        pair_right=pairs % size,
+        join_first=offsets(pair_sizes),
+        join_head=head[joins],
+        join_edge=pack(joins, LEAF, LEAF),
+        chain_first=offsets(np.bincount(child, minlength=size)),
+        chain_head=np.append(head[by_left], head[by_right])[order],
+        chain_edge=np.append(
+            pack(by_left, LEAF, empty_node[right[by_left]]),
+            pack(by_right, empty_node[left[by_right]], LEAF),
+        )[order],
+        chain_shift=np.repeat([NODE_BITS, 0], [len(by_left), len(by_right)])[order],
+        empty_first=np.append(0, offsets(empty_sizes)),
+        empty_edges=pack(vanishing, empty_node[left[vanishing]], empty_node[right[vanishing]]),
+        empty_root=int(empty_node[rank[grammar.start]]),
+        before=np.ascontiguousarray(before[:, unranked]),
+        after=np.ascontiguousarray(after[:, unranked]),
+        start=int(rank[grammar.start]),
+    )
+
+
+def parse(tables: Tables, sentences: Sequence[Ints], expected_edges: int = 0) -> Block:
+    """The forests of some sentences. A word that is not a terminal is NONE."""
+    words, word_first = joined(sentences), offsets([len(sentence) for sentence in sentences])
+    node_first = np.zeros(len(sentences) + 1, np.int64)
+    room = min(max(1 << 16, 2 * len(tables.empty_edges), expected_edges), MAX_EDGES)
+    while True:
+        edge_first, edges = np.empty(min(room, 2 * NODE_MASK), np.int64), np.empty(room, np.int64)
+        if _parse_all(tables, words, word_first, Block(node_first, edge_first, edges)):
+            edge_first.resize(node_first[-1] + 1, refcheck=False)
+            edges.resize(edge_first[-1], refcheck=False)
+            return Block(node_first, edge_first, edges)
+        if room == MAX_EDGES:
+            raise TooLargeError
+        room = min(4 * room, MAX_EDGES)
+
+
+class _Scratch(NamedTuple):
+    """Working space. An item is a constituent: a row of symbol, end and node.
+
+    An edge waits as a row of edge, head and next row: first in the list of its end position, then
+    in the list of its head.
+    """
+
+    items: Ints
+    item_last: Ints
+    waiting: Ints
+    by_end: Ints
+    by_head: Ints
+    pair_of: Ints
+
+
+@kernel
+def _parse_all(tables: Tables, words: Ints, word_first: Ints, block: Block) -> bool:
+    """Fill the block with one pruned forest per sentence. False if it has too little room."""
+    node_first, edge_first, edges = block
+    symbols, longest = tables.before.shape[1], 0
+    for sentence in range(len(word_first) - 1):
+        longest = max(longest, word_first[sentence + 1] - word_first[sentence])
+    scratch = _Scratch(
+        np.empty((len(edge_first) + longest, 3), np.int64),
+        np.empty(longest + 2, np.int64),
+        np.empty((min(len(edges), 1 << 24), 3), np.int64),
+        np.full(longest + 1, NONE),
+        np.full(symbols, NONE),
+        np.full(symbols, NONE),
+    )
+    edge_first[0] = 0
+    for sentence in range(len(word_first) - 1):
+        first = edge_first[node_first[sentence] :]
+        if first[0] + len(tables.empty_edges) > len(edges) or len(tables.empty_first) > len(first):
+            return False
+        sentence_words = words[word_first[sentence] : word_first[sentence + 1]]
+        root = _build(tables, sentence_words, first, edges, scratch)
+        if root == _FULL:
+            return False
+        node_first[sentence + 1] = node_first[sentence] + _prune(first, edges, root)
+    return True
+
+
+@inline
+def _wait(waiting: Ints, lists: Ints, key: int, row: int) -> bool:
+    """Put a row at the front of a list. True if the list was empty."""
+    waiting[row, 2] = lists[key]
+    lists[key] = row
+    return bool(waiting[row, 2] == NONE)
+
+
+@kernel
+def _build(tables: Tables, words: Ints, first: Ints, edges: Ints, scratch: _Scratch) -> int:
+    """Write every constituent of a sentence; return the root, LEAF if there is none, or _FULL.
+
+    When the items that begin at `begin` are built, all that begin later are complete: they are
+    `item_last[later + 1]:item_last[later]`. Ends are taken in rising order, and the heads of one
+    span by rank, so a node is written only after all its children.
+    """
+    items, item_last, waiting, by_end, by_head, pair_of = scratch
+    pair_first, pair_right, join_first, join_head, join_edge = tables[:5]
+    chain_first, chain_head, chain_edge, chain_shift = tables[5:9]
+    before, after = tables.before, tables.after
+    length, border = len(words), len(before) - 1
+    for word in words:
+        if word == NONE:
+            return LEAF
+    nodes = len(tables.empty_first) - 1
+    for node in range(nodes, -1, -1):
+        first[node] = first[0] + tables.empty_first[node]
+    for edge in range(len(tables.empty_edges)):
+        edges[first[0] + edge] = tables.empty_edges[edge]
+    root = LEAF if length else tables.empty_root
+    count = item_last[length] = item_last[length + 1] = 0
+    ends, heads = [0][:0], [0][:0]
+    for begin in range(length - 1, -1, -1):
+        previous = words[begin - 1] if begin else border
+        rows, end = 0, begin + 1
+        symbol, node = words[begin], LEAF
+        while True:
+            items[count, 0], items[count, 1], items[count, 2] = symbol, end, node
+            count += 1
+            if symbol == tables.start and begin == 0 and end == length:
+                root = node
+
+            following = words[end] if end < length else border
+            for chain in range(chain_first[symbol], chain_first[symbol + 1]):
+                head = chain_head[chain]
+                if before[previous, head] and after[following, head]:
+                    if rows == len(waiting):
+                        return _FULL
+                    waiting[rows, 0] = chain_edge[chain] | (node << chain_shift[chain])
+                    if _wait(waiting, by_head, head, rows):
+                        heapq.heappush(heads, head)
+                    rows += 1
+
+            for pair in range(pair_first[symbol], pair_first[symbol + 1]):
+                pair_of[pair_right[pair]] = pair
+            if pair_first[symbol] < pair_first[symbol + 1]:
+                for item in range(item_last[end + 1], item_last[end]):
+                    pair = pair_of[items[item, 0]]
+                    if pair < pair_first[symbol] or pair >= pair_first[symbol + 1]:
+                        continue
+                    far = items[item, 1]
+                    beyond = words[far] if far < length else border
+                    for join in range(join_first[pair], join_first[pair + 1]):
+                        head = join_head[join]
+                        if before[previous, head] and after[beyond, head]:
+                            if rows == len(waiting):
+                                return _FULL
+                            waiting[rows, 0] = join_edge[join] | node << NODE_BITS | items[item, 2]
+                            waiting[rows, 1] = head
+                            if _wait(waiting, by_end, far, rows):
+                                heapq.heappush(ends, far)
+                            rows += 1
+
+            if len(heads) == 0:
+                if len(ends) == 0:
+                    break
+                end = heapq.heappop(ends)
+                row, by_end[end] = by_end[end], NONE
+                while row != NONE:
+                    later = waiting[row, 2]
+                    if _wait(waiting, by_head, waiting[row, 1], row):
+                        heapq.heappush(heads, waiting[row, 1])
+                    row = later
+
+            symbol, node = heapq.heappop(heads), nodes
+            edge = first[node]
+            if node + 2 > len(first) or node > NODE_MASK or edge + rows > len(edges):
+                return _FULL
+            row, by_head[symbol] = by_head[symbol], NONE
+            while row != NONE:
+                edges[edge] = waiting[row, 0]
+                edge += 1
+                row = waiting[row, 2]
+            nodes += 1
+            first[nodes] = edge
+        item_last[begin] = count
+    return root
+
+
+@kernel
+def _prune(first: Ints, edges: Ints, root: int) -> int:
+    """Keep, in place, just the nodes that some parse uses; return how many they are."""
+    if root == LEAF:
+        return 0
+    number = np.zeros(root + 1, np.int64)
+    number[LEAF] = number[root] = 1
+    for node in range(root, LEAF, -1):
+        if number[node]:
+            for edge in edges[first[node] : first[node + 1]]:
+                number[edge >> NODE_BITS & NODE_MASK] = number[edge & NODE_MASK] = 1
+    kept, read, written = 0, first[0], first[0]
+    for node in range(root + 1):
+        last = first[node + 1]
+        if number[node]:
+            number[node] = kept
+            for edge in edges[read:last]:
+                left, right = number[edge >> NODE_BITS & NODE_MASK], number[edge & NODE_MASK]
+                edges[written] = edge >> RULE_SHIFT << RULE_SHIFT | left << NODE_BITS | right
+                written += 1
+            kept += 1
+            first[kept] = written
+        read = last
+    return kept

@@ -1,0 +1,64 @@
+"""Sentences explained by packed forests: the route for any finite grammar."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from melogram import runtime
+from melogram.arrays import Floats, Ints
+from melogram.inference import chart, inside, structure
+from melogram.inference.block import Block
+from melogram.inference.explanation import Explanation, partition
+from melogram.inference.grammar import Grammar
+
+MAX_CUBIC_LENGTH = 1500
+# Forests past this many bytes are built again on each pass, which is slower but gives the same.
+KEPT_BYTES = 3 << 30
+_PART_WORK = 600_000
+
+
+class TooLongError(Exception):
+    """A sentence is too long to parse with this grammar."""
+
+    def __init__(self, sentence: int) -> None:
+        self.sentence = sentence
+
+
+class Forest(Explanation):
+    """The forests of some sentences, built once and then summed over many times."""
+
+    def __init__(self, grammar: Grammar, sentences: Sequence[Ints], copies: Floats) -> None:
+        lengths = np.array([len(sentence) for sentence in sentences])
+        cubic = structure.is_cubic(grammar)
+        if cubic and lengths.max() > MAX_CUBIC_LENGTH:
+            raise TooLongError(int(lengths.argmax()))
+        self._tables = chart.tabulate(grammar)
+        self._sentences = sentences
+        self._work = 10 * (lengths + 1) + (lengths**3 // 6 if cubic else 0)
+        self._room = KEPT_BYTES
+        self.copies = copies
+        order = np.argsort(-lengths, kind="stable")
+        self.parts = partition(order, self._work, max(_PART_WORK, 50 * grammar.rules))
+        self._kept = runtime.parallel(self._keep, range(len(self.parts)))
+
+    def _keep(self, part: int) -> Block | None:
+        if self._room <= 0:
+            return None
+        block = self._parse(part)
+        self._room -= block.edges.nbytes + block.edge_first.nbytes
+        return block
+
+    def _parse(self, part: int) -> Block:
+        members = self.parts[part]
+        sentences = [self._sentences[member] for member in members]
+        try:
+            return chart.parse(self._tables, sentences, int(self._work[members].sum()))
+        except chart.TooLargeError:
+            raise TooLongError(int(members[0])) from None
+
+    def block(self, part: int) -> Block:
+        """The forests of the sentences in one part."""
+        return self._kept[part] or self._parse(part)
+
+    def expect_part(self, part: int, weights: Floats) -> tuple[Floats, Floats]:
+        return inside.expect(self.block(part), weights, self.copies[self.parts[part]])

@@ -1,0 +1,96 @@
+"""Inside and outside over packed forests.
+
+A long melody's probability is far below the least double. So a node's inside value is kept as
+`mantissa * TINY ** depth`, with a depth of its own; and the way back down carries posteriors,
+which need no scaling. Depths are nearly always equal, so the common case costs one comparison.
+"""
+
+import math
+
+import numpy as np
+
+from melogram.arrays import Floats, Ints
+from melogram.compiled import inline, kernel
+from melogram.inference.block import LEAF, Block, unpack
+
+_TINY = 2.0**-200
+_POWERS = _TINY ** np.arange(-5.0, 7.0)  # The last is 0.
+_UNREACHED = 1 << 40
+
+
+@inline
+def _power(exponent: int) -> float:
+    return float(_POWERS[min(exponent, 6) + 5])
+
+
+@kernel
+def _inside(first: Ints, edges: Ints, weights: Floats, mantissa: Floats, depth: Ints) -> None:
+    """Fill in one sentence's inside values. A mantissa is 0 or at least TINY."""
+    mantissa[LEAF], depth[LEAF] = 1.0, 0
+    for node in range(1, len(first) - 1):
+        total, least = 0.0, _UNREACHED
+        for index in range(np.uint64(first[node]), np.uint64(first[node + 1])):
+            rule, left, right = unpack(edges[index])
+            term = weights[rule] * mantissa[left] * mantissa[right]
+            level = depth[left] + depth[right]
+            if level == least:
+                total += term
+            elif level > least:
+                total += term * _power(level - least)
+            elif term > 0.0:
+                total, least = total * _power(least - level) + term, level
+        if total < _TINY**5:
+            total, least = 0.0, _UNREACHED
+        while 0.0 < total < _TINY:
+            total, least = total / _TINY, least + 1
+        mantissa[node], depth[node] = total, least
+
+
+@kernel
+def _outside(
+    first: Ints,
+    edges: Ints,
+    weights: Floats,
+    mantissa: Floats,
+    depth: Ints,
+    posterior: Floats,
+    counts: Floats,
+) -> None:
+    """Share each node's posterior among its edges, and through them its children and rules."""
+    for node in range(len(first) - 2, LEAF, -1):
+        if posterior[node] == 0.0 or mantissa[node] == 0.0:
+            continue
+        share, least = posterior[node] / mantissa[node], depth[node]
+        for index in range(np.uint64(first[node]), np.uint64(first[node + 1])):
+            rule, left, right = unpack(edges[index])
+            term = weights[rule] * mantissa[left] * mantissa[right]
+            level = depth[left] + depth[right]
+            if level != least and term > 0.0:
+                term *= _power(level - least)
+            term *= share
+            counts[rule] += term
+            posterior[left] += term
+            posterior[right] += term
+
+
+@kernel
+def expect(block: Block, weights: Floats, copies: Floats) -> tuple[Floats, Floats]:
+    """Each sentence's log inside value, and each rule's expected count over all their copies."""
+    node_first, edge_first, edges = block
+    log_inside, counts = np.full(len(copies), -np.inf), np.zeros(len(weights))
+    most = 0
+    for sentence in range(len(copies)):
+        most = max(most, node_first[sentence + 1] - node_first[sentence])
+    mantissa, depth, posterior = np.empty(most), np.empty(most, np.int64), np.empty(most)
+    for sentence in range(len(copies)):
+        first = edge_first[node_first[sentence] : node_first[sentence + 1] + 1]
+        root = len(first) - 2
+        if root < 0:
+            continue
+        _inside(first, edges, weights, mantissa, depth)
+        if mantissa[root] > 0.0:
+            log_inside[sentence] = math.log(mantissa[root]) + depth[root] * math.log(_TINY)
+            posterior[:root] = 0.0
+            posterior[root] = copies[sentence]
+            _outside(first, edges, weights, mantissa, depth, posterior, counts)
+    return log_inside, counts

@@ -1,0 +1,16 @@
+"""Where the package keeps its own files, and where it keeps its cache."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_DATA = Path(__file__).parent / "_data"
+PROLOG = _DATA / "prolog"
+MODELS = _DATA / "models"
+CORPORA = _DATA / "corpora"
+
+
+def cache_folder() -> Path:
+    """The folder named by MELOGRAM_CACHE, or else the platform's usual place."""
+    return Path(os.environ.get("MELOGRAM_CACHE") or platformdirs.user_cache_dir("melogram"))

@@ -1,0 +1,1 @@
+"""The only door to SWI-Prolog: load a probabilistic DCG, and ground it."""

@@ -1,0 +1,143 @@
+"""Prolog engines, each in a process of its own, so that no grammar can take Python down."""
+
+import atexit
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from melogram import locations, runtime
+from melogram.exceptions import PrologMissingError
+from melogram.pdcg.terms import quoted
+
+Records = list[list[str]]
+
+HOW_TO_INSTALL = (
+    "Install it with `sudo apt-get install swi-prolog-nox` (Debian, Ubuntu), "
+    "`sudo dnf install pl` (Fedora), `brew install swi-prolog` (macOS) "
+    "or from https://www.swi-prolog.org/download/stable"
+)
+_START_SECONDS = 60.0
+
+
+class EngineError(Exception):
+    """The engine ended, or was stopped for taking too long. The message says which."""
+
+
+class _Engine:
+    def __init__(self) -> None:
+        worker = Path(__file__).with_name("worker.py")
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", str(worker), quoted(str(locations.PROLOG / "service.pl"))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            # Ctrl-C is for the parent, which kills the engine.
+            start_new_session=True,
+        )
+        self._replies: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._ready = False
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as lines:
+            for line in lines:
+                self._replies.put(line)
+        self._replies.put("")
+
+    def _receive(self, seconds: float) -> Records:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            runtime.checkpoint()
+            with suppress(queue.Empty):
+                line = self._replies.get(timeout=0.05)
+                if not line:
+                    raise EngineError("SWI-Prolog halted, or ran out of memory")
+                return [record.split("\t") for record in json.loads(line).split("\n") if record]
+        raise EngineError(f"SWI-Prolog was stopped after {seconds:g} seconds")
+
+    def _await_start(self) -> None:
+        try:
+            status, *cause = self._receive(_START_SECONDS)[0]
+        except EngineError as error:
+            status, cause = "missing", [str(error)]
+        if status != "ready":
+            raise PrologMissingError(
+                f"probabilistic grammars need SWI-Prolog, which did not start ({cause[0]}). "
+                + HOW_TO_INSTALL
+            )
+        self._ready = True
+
+    def ask(self, request: str, seconds: float) -> Records:
+        assert self._process.stdin is not None
+        if not self._ready:
+            self._await_start()
+        with suppress(BrokenPipeError):
+            print(request, file=self._process.stdin, flush=True)
+        return self._receive(seconds)
+
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def stop(self) -> None:
+        assert self._process.stdin is not None
+        self._process.kill()
+        self._process.wait()
+        with suppress(BrokenPipeError):
+            self._process.stdin.close()
+
+
+_idle: list[_Engine] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+def warm_up() -> None:
+    """Start an engine in the background, so that it is ready when it is needed."""
+    if not _idle:
+        _idle.append(_Engine())
+
+
+@atexit.register
+def shut_down() -> None:
+    """Stop the engines that are not at work."""
+    while _idle:
+        _idle.pop().stop()
+
+
+def _take() -> _Engine:
+    with suppress(IndexError):
+        while not (engine := _idle.pop()).alive():
+            engine.stop()
+        return engine
+    return _Engine()
+
+
+def ask(request: str, *, seconds: float, reuse: bool = True) -> Records:
+    """Put a request to `service:serve/2`. Safe to call from any thread.
+
+    An engine that ran unchecked code is not to be reused: it may hold anything.
+    """
+    engine = _take()
+    try:
+        records = engine.ask(request, seconds)
+    except BaseException:
+        engine.stop()
+        raise
+    if reuse:
+        _idle.append(engine)
+    else:
+        engine.stop()
+    return records
+
+
+def version() -> str:
+    """The version of SWI-Prolog, such as '9.0.4'."""
+    number = int(ask("version", seconds=_START_SECONDS)[0][1])
+    return f"{number // 10000}.{number // 100 % 100}.{number % 100}"

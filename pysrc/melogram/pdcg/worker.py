@@ -1,0 +1,44 @@
+"""The process that owns a Prolog engine. It is run as a script, and imports nothing of melogram.
+
+Each line on standard input is a request term for `service:serve/2`, and each line on standard
+output is the reply, as a JSON string. The first reply says whether the engine started.
+"""
+
+import json
+import os
+import sys
+
+MEMORY_BYTES = 2 << 30
+
+
+def main(service: str) -> None:
+    """Serve requests until standard input closes. `service` is a quoted Prolog file name."""
+    # Whatever a grammar reads or prints must stay out of the conversation.
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def reply(text: object) -> None:
+        print(json.dumps(text), file=replies, flush=True)
+
+    if sys.platform == "linux":
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if hard == resource.RLIM_INFINITY or hard > MEMORY_BYTES:
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, hard))
+    try:
+        from pyswip import Prolog
+
+        list(Prolog.query(f"set_prolog_flag(stack_limit, 512 000 000), use_module({service})"))
+    except Exception as error:
+        reply(f"missing\t{error}")
+        return
+    reply("ready")
+    for request in requests:
+        (answer,) = Prolog.query(f"service:serve({request}, Reply)", maxresult=1)
+        reply(answer["Reply"])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,121 @@
+"""What a running job shares with its parts: cores, a progress display and a way to stop.
+
+Compiled kernels release the GIL, so threads are enough to fill the cores. Work is always split in
+the same way and gathered in the same order, so a result never depends on the number of cores.
+"""
+
+import contextvars
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from melogram.exceptions import MelogramError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Display:
+    """Shows nothing. `melogram.render.progress` has the one that draws."""
+
+    @contextmanager
+    def task(self, description: str, total: int | None) -> Iterator[Callable[[], None]]:
+        """Show a piece of work while it lasts; the function given marks one step done."""
+        yield lambda: None
+
+    def notice(self, text: str) -> None:
+        """Say why the user is waiting."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    jobs: int = 1
+    display: Display = field(default_factory=Display)
+    pool: ThreadPoolExecutor | None = None
+    stopped: threading.Event = field(default_factory=threading.Event)
+
+
+_SERIAL = _Run()
+_run = contextvars.ContextVar("run", default=_SERIAL)
+
+
+def available_cores() -> int:
+    """The cores that this process may use, which on a cluster are fewer than the machine's."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def running(jobs: int | None = None, display: Display | None = None) -> Iterator[None]:
+    """Let the work inside use `jobs` cores (all by default) and report to `display`."""
+    if jobs is not None and jobs < 1:
+        raise MelogramError(f"jobs must be 1 or more, not {jobs!r}")
+    count = jobs or available_cores()
+    with ThreadPoolExecutor(count, thread_name_prefix="melogram") as pool:
+        token = _run.set(_Run(count, display or Display(), pool))
+        try:
+            yield
+        finally:
+            _run.get().stopped.set()
+            _run.reset(token)
+
+
+def jobs() -> int:
+    """How many cores the running job may use."""
+    return _run.get().jobs
+
+
+def notice(text: str) -> None:
+    """Tell the user what the job is waiting for."""
+    _run.get().display.notice(text)
+
+
+@contextmanager
+def task(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Show the progress of a piece of work. Call the function given after each step."""
+    with _run.get().display.task(description, total) as advance:
+        yield advance
+
+
+def checkpoint() -> None:
+    """End a long loop if the job has been interrupted, or has failed on another thread."""
+    if _run.get().stopped.is_set():
+        raise CancelledError
+
+
+def parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Map `function` over `items` on the job's cores.
+
+    The caller works through the items too, and never waits for a helper that has not begun. So
+    calls may nest: an inner one takes up whichever cores the outer one leaves idle.
+    """
+    run = _run.get()
+    if run.pool is None or run.jobs == 1 or len(items) < 2:
+        return [function(item) for item in items]
+    queue = iter(range(len(items)))
+    results: dict[int, Result] = {}
+    failures: list[Exception] = []
+
+    def work() -> None:
+        try:
+            for index in queue:
+                checkpoint()
+                results[index] = function(items[index])
+        except Exception as failure:
+            failures.append(failure)
+            run.stopped.set()
+
+    helpers = [
+        run.pool.submit(contextvars.copy_context().run, work)
+        for _ in range(min(run.jobs, len(items)) - 1)
+    ]
+    work()
+    wait([helper for helper in helpers if not helper.cancel()])
+    if failures:
+        raise min(failures, key=lambda failure: isinstance(failure, CancelledError))
+    return [results[index] for index in range(len(items))]
