@@ -1,0 +1,123 @@
+"""The search for the grammar with the shortest bit code.
+
+A rule that saves symbols can still cost bits, since it makes every other symbol rarer. So here an
+edge of the minimal parsing costs what its symbol costs in the code. Each round prices the symbols
+by the present grammar, parses again, drops the rules that do not pay and adds those that gain more
+than a threshold, which falls from round to round. Prices are estimates, so the grammar returned is
+the one whose true length was least.
+"""
+
+import math
+
+import numpy as np
+
+from melogram import runtime
+from melogram.arrays import Floats, Ints
+from melogram.compiled import bare_kernel, inline
+from melogram.slg import code, moves
+from melogram.slg.grammar import StraightLineGrammar
+from melogram.slg.lattice import Lattice, empty_lattice, has_room, read_grammar, reparse, with_room
+from melogram.slg.repeats import find_repeats
+from melogram.slg.text import Text
+
+# Edge costs are whole numbers of this many to a bit.
+_UNIT = 1 << 12
+# For guessing a body's length from its cost.
+_BITS_PER_SYMBOL = 4.0
+_COOLING = 0.7
+_LAST_ROUNDS = 4
+
+
+def fewest_bits(text: Text) -> StraightLineGrammar:
+    """A grammar whose code is short, and never longer than with no rule at all."""
+    lattice = empty_lattice(text, find_repeats(text))
+    uses, gains = np.zeros_like(lattice.cost), np.zeros(len(lattice.cost))
+    best, least = read_grammar(lattice, text), math.inf
+    threshold, rounds_left = math.inf, _LAST_ROUNDS
+    while rounds_left:
+        runtime.checkpoint()
+        _reprice(lattice, text, uses)
+        _sweep(lattice, np.flatnonzero(lattice.chosen), _reprice(lattice, text, uses), uses, 0.0)
+        grammar = read_grammar(lattice, text).renumbered()
+        if (length := code.bits(grammar)) < least:
+            best, least = grammar, length
+
+        prices = _reprice(lattice, text, uses)
+        _survey(lattice, prices, gains)
+        threshold = min(threshold, gains.max(initial=0.0)) * _COOLING
+        if threshold < 1:
+            threshold, rounds_left = 0.0, rounds_left - 1
+        hopeful = np.flatnonzero(gains > threshold)
+        hopeful = hopeful[np.argsort(-gains[hopeful], kind="stable")]
+        while len(hopeful):
+            lattice = with_room(lattice)
+            hopeful = hopeful[_sweep(lattice, hopeful, prices, uses, threshold) :]
+    return best
+
+
+def _reprice(lattice: Lattice, text: Text, uses: Ints) -> code.Prices:
+    """Count the uses in the present parsing, give every edge its price, and parse again."""
+    grammar, terminals = read_grammar(lattice, text), len(text.alphabet)
+    prices = code.prices(grammar)
+    costs = np.append(np.maximum(np.rint(prices.symbol * _UNIT), 1), 0).astype(np.int64)
+    lattice.letter_cost[:] = costs.take(text.letters, mode="clip")
+    lattice.cost[lattice.chosen] = costs[terminals:-1]
+    uses[lattice.chosen] = grammar.uses[terminals:]
+    reparse(lattice)
+    return prices
+
+
+@inline
+def _worth(lattice: Lattice, candidate: int, prices: code.Prices, saved: int, uses: int) -> float:
+    """The bits that a rule saves, once its references are charged as the code charges them."""
+    own = moves.own_cost(lattice, candidate) / _UNIT
+    length = min(lattice.length[candidate], round(own / _BITS_PER_SYMBOL))
+    replaced = (saved + uses * lattice.cost[candidate]) / _UNIT
+    return float(replaced - own - code.rule_bits(prices, max(uses, 1), length))
+
+
+@bare_kernel
+def _gain_by_adding(lattice: Lattice, candidate: int, prices: code.Prices) -> float:
+    """Settle what a reference to a candidate would cost, and return what it is worth at that."""
+    uses, saved = lattice.high[candidate] - lattice.low[candidate], 0
+    for _ in range(3):
+        lattice.cost[candidate] = max(int(_UNIT * code.reference_bits(prices, uses)), 2)
+        most, own = moves.bounds(lattice, candidate)
+        if most <= own:
+            return 0.0
+        saved = moves.saving(lattice, candidate)
+        # A reference that is one unit cheaper saves one unit more for each time that it is used.
+        lattice.cost[candidate] -= 1
+        uses, guess = moves.saving(lattice, candidate) - saved, uses
+        lattice.cost[candidate] += 1
+        if uses < 2:
+            return 0.0
+        if uses == guess:
+            break
+    return _worth(lattice, candidate, prices, saved, uses)
+
+
+@bare_kernel
+def _survey(lattice: Lattice, prices: code.Prices, gains: Floats) -> None:
+    for candidate in range(len(gains)):
+        chosen = lattice.chosen[candidate]
+        gains[candidate] = 0.0 if chosen else _gain_by_adding(lattice, candidate, prices)
+
+
+@bare_kernel
+def _sweep(lattice: Lattice, order: Ints, prices: code.Prices, uses: Ints, least: float) -> int:
+    """Add or remove, in turn, each candidate that gains more than `least` by it.
+
+    Returns how many were dealt with before the lattice ran out of room.
+    """
+    for index, candidate in enumerate(order):
+        if lattice.chosen[candidate]:
+            saved = moves.saving(lattice, candidate)
+            gain = -_worth(lattice, candidate, prices, saved, uses[candidate])
+        elif has_room(lattice):
+            gain = _gain_by_adding(lattice, candidate, prices)
+        else:
+            return index
+        if gain > least:
+            moves.toggle(lattice, candidate)
+    return len(order)

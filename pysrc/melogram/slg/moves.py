@@ -1,0 +1,233 @@
+"""Adding or removing one constituent: what it would gain, and doing it.
+
+A move changes a body's distances by an amount that is constant between a few positions. So only
+those positions are parsed again: the ends of the constituent's occurrences, and the ends of edges
+that cross the latest change. A rule is worth its `saving`, less its `own_cost` and its terminator.
+"""
+
+import numpy as np
+
+from melogram.compiled import bare_kernel, inline
+from melogram.slg.lattice import (
+    BLOCK_BITS,
+    FAR,
+    NONE,
+    TRAIL_SIZE,
+    TRAIL_STAMP,
+    Lattice,
+    close_body,
+    open_body,
+    parse_body,
+    unlink,
+)
+
+
+@inline
+def _tread(lattice: Lattice, start: int, end: int, height: int) -> None:
+    """Add to the trail the blocks, `height` levels up their tree, that cover some positions."""
+    leaves = len(lattice.trail) // 2
+    low, high = leaves + (start >> BLOCK_BITS), leaves + (end >> BLOCK_BITS)
+    for block in range(low >> height, (high >> height) + 1):
+        if lattice.trail_stamp[block] != lattice.tally[TRAIL_STAMP]:
+            lattice.trail_stamp[block] = lattice.tally[TRAIL_STAMP]
+            lattice.trail[lattice.tally[TRAIL_SIZE]] = block
+            lattice.tally[TRAIL_SIZE] += 1
+
+
+@bare_kernel
+def start_trail(lattice: Lattice, candidate: int, coarse: bool) -> None:
+    """Begin a trail with a candidate's occurrences. `saving` and `toggle` add what they visit.
+
+    A gain stays true until a move is made whose trail meets the gain's own. A coarse trail covers
+    each occurrence with a few large blocks; otherwise it has only the smallest ones.
+    """
+    lattice.tally[TRAIL_STAMP] += 1
+    lattice.tally[TRAIL_SIZE] = end = height = 0
+    while coarse and lattice.length[candidate] >> height > 2 << BLOCK_BITS:
+        height += 1
+    for index in range(lattice.low[candidate], lattice.high[candidate]):
+        start = max(lattice.places[index], end)
+        end = lattice.places[index] + lattice.length[candidate]
+        _tread(lattice, start, end, height)
+
+
+@inline
+def fits(lattice: Lattice, slot: int, candidate: int) -> bool:
+    """Whether an occurrence that begins at a slot lies within that slot's body, and is not it."""
+    body = lattice.owner[slot]
+    room = lattice.slot[body] + lattice.length[body] - slot
+    return bool(lattice.length[candidate] <= room and body != candidate)
+
+
+@bare_kernel
+def bounds(lattice: Lattice, candidate: int) -> tuple[int, int]:
+    """For a candidate that is not chosen: at least its `saving`, and at most its `own_cost`.
+
+    An occurrence saves at most the rise in distance across it, less the cost of a reference; and
+    the new body costs at least that rise.
+    """
+    saved = own = 0
+    for index in range(lattice.low[candidate], lattice.high[candidate]):
+        slot = lattice.host[lattice.places[index]]
+        while slot != NONE:
+            if fits(lattice, slot, candidate):
+                rise = lattice.distance[slot + lattice.length[candidate]] - lattice.distance[slot]
+                saved += max(rise - lattice.cost[candidate], 0)
+                own = max(own, rise)
+            slot = lattice.next_slot[slot]
+    return saved, own
+
+
+@inline
+def saving(lattice: Lattice, candidate: int) -> int:
+    """How much cheaper the other bodies are with a candidate than without it."""
+    return abs(_propagate(lattice, candidate, np.bool_(False)))
+
+
+@inline
+def own_cost(lattice: Lattice, candidate: int) -> int:
+    """The cost of a candidate's own body."""
+    if lattice.chosen[candidate]:
+        return int(lattice.distance[lattice.slot[candidate] + lattice.length[candidate]])
+    return parse_body(lattice, candidate, np.int64(0))
+
+
+@bare_kernel
+def toggle(lattice: Lattice, candidate: int) -> None:
+    """Add a candidate, or remove it if it is chosen. To add one, the lattice must have room."""
+    _propagate(lattice, candidate, np.bool_(True))
+    adding = lattice.chosen[candidate] = not lattice.chosen[candidate]
+    for index in range(lattice.low[candidate], lattice.high[candidate]):
+        end = lattice.places[index] + lattice.length[candidate]
+        if adding:
+            _link(lattice, end, candidate)
+        else:
+            unlink(lattice.longest, end, lattice.shorter, candidate)
+        _update_reach(lattice, end)
+    if adding:
+        open_body(lattice, candidate)
+    else:
+        close_body(lattice, candidate)
+
+
+@inline
+def _link(lattice: Lattice, end: int, candidate: int) -> None:
+    """Put a candidate among the edges into `end`. The lists share their tails."""
+    longer, rule = NONE, lattice.longest[end]
+    while rule != NONE and lattice.length[rule] > lattice.length[candidate]:
+        longer, rule = rule, lattice.shorter[rule]
+    if rule != candidate:
+        lattice.shorter[candidate] = rule
+        if longer == NONE:
+            lattice.longest[end] = candidate
+        else:
+            lattice.shorter[longer] = candidate
+
+
+@inline
+def _update_reach(lattice: Lattice, end: int) -> None:
+    reach, rule = lattice.reach, lattice.longest[end]
+    node, least = len(reach) // 2 + end, FAR if rule == NONE else end - lattice.length[rule]
+    while node and reach[node] != least:
+        reach[node] = least
+        least = min(least, reach[node ^ 1])
+        node >>= 1
+
+
+@inline
+def _next_crossing(lattice: Lattice, start: int, limit: int, change: int) -> int:
+    """The first position from `start` on with an edge from before `change`; at most `limit`."""
+    reach = lattice.reach
+    leaves = len(reach) // 2
+    node, height = leaves + start, 0
+    while (node << height) - leaves < limit:
+        if reach[node] < change:
+            while node < leaves:
+                node = 2 * node + (reach[2 * node] >= change)
+            return min(node - leaves, limit)
+        node += 1
+        if not node & 1:
+            node, height = node >> 1, height + 1
+    return limit
+
+
+@inline
+def _shift_at(lattice: Lattice, count: int, position: int) -> int:
+    """How far the distance at a position has moved, by the first `count` changes."""
+    changes, low, stride = lattice.changes, count - 1, 1
+    while changes[low, 0] > position:
+        count, low, stride = low, max(low - stride, 0), 2 * stride
+    while count - low > 1:
+        middle = (low + count) >> 1
+        low, count = (low, middle) if changes[middle, 0] > position else (middle, count)
+    return int(changes[low, 1])
+
+
+@bare_kernel
+def _propagate(lattice: Lattice, candidate: int, commit: bool) -> int:
+    """Re-parse every body that holds the candidate, and return their total saving."""
+    bodies = 0
+    for index in range(lattice.high[candidate] - 1, lattice.low[candidate] - 1, -1):
+        slot = lattice.host[lattice.places[index]]
+        while slot != NONE:
+            if fits(lattice, slot, candidate):
+                body = lattice.owner[slot]
+                if lattice.first_hit[body] == NONE:
+                    lattice.hit_bodies[bodies] = body
+                    bodies += 1
+                lattice.next_hit[slot], lattice.first_hit[body] = lattice.first_hit[body], slot
+            slot = lattice.next_slot[slot]
+    saved, changes = 0, lattice.changes
+    for index in range(bodies):
+        body = lattice.hit_bodies[index]
+        count = _find_changes(lattice, body, candidate)
+        lattice.first_hit[body] = NONE
+        saved -= changes[count - 1, 1]
+        if commit:
+            base = lattice.slot[body] - lattice.origin[body]
+            changes[count, 0] = lattice.origin[body] + lattice.length[body] + 1
+            for change in range(1, count):
+                moved = lattice.distance[base + changes[change, 0] : base + changes[change + 1, 0]]
+                shift = changes[change, 1]
+                for slot in range(len(moved) if shift else 0):
+                    moved[slot] += shift
+    return saved
+
+
+@bare_kernel
+def _find_changes(lattice: Lattice, body: int, candidate: int) -> int:
+    """List where the shift in a body's distances changes, and to what; return the list's length.
+
+    At every position that is skipped, all edges begin at or after the latest change, so its
+    distance moves just as theirs do.
+    """
+    distance, length, changes = lattice.distance, lattice.length, lattice.changes
+    origin, hit = lattice.origin[body], lattice.first_hit[body]
+    base, past = lattice.slot[body] - origin, origin + length[body] + 1
+    changes[0, 0] = changes[0, 1] = shift = 0
+    count, span = 1, length[candidate]
+    position = next_end = hit - base + span
+    while position < past:
+        _tread(lattice, position, position, 0)
+        best = distance[base + position - 1] + shift + lattice.letter_cost[position - 1]
+        rule = lattice.longest[position]
+        while rule != NONE:
+            start = position - length[rule]
+            if start >= origin and rule != body and rule != candidate:
+                moved = _shift_at(lattice, count, start)
+                best = min(best, distance[base + start] + moved + lattice.cost[rule])
+            rule = lattice.shorter[rule]
+        if position == next_end:
+            if not lattice.chosen[candidate]:
+                moved = _shift_at(lattice, count, position - span)
+                best = min(best, distance[hit] + moved + lattice.cost[candidate])
+            hit = lattice.next_hit[hit]
+            next_end = past if hit == NONE else hit - base + span
+        if best - distance[base + position] != shift:
+            shift = best - distance[base + position]
+            changes[count, 0], changes[count, 1] = position, shift
+            count += 1
+            position += 1
+        else:
+            position = _next_crossing(lattice, position + 1, next_end, changes[count - 1, 0])
+    return count
