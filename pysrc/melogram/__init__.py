@@ -1,0 +1,53 @@
+"""Probabilistic and straight-line grammars of melodies, compared in bits per note.
+
+Each name is imported when it is first used, so that a program pays only for what it calls.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from melogram.analysis.compression import Compression as Compression
+    from melogram.api.comparing import compare as compare
+    from melogram.api.comparing import list_models as list_models
+    from melogram.api.compressing import compress as compress
+    from melogram.api.compressing import compress_bytes as compress_bytes
+    from melogram.api.health import doctor as doctor
+    from melogram.api.scores import corpora as corpora
+    from melogram.api.scores import load as load
+    from melogram.api.scores import notes as notes
+    from melogram.api.scores import symbols as symbols
+    from melogram.exceptions import GrammarError as GrammarError
+    from melogram.exceptions import LimitError as LimitError
+    from melogram.exceptions import MelogramError as MelogramError
+    from melogram.exceptions import MelogramWarning as MelogramWarning
+    from melogram.exceptions import PrologMissingError as PrologMissingError
+    from melogram.exceptions import ScoreError as ScoreError
+    from melogram.scores.corpus import Corpus as Corpus
+    from melogram.scores.piece import Piece as Piece
+
+_HOMES = {
+    "analysis.compression": "Compression",
+    "api.comparing": "compare list_models",
+    "api.compressing": "compress compress_bytes",
+    "api.health": "doctor",
+    "api.scores": "corpora load notes symbols",
+    "exceptions": "GrammarError LimitError MelogramError MelogramWarning PrologMissingError ScoreError",
+    "scores.corpus": "Corpus",
+    "scores.piece": "Piece",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return sorted(_HOME_OF)
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("melogram")
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'melogram' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"melogram.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOME_OF)

@@ -1,0 +1,88 @@
+"""Comparing models."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from melogram.api.session import working
+from melogram.exceptions import MelogramError
+from melogram.models import catalogue
+from melogram.models.message import Unit
+from melogram.scores import loading
+from melogram.scores.loading import Source
+from melogram.scores.piece import Voice
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ModelName = str | os.PathLike[str]
+
+
+def compare(
+    source: Source,
+    models: ModelName | Iterable[ModelName] | None = None,
+    *,
+    unit: Unit = "melody",
+    alpha: float = 1.0,
+    voice: Voice = "top",
+    seed: int = 0,
+    drop_underivable: bool = False,
+    trusted: bool = False,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> "pd.DataFrame":
+    """Rank models by the bits that each needs for the same melodies.
+
+    Parameters
+    ----------
+    source
+        Anything that `load` takes, or what it gave.
+    models
+        Names (`gilbert2`), names with options (`phmm:states=18`) or paths to .pl files. By
+        default, the six grammars of Abdallah, Gold and Marsden and `slg`.
+    unit : {'melody', 'phrase'}
+        What one sentence is. Tables of different units cannot be compared.
+    alpha
+        The Dirichlet weight of every outcome of every switch.
+    voice
+        The voice to take from each piece. With 'all', every voice is a melody.
+    seed
+        Fixes where learning starts.
+    drop_underivable
+        Leave out, for every model, the melodies that some grammar cannot derive.
+    trusted
+        Run grammar files outside the sandbox.
+    jobs, progress
+        As for `load`.
+
+    Returns
+    -------
+    A row for each model, best first. docs/concepts.md explains the columns.
+
+    Examples
+    --------
+    >>> compare([[60, 62, 64, 62, 60]] * 9, ["p1gram", "slg"])["model"].tolist()
+    ['slg', 'p1gram']
+    """
+    import pandas as pd
+
+    from melogram.analysis import comparison
+
+    if isinstance(models, str | os.PathLike):
+        models = [models]
+    names = list(dict.fromkeys(map(os.fspath, catalogue.DEFAULT_MODELS if models is None else models)))
+    if not names:
+        raise MelogramError("there is no model to compare")
+    with working(jobs, progress):
+        found = [catalogue.resolve(name, alpha=alpha, seed=seed, trusted=trusted) for name in names]
+        corpus = loading.load(source, voice=voice)
+        rows = comparison.compare(corpus, dict(zip(names, found, strict=True)), unit, drop=drop_underivable)
+    return pd.DataFrame(rows)
+
+
+def list_models() -> "pd.DataFrame":
+    """The built-in models, with the file that defines each."""
+    import pandas as pd
+
+    rows = [(name, *described) for name, described in catalogue.descriptions().items()]
+    return pd.DataFrame(rows, columns=["name", "description", "file"])

@@ -1,0 +1,36 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from melogram.render import tables
+from melogram.scores import reading
+
+Sources = Annotated[
+    list[str],
+    Argument(
+        metavar="SOURCE...",
+        help="A corpus name, a piece in one (chorales185:bwv270), a file, a folder or a glob.",
+    ),
+]
+Format = Annotated[tables.Format, Option("--format", help="CSV and JSON keep every digit.")]
+Unit = Annotated[Literal["melody", "phrase"], Option(help="What one sentence is.")]
+Voice = Annotated[str, Option(help="A voice's number or name, 'top' or 'all'.")]
+Ties = Annotated[reading.Ties | None, Option(help="Merge tied notes (default) or keep them apart.")]
+Chords = Annotated[
+    reading.Chords | None, Option(help="Take a chord's top note (default) or spell it upwards.")
+]
+Repeats = Annotated[
+    reading.Repeats | None, Option(help="Read repeats as written (default) or as played.")
+]
+Phrases = Annotated[
+    reading.Phrases | None,
+    Option(help="Take phrases from marks and fermatas (default) or from an ABC file's lines."),
+]
+Strict = Annotated[bool, Option("--strict", help="Stop at a score that is skipped or repaired.")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="Cores to use; by default, all.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+Seed = Annotated[int, Option(min=0, help="Fixes every random choice.")]
+Alpha = Annotated[float, Option(help="The Dirichlet weight of every switch outcome.")]
+Trusted = Annotated[bool, Option("--trusted", help="Run grammar files outside the sandbox.")]

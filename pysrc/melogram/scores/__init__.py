@@ -1,0 +1,1 @@
+"""From files and named corpora to pieces, and from pieces to strings of symbols."""

@@ -1,0 +1,94 @@
+"""Reading many files: from the cache where possible, and on every core where that pays."""
+
+import errno
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from melogram import runtime
+from melogram.scores import cache, readers
+from melogram.scores.corpus import Corpus, Problem
+from melogram.scores.entries import Entry, entries_in
+from melogram.scores.reading import Reading
+
+# About how long each kind of file takes to read, in seconds per megabyte.
+_PACE = {".mxl": 20.0, ".musicxml": 1.0, ".xml": 1.0, ".mei": 3.0, ".mid": 3.0, ".midi": 3.0}
+_TEXT_PACE = 1.5
+_WORTH_PROCESSES = 2.0
+
+
+def content(path: Path) -> bytes:
+    """A file's bytes. Raises OSError if it cannot be read, or is past the limit."""
+    with path.open("rb") as file:
+        data = file.read(readers.MAX_BYTES + 1)
+    if len(data) > readers.MAX_BYTES:
+        raise OSError(errno.EFBIG, f"it is larger than the limit of {readers.MAX_BYTES >> 20} MB")
+    return data
+
+
+def _entries(path: Path, reading: Reading, *, parse: bool) -> list[Entry] | None:
+    try:
+        data = content(path)
+    except OSError as error:
+        return [Entry("", "", None, error.strerror or str(error))]
+    place = cache.path_for(data, path.suffix, reading)
+    if not parse:
+        return cache.fetch(place)
+    entries = entries_in(data, path.suffix, reading)
+    cache.store(place, entries)
+    return entries
+
+
+def _parse(paths: list[Path], reading: Reading) -> Iterator[list[Entry] | None]:
+    seconds = sum(_PACE.get(p.suffix.lower(), _TEXT_PACE) * p.stat().st_size for p in paths) / 1e6
+    if seconds > _WORTH_PROCESSES:
+        runtime.notice(f"Reading {len(paths):,} score file(s). Their notes are kept for next time.")
+    if seconds <= _WORTH_PROCESSES or min(runtime.jobs(), len(paths)) == 1:
+        return (_entries(path, reading, parse=True) for path in paths)
+    import joblib
+
+    workers = joblib.Parallel(min(runtime.jobs(), len(paths)), return_as="generator")
+    return iter(workers(joblib.delayed(_entries)(path, reading, parse=True) for path in paths))
+
+
+def read_files(stems: dict[Path, str], reading: Reading) -> Corpus:
+    """The pieces in some files, given the stem that names each file's pieces."""
+    found = {path: _entries(path, reading, parse=False) for path in stems}
+    if missing := [path for path, entries in found.items() if entries is None]:
+        with runtime.task("Reading scores", len(missing)) as advance:
+            for path, entries in zip(missing, _parse(missing, reading), strict=True):
+                found[path] = entries
+                advance()
+    return gather([(str(path), stems[path], found[path] or []) for path in stems])
+
+
+def gather(groups: Sequence[tuple[str, str, list[Entry]]]) -> Corpus:
+    """Name every piece. A group is a file's place in messages, its stem and its entries."""
+    pieces, problems, seen = [], [], Counter[str]()
+    for place, stem, entries in groups:
+        for index, (name, number, piece, remark) in enumerate(entries, 1):
+            several = len(entries) > 1
+            name = base = name or (f"{stem}-{number or index}" if several else stem)
+            while seen[name]:
+                seen[base] += 1
+                name = f"{base}-{seen[base]}"
+            seen[name] += 1
+            if piece:
+                pieces.append(replace(piece, name=name))
+            if remark:
+                where = f"{place} ({name})" if several else place
+                problems.append(Problem(name, where, remark, skipped=not piece))
+    return Corpus(pieces, problems)
+
+
+def stems_of(paths: Sequence[Path]) -> dict[Path, str]:
+    """Each file's stem; or, where two are the same, as much more of the path as tells them apart."""
+    stems = {path: path.stem for path in paths}
+    for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):
+        counts = Counter(stems.values())
+        stems = {
+            path: "/".join(path.parts[-depth:]) if counts[stem] > 1 else stem
+            for path, stem in stems.items()
+        }
+    return stems

@@ -1,0 +1,129 @@
+"""From the events of one staff to its lines of notes."""
+
+import bisect
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import fmean
+
+from melogram.scores.score import REST, TICKS, TIE_START, TIE_STOP
+
+# Played notes are a chord if they begin within this time, and sound together for most of theirs.
+_SPREAD = TICKS // 16
+_LEGATO = TICKS // 8
+
+
+@dataclass(slots=True)
+class Note:
+    """An event in performed time, in ticks. `written` is its onset in the score."""
+
+    onset: int
+    end: int
+    pitch: int
+    step: int
+    layer: int
+    marks: int
+    written: float
+
+
+def merge_ties(notes: list[Note]) -> list[Note]:
+    """Join each tied note to the one before it, which must have its pitch and end where it begins.
+
+    A tie may cross layers if both its ends are marked. Within a layer, one mark is enough.
+    """
+    if not any(note.marks & (TIE_START | TIE_STOP) for note in notes):
+        return notes
+    kept, ending = [], defaultdict[tuple[int, int], list[Note]](list)
+    for note in sorted(notes, key=lambda note: (note.onset, not note.marks & TIE_STOP)):
+        earlier = ending.get((note.pitch, note.onset))
+        first = max(earlier, key=lambda other: _bond(other, note)) if earlier else None
+        if earlier and first and note.pitch != REST and _bond(first, note) >= 3:
+            earlier.remove(first)
+            first.end, first.marks = note.end, note.marks
+            note = first
+        else:
+            kept.append(note)
+        ending[note.pitch, note.end].append(note)
+    return kept
+
+
+def _bond(first: Note, second: Note) -> int:
+    marked = bool(first.marks & TIE_START) + bool(second.marks & TIE_STOP)
+    return 2 * marked + (first.layer == second.layer)
+
+
+def engraved_lines(notes: list[Note]) -> list[list[Note]]:
+    """Rank a staff's layers from the top down. A note moves up while the layers above are absent."""
+    layers = defaultdict(list)
+    for note in notes:
+        if note.end > note.onset:
+            layers[note.layer].append(note)
+    order = sorted(layers)
+    for index in range(1, len(order)):
+        while index and _lies_above(layers[order[index]], layers[order[index - 1]]):
+            order[index - 1], order[index] = order[index], order[index - 1]
+            index -= 1
+    lines: list[list[Note]] = []
+    for layer in order:
+        covers = [_Cover(line) for line in lines]
+        lines.append([])
+        for note in layers[layer]:
+            rank = len(covers)
+            while rank and not covers[rank - 1].overlaps(note):
+                rank -= 1
+            lines[rank].append(note)
+    return [[note for note in line if note.pitch != REST] for line in lines]
+
+
+class _Cover:
+    """When some notes and rests sound."""
+
+    def __init__(self, notes: list[Note]) -> None:
+        notes = sorted(notes, key=lambda note: note.onset)
+        self._onsets = [note.onset for note in notes]
+        self._ends = [-(1 << 90), *accumulate((note.end for note in notes), max)]
+
+    def overlaps(self, note: Note) -> bool:
+        return self._ends[bisect.bisect_left(self._onsets, note.end)] > note.onset
+
+
+def _lies_above(one: list[Note], other: list[Note]) -> bool:
+    """Whether a layer is the higher of two, on average, while both have notes."""
+    one, other = ([note for note in layer if note.pitch != REST] for layer in (one, other))
+    ours, theirs = list(filter(_Cover(other).overlaps, one)), filter(_Cover(one).overlaps, other)
+    return bool(ours) and fmean(n.pitch for n in ours) > fmean(n.pitch for n in theirs)
+
+
+def played_lines(notes: list[Note]) -> list[list[Note]]:
+    """Share out notes that have no layers. What begins under a held note goes to a lower line."""
+    chords: list[list[Note]] = []
+    for note in sorted(notes, key=lambda note: note.onset):
+        if note.pitch == REST:
+            continue
+        first = chords[-1][0] if chords else None
+        if first and note.onset - first.onset <= min(_SPREAD, _shorter(first, note) // 4):
+            note.onset = first.onset
+            chords[-1].append(note)
+        else:
+            chords.append([note])
+    lines: list[list[Note]] = []
+    tops: list[Note] = []
+    for chord in chords:
+        top = max(chord, key=lambda note: note.pitch)
+        rank = next((rank for rank, held in enumerate(tops) if _follows(held, top)), len(tops))
+        if rank == len(tops):
+            lines.append([])
+        lines[rank] += chord
+        tops[rank : rank + 1] = [top]
+    return lines
+
+
+def _shorter(one: Note, other: Note) -> int:
+    return min(one.end - one.onset, other.end - other.onset)
+
+
+def _follows(held: Note, note: Note) -> bool:
+    """Whether a note goes on from another: it is no lower, or overlaps it only as in legato."""
+    overlap = held.end - note.onset
+    slight = 2 * overlap < _shorter(held, note) or (overlap <= _LEGATO and held.end < note.end)
+    return note.pitch >= held.pitch or overlap <= 0 or slight

@@ -1,0 +1,63 @@
+"""Each note's bar, beat and beat strength."""
+
+import numpy as np
+
+from melogram.arrays import Floats, Ints
+from melogram.scores.score import Score, snapped
+
+_NEAR = 1e-6
+_LEVELS = 6
+
+
+def place_in_bars(score: Score, onsets: Floats, end: float) -> tuple[Ints, Floats, Floats]:
+    """Bar numbers, beats from 1, and strengths. With no metre, beat and strength are NaN.
+
+    A short bar is the end of a full one if it comes first (a pickup, which is bar 0), or if it
+    completes the short bar before it.
+    """
+    beat, strength = np.full(len(onsets), np.nan), np.full(len(onsets), np.nan)
+    if not score.bars:
+        return np.zeros(len(onsets), np.int64), beat, strength
+    numbered: dict[float, int | None] = {0.0: None}
+    for onset, number in score.bars:
+        if onset < end - _NEAR and numbered.get(snapped(onset)) is None:
+            numbered[snapped(onset)] = number
+    starts = sorted(numbered)
+    metres = sorted(score.metres, key=lambda metre: metre[0])
+    numbers: list[int] = []
+    origins, bar_metres, metre, owed = [], [], (0, 0), 0.0
+    for start, stop in zip(starts, [*starts[1:], end], strict=True):
+        while metres and metres[0][0] <= start + _NEAR:
+            metre = metres.pop(0)[1:]
+        missing = 4 * metre[0] / metre[1] - (stop - start) if metre[1] else 0.0
+        pickup = not numbers and missing > _NEAR and len(starts) > 1
+        completes = owed > _NEAR and missing > _NEAR and abs(stop - start - owed) < _NEAR
+        counted = numbers[-1] + (not completes) if numbers else int(not pickup)
+        numbers.append(counted if (given := numbered[start]) is None else given)
+        origins.append(start - missing if pickup or completes else start)
+        bar_metres.append(metre)
+        owed = 0.0 if pickup or completes else missing
+
+    bar = np.maximum(np.searchsorted(starts, onsets + _NEAR, side="right") - 1, 0)
+    offset = onsets - np.array(origins)[bar]
+    for count, unit in set(bar_metres):
+        if count and unit:
+            here = np.array([each == (count, unit) for each in bar_metres])[bar]
+            compound = count % 3 == 0 and count > 3
+            beat[here] = np.round(1 + offset[here] * unit / (12 if compound else 4), 9)
+            strength[here] = _strengths(offset[here] * unit / (4 * count), count)
+    return np.array(numbers)[bar], beat, strength
+
+
+def _strengths(fraction: Floats, count: int) -> Floats:
+    """1 on the downbeat, and half as much at each finer level of the metre."""
+    compound = count % 3 == 0 and count > 3
+    beats = count // 3 if compound else count
+    splits = []
+    while beats % 2 == 0:
+        splits, beats = [*splits, 2], beats // 2
+    splits += [beats] * (beats > 1) + [3] * compound + [2] * _LEVELS
+    grids = np.cumprod([1, *splits[: _LEVELS - 1]])
+    places = fraction[:, None] * grids
+    off_grid = np.abs(places - np.rint(places)) > 1e-3 * grids
+    return np.asarray(0.5 ** off_grid.sum(axis=1))

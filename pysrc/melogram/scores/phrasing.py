@@ -1,0 +1,61 @@
+"""Where phrases end: by the marks in a score, or else by its rests and long notes."""
+
+import numpy as np
+
+from melogram.arrays import Floats, Ints
+from melogram.scores.lines import Note
+from melogram.scores.score import FERMATA, LINE_START, PHRASE_END, PHRASE_START, REST
+
+_SHORTEST = 5
+_LONGEST = 24
+
+
+def marked_cuts(staves: list[list[Note]], *, by_lines: bool) -> list[list[int]]:
+    """For each staff, the times at which its phrases are parted: none, if it is unmarked.
+
+    A staff's phrase marks come first, then its fermatas, then the fermatas of the other staves. A
+    fermata that nothing follows marks no phrase.
+    """
+    fermatas = [_fermatas(notes) for notes in staves]
+    anywhere = sorted({cut for cuts in fermatas for cut in cuts})
+    result = []
+    for notes, own in zip(staves, fermatas, strict=True):
+        marked = [note for note in notes if note.marks]
+        lines = [note.onset for note in marked if by_lines and note.marks & LINE_START]
+        marks = [note.onset for note in marked if note.marks & PHRASE_START]
+        marks += [note.end for note in marked if note.marks & PHRASE_END]
+        result.append(sorted(lines or marks or own or anywhere))
+    return result
+
+
+def _fermatas(notes: list[Note]) -> list[int]:
+    cuts = [note.end for note in notes if note.marks & FERMATA]
+    if not cuts:
+        return []
+    last = max((note.onset for note in notes if note.pitch != REST), default=0)
+    return [cut for cut in cuts if cut <= last]
+
+
+def guess_phrases(onset: Floats, duration: Floats) -> Ints:
+    """Number the phrases of an unmarked melody from 1.
+
+    The strongest gap is cut first, and then those on either side of it. A gap is the time to the
+    next onset, with a rest counted twice. It must be at least twice the usual time between onsets,
+    or merely longer than that if the phrase would otherwise be very long.
+    """
+    starts = np.zeros(len(onset), np.int64)
+    spacing = np.diff(onset)
+    gap = spacing + np.maximum(spacing - duration[:-1], 0)
+    usual = float(np.median(gap)) if len(gap) else 0.0
+    stretches = [(0, len(onset))]
+    while stretches:
+        low, high = stretches.pop()
+        cuts = np.arange(low + _SHORTEST, high - _SHORTEST + 1)
+        if not len(cuts):
+            continue
+        strongest = cuts[gap[cuts - 1] >= gap[cuts - 1].max() - 1e-9]
+        cut = int(strongest[np.abs(2 * strongest - low - high).argmin()])
+        if gap[cut - 1] > usual * (1.1 if high - low > _LONGEST else 1.99):
+            starts[cut] = 1
+            stretches += [(low, cut), (cut, high)]
+    return 1 + np.cumsum(starts)

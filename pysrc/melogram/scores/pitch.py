@@ -1,0 +1,56 @@
+"""Pitches, letter names and the line of fifths."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from melogram.arrays import Ints
+
+LETTERS = "CDEFGAB"
+_SEMITONES = (0, 2, 4, 5, 7, 9, 11)
+_FIFTHS = (0, 2, 4, -1, 1, 3, 5)
+# How many sharps each mode has beyond the major scale on the same tonic.
+MODES = {"maj": 0, "ion": 0, "min": -3, "aeo": -3, "mix": -1, "dor": -2, "phr": -4, "lyd": 1, "loc": -5}
+
+Number = TypeVar("Number", int, Ints)
+
+
+def step_of(letter: str, octave: int) -> int:
+    """The diatonic pitch of a letter in an octave. Middle C is C4, and 35."""
+    return 7 * (octave + 1) + LETTERS.index(letter.upper())
+
+
+def natural(step: int) -> int:
+    """The MIDI pitch of a diatonic pitch with no accidental."""
+    return 12 * (step // 7) + _SEMITONES[step % 7]
+
+
+def fifths_of(letter: str, alter: int) -> int:
+    """A pitch class's place on the line of fifths, with C at 0."""
+    return _FIFTHS[LETTERS.index(letter.upper())] + 7 * alter
+
+
+def signature(sharps: int) -> list[int]:
+    """How a key signature alters each letter, from C to B."""
+    return [(sharps + 5 - fifths) // 7 for fifths in _FIFTHS]
+
+
+def fifths(pitch: Ints, step: Ints) -> Ints:
+    """The places of spelled notes on the line of fifths."""
+    return 7 * pitch.astype(np.int64) - 12 * step.astype(np.int64)
+
+
+def step_at(pitch: Number, place: Number) -> Number:
+    """The diatonic pitch of a note at some place on the line of fifths."""
+    return (7 * pitch - place) // 12
+
+
+def steps_in(semitones: int) -> int:
+    """The letter names that the plainest interval of so many semitones spans."""
+    return (7 * semitones + 5) // 12
+
+
+def name(pitch: int, step: int) -> str:
+    """A note's name, such as 'F#4' or 'Bb3'."""
+    alter = pitch - natural(step)
+    return f"{LETTERS[step % 7]}{'#' * alter}{'b' * -alter}{step // 7 - 1}"

@@ -1,0 +1,39 @@
+"""One reader per format. Each has `read(data: bytes) -> list[Score]`."""
+
+import importlib
+
+from melogram.scores.score import ReadError, Score
+
+MAX_BYTES = 64 << 20
+
+FORMATS = {
+    ".abc": "abc",
+    ".krn": "kern",
+    ".kern": "kern",
+    ".mei": "mei",
+    ".mid": "midi",
+    ".midi": "midi",
+    ".musicxml": "musicxml",
+    ".mxl": "musicxml",
+    ".xml": "musicxml",
+    ".csv": "table",
+    ".tsv": "table",
+}
+
+
+def read(data: bytes, suffix: str) -> list[Score]:
+    """The scores in a file with some suffix. A reader's libraries load only when it is needed."""
+    suffix = ".csv" if suffix.lower() == ".txt" else suffix.lower()
+    if suffix not in FORMATS:
+        raise ReadError(f"its suffix is not one of {', '.join(FORMATS)}")
+    if not data.strip():
+        raise ReadError("the file is empty")
+    scores: list[Score] = importlib.import_module(f"{__name__}.{FORMATS[suffix]}").read(data)
+    return scores
+
+
+def text_of(data: bytes) -> str:
+    """A text file's content. A byte that is not UTF-8 becomes an escape, so names stay distinct."""
+    if b"\0" in data:
+        raise ReadError("it is not UTF-8 text: save it as UTF-8")
+    return data.decode("utf-8-sig", errors="backslashreplace")

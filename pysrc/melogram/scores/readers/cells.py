@@ -1,0 +1,81 @@
+"""The values in a note list's cells, as people and spreadsheets write them."""
+
+import functools
+import re
+from itertools import pairwise
+
+from melogram.scores import pitch as pitches
+from melogram.scores.score import REST, UNSPELLED, ReadError
+
+_NAME = re.compile(r"([a-g])([#♯sx]*|[b♭f-]*|[n♮]) ?(\d)")
+_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?", re.IGNORECASE)
+_FRACTION = re.compile(r"(?:(\d{1,9}) )?(-?\d{1,9})/([1-9]\d{0,8})")
+_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+@functools.lru_cache(maxsize=4096)
+def _pitch(text: str) -> tuple[int, int] | None:
+    text = text.lower()
+    if text in ("r", "rest"):
+        return REST, UNSPELLED
+    if found := re.fullmatch(r"\+?(\d{1,3})(?:[.,]0*)?", text):
+        return (int(found[1]), UNSPELLED) if int(found[1]) <= 127 else None
+    if found := _NAME.fullmatch(text):
+        letter, signs, octave = found.groups()
+        alter = sum(2 if sign == "x" else (sign in "#♯s") - (sign in "b♭f-") for sign in signs)
+        step = pitches.step_of(letter, int(octave))
+        return pitches.natural(step) + alter, step
+    return None
+
+
+def is_pitch(text: str) -> bool:
+    return _pitch(text) is not None
+
+
+def pitch(line: int, text: str, name: str = "") -> tuple[int, int]:
+    """A MIDI pitch and its step. A `name` for the same pitch gives a number its spelling."""
+    if (found := _pitch(text)) is None:
+        raise ReadError(
+            f"line {line}: the pitch {text!r} is neither a MIDI number from 0 to 127 "
+            "nor a name with an octave, such as F#4 or Bb3"
+        )
+    named = _pitch(name)
+    return named if named and named[0] == found[0] and found[1] == UNSPELLED else found
+
+
+def label(text: str) -> str:
+    """The name of a piece, voice or phrase. A spreadsheet may have turned 1 into 1.00."""
+    found = re.fullmatch(r"(\d+)[.,]0+", text)
+    return found[1] if found else text
+
+
+def numbers(name: str, column: list[tuple[int, str]]) -> list[float | None]:
+    """A column of times: decimals with a point or a comma, or fractions."""
+    values = [_number(name, line, text) for line, text in column]
+    pointed, commas = ([cell for cell in column if sign in cell[1]] for sign in ".,")
+    if pointed and commas:
+        line, text = max(pointed[0], commas[0])
+        raise ReadError(f"line {line}: the {name} {text!r} has another decimal sign than those above")
+    if (marked := pointed or commas) and all(_GROUPED.fullmatch(text) for _, text in marked):
+        grouped = [_number(name, line, re.sub("[.,]", "", text)) for line, text in column]
+        if name == "onset" and _descents(grouped) < _descents(values):
+            line, text = marked[0]
+            raise ReadError(f"line {line}: write the onset {text!r} with no thousands separator")
+    return list(values)
+
+
+def _descents(values: list[float]) -> int:
+    return sum(later < earlier for earlier, later in pairwise(values))
+
+
+def _number(name: str, line: int, text: str) -> float:
+    text = text.replace("\N{MINUS SIGN}", "-")
+    if _NUMBER.fullmatch(text):
+        value = float(text.replace(",", "."))
+    elif found := _FRACTION.fullmatch(text):
+        value = int(found[1] or 0) + int(found[2]) / int(found[3])
+    else:
+        raise ReadError(f"line {line}: the {name} {text!r} is not a number of quarter notes")
+    if value < 0 and name == "duration":
+        raise ReadError(f"line {line}: the duration {text!r} is negative")
+    return value

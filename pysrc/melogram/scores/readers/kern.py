@@ -1,0 +1,215 @@
+"""Humdrum **kern.
+
+music21's parser loses notes after nested spine splits and drops phrase marks, so the spines are
+followed here. Kern is written at sounding pitch, with every accidental explicit.
+"""
+
+import functools
+import re
+from dataclasses import dataclass, replace
+
+from melogram.scores import pitch, score as marks
+from melogram.scores.readers import text_of
+from melogram.scores.score import REST, UNSPELLED, Event, Key, Kind, ReadError, Score, Sign
+
+_RHYTHM = re.compile(r"(\d+)(?:%(\d+))?")
+_PITCH = re.compile(r"([a-gA-G])\1*")
+_MARKS = {
+    "[": marks.TIE_START,
+    "_": marks.TIE_START | marks.TIE_STOP,
+    "]": marks.TIE_STOP,
+    ";": marks.FERMATA,
+    "{": marks.PHRASE_START,
+    "}": marks.PHRASE_END,
+}
+_VOICES = {
+    "soprn": "soprano",
+    "cant": "cantus",
+    "mezzo": "mezzo",
+    "calto": "alto",
+    "alto": "alto",
+    "tenor": "tenor",
+    "barit": "baritone",
+    "bass": "bass",
+}
+
+
+@dataclass
+class _Spine:
+    """`staff` is None if the spine is not **kern. Its last note sounds until `busy`."""
+
+    staff: int | None
+    busy: float = 0.0
+    percussion: bool = False
+
+
+def read(data: bytes) -> list[Score]:
+    """One score for each set of spines in the file."""
+    segments: list[_Segment] = []
+    titles = [""]
+    for number, line in enumerate(re.split(r"\r\n?|\n", text_of(data)), 1):
+        line = line.strip()
+        is_open = bool(segments and segments[-1].spines)
+        if line.startswith("!!!!SEGMENT") and len(titles) == len(segments):
+            titles.append("")
+        elif title := re.match(r"!!!OTL[^:]*:(.*)", line):
+            titles[-1] = titles[-1] or title[1].strip()
+        elif line and not line.startswith("!") and (is_open or line.startswith("**")):
+            if not is_open:
+                segments.append(_Segment())
+                titles += [""] * (len(segments) - len(titles))
+            try:
+                segments[-1].take(line)
+            except ReadError as error:
+                raise ReadError(f"line {number}: {error}") from None
+        elif segments and re.match(r"[=\d]", line):
+            raise ReadError(f"line {number}: music after the end (*-) of every spine")
+    scores = [
+        segment.finish(title, str(index))
+        for index, (segment, title) in enumerate(zip(segments, titles, strict=False), 1)
+        if segment.score.staves
+    ]
+    if not scores:
+        raise ReadError("it has no **kern spine")
+    return scores
+
+
+class _Segment:
+    def __init__(self) -> None:
+        self.score, self.now = Score(), 0.0
+        self.spines: list[_Spine] = []
+
+    def take(self, line: str) -> None:
+        tokens = [token.strip() for token in re.split(r"\t\s*", line)]
+        if not self.spines:
+            tokens = line.split()
+            self.spines = [_Spine(None) for _ in tokens]
+        if len(tokens) != len(self.spines):
+            raise ReadError(
+                f"{len(tokens)} field(s) for {len(self.spines)} spine(s); tabs must part them"
+            )
+        if line.startswith("*"):
+            self._interpret(tokens)
+        elif line.startswith("="):
+            self._bar(tokens[0])
+        else:
+            self._sound(tokens)
+
+    def finish(self, title: str, number: str) -> Score:
+        """Spines run from the lowest staff to the highest."""
+        score = self.score
+        for event in score.events:
+            event.staff = len(score.staves) - 1 - event.staff
+        # An expansion list already has the repeats in it.
+        signs = [] if score.form else score.signs
+        return replace(score, staves=score.staves[::-1], title=title, number=number, signs=signs)
+
+    def _sound(self, tokens: list[str]) -> None:
+        layers: dict[int, int] = {}
+        timed = graced = False
+        for spine, token in zip(self.spines, tokens, strict=True):
+            if spine.staff is None:
+                continue
+            layer = layers[spine.staff] = layers.get(spine.staff, -1) + 1
+            if token == ".":
+                continue
+            notes = _notes(token)
+            for duration, midi, step, flags in notes:
+                midi = REST if spine.percussion else midi
+                event = Event(spine.staff, layer, self.now, duration, midi, step, flags)
+                self.score.events.append(event)
+            if notes[0][0]:
+                spine.busy, timed = self.now + notes[0][0], True
+            else:
+                graced = True
+        # A line lasts until some note ends, unless a grace note is still to be followed.
+        if timed and not graced:
+            ends = (spine.busy for spine in self.spines if spine.busy > self.now + 1e-9)
+            self.now = min(ends, default=self.now)
+
+    def _bar(self, token: str) -> None:
+        number = re.search(r"\d+", token)
+        self.score.bars.append((self.now, int(number[0]) if number else None))
+        if re.search(r":[|!]", token):
+            self.score.signs.append(Sign(self.now, Kind.BACKWARD))
+        if re.search(r"[|!]:", token):
+            self.score.signs.append(Sign(self.now, Kind.FORWARD))
+
+    def _interpret(self, tokens: list[str]) -> None:
+        spines: list[_Spine] = []
+        for index, (spine, token) in enumerate(zip(self.spines, tokens, strict=True)):
+            if token == "*v" and index and tokens[index - 1] == "*v":
+                spines[-1].busy = max(spines[-1].busy, spine.busy)
+            elif token != "*-":
+                spines.append(spine)
+            if token == "*^":
+                spines.append(replace(spine))
+            elif token == "*+":
+                spines.append(_Spine(None))
+            elif token.lower() == "**kern":
+                spine.staff = len(self.score.staves)
+                self.score.staves.append("")
+            elif spine.staff is not None:
+                self._tandem(spine, spine.staff, token)
+        swapped = [index for index, token in enumerate(tokens) if token == "*x"]
+        if len(swapped) == 2 and len(spines) == len(tokens):
+            one, other = swapped
+            spines[one], spines[other] = spines[other], spines[one]
+        self.spines = spines
+
+    def _tandem(self, spine: _Spine, staff: int, token: str) -> None:
+        score = self.score
+        if found := re.match(r"\*M(\d[\d+]*)/(\d+)", token):
+            count = sum(map(int, re.findall(r"\d+", found[1])))
+            breves = not int(found[2])
+            score.metres.append((self.now, count << len(found[2]) * breves, int(found[2]) or 1))
+        elif token in ("*MX", "*M?"):
+            score.metres.append((self.now, 0, 0))
+        elif found := re.fullmatch(r"\*k\[(.*)\]", token):
+            self._key(sharps=found[1].count("#") - found[1].count("-"))
+        elif found := re.match(r"\*([A-Ga-g])(#*)(-*):", token):
+            self._key(tonic=pitch.fifths_of(found[1], len(found[2]) - len(found[3])))
+        elif token.startswith("*clef"):
+            spine.percussion = token.startswith("*clefX")
+        elif token.startswith('*I"'):
+            score.staves[staff] = token[3:].strip()
+        elif found := re.fullmatch(r"\*I([a-z]\w*)", token):
+            score.staves[staff] = score.staves[staff] or _VOICES.get(found[1], found[1])
+        elif found := re.fullmatch(r"\*>\[(.*)\]", token):
+            score.form = [label.strip() for label in found[1].split(",")]
+        elif token.startswith("*>") and "[" not in token:
+            score.sections.append((self.now, token[2:]))
+
+    def _key(self, sharps: int | None = None, tonic: int | None = None) -> None:
+        keys = self.score.keys
+        last = keys[-1] if keys else Key(-1.0, None)
+        if last.onset == self.now:
+            tonic = keys.pop().tonic if tonic is None else tonic
+        elif sharps is not None and sharps == last.sharps:
+            return
+        keys.append(Key(self.now, last.sharps if sharps is None else sharps, tonic))
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _notes(token: str) -> list[tuple[float, int, int, int]]:
+    """The duration, pitch, step and marks of each note of a token. A grace note is a rest of 0."""
+    notes: list[tuple[float, int, int, int]] = []
+    for part in token.split():
+        rhythm, letters = _RHYTHM.search(part), _PITCH.search(part)
+        silent = "r" in part or (not letters and "R" in part)
+        grace = "q" in part or "Q" in part
+        if not (letters or silent) or (not silent and len(_PITCH.findall(part)) > 1):
+            raise ReadError(f"{part!r} is neither a note nor a rest")
+        duration = 0.0 if grace else notes[0][0] if notes else 1.0
+        if rhythm and not grace:
+            whole = 1 / int(rhythm[1]) if int(rhythm[1]) else 2 ** min(len(rhythm[1]), 8)
+            duration = 4 * whole * int(rhythm[2] or 1) * (2 - 0.5 ** part.count("."))
+        flags = functools.reduce(int.__or__, (_MARKS.get(sign, 0) for sign in part))
+        if silent or grace or not letters:
+            notes.append((duration, REST, UNSPELLED, flags))
+        else:
+            octave = 3 + len(letters[0]) if letters[1].islower() else 4 - len(letters[0])
+            step = pitch.step_of(letters[1], octave)
+            alter = part.count("#") - part.count("-")
+            notes.append((duration, pitch.natural(step) + alter, step, flags))
+    return notes

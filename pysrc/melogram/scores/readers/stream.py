@@ -1,0 +1,139 @@
+"""music21 streams, and so every format that is read through music21."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from music21 import bar, chord, clef, expressions, harmony, instrument, key, meter, note, repeat
+from music21 import spanner, stream
+
+from melogram.scores import pitch
+from melogram.scores import score as marks
+from melogram.scores.score import Event, Key, Kind, Score, Sign
+
+_TIES = {
+    "start": marks.TIE_START,
+    "continue": marks.TIE_START | marks.TIE_STOP,
+    "stop": marks.TIE_STOP,
+}
+_JUMPS = (
+    ((repeat.Segno,), Kind.SEGNO),
+    ((repeat.Coda,), Kind.CODA),
+    ((repeat.Fine,), Kind.FINE),
+    ((repeat.DaCapo, repeat.DaCapoAlFine, repeat.DaCapoAlCoda), Kind.DA_CAPO),
+    ((repeat.DalSegno, repeat.DalSegnoAlFine, repeat.DalSegnoAlCoda), Kind.DAL_SEGNO),
+)
+
+
+def scores_of(music: Any) -> list[Score]:
+    """The scores of an opus, or the one score that any other stream is. It is left unchanged."""
+    if isinstance(music, stream.Opus):
+        scores = [_score(each) for each in music.scores]
+        for number, score in enumerate(scores, 1):
+            score.number = str(number)
+        return scores
+    return [_score(music)]
+
+
+def _score(music: Any) -> Score:
+    score = Score(title=(music.metadata and music.metadata.bestTitle) or "")
+    parts = list(music.getElementsByClass(stream.Part)) or [music]
+    endings = {
+        id(bracket.getFirst()): tuple(bracket.numberRange)
+        for bracket in music.recurse().getElementsByClass(spanner.RepeatBracket)
+    }
+    for part in parts:
+        written = part.atSoundingPitch is False
+        written |= part.atSoundingPitch == "unknown" and music.atSoundingPitch is False
+        _Staff(score, part, written, endings).read()
+    return score
+
+
+def _contents(container: Any, start: float, layer: int) -> Iterator[tuple[float, int, Any]]:
+    """Every element and inner stream, with its onset and the voice that it is in."""
+    voices = 0
+    for element in container:
+        onset = start + float(container.elementOffset(element))
+        if not element.isStream:
+            yield onset, layer, element
+            continue
+        inner = layer
+        if isinstance(element, stream.Voice):
+            inner, voices = voices, voices + 1
+        yield onset, inner, element
+        yield from _contents(element, onset, inner)
+
+
+class _Staff:
+    def __init__(
+        self, score: Score, part: Any, written: bool, endings: dict[int, tuple[int, ...]]
+    ) -> None:
+        self.score, self.part, self.written, self.endings = score, part, written, endings
+        self.staff, self.leads = len(score.staves), not score.events
+        self.semitones = self.steps = 0
+        self.percussion = False
+        self.bar_end = 0.0
+        score.staves.append(getattr(part, "partName", None) or "")
+
+    def read(self) -> None:
+        contents = list(_contents(self.part, 0.0, 0))
+        contents.sort(key=lambda each: (each[0], not isinstance(each[2], instrument.Instrument)))
+        for onset, layer, element in contents:
+            if isinstance(element, stream.Measure):
+                self.bar_end = onset + float(element.duration.quarterLength)
+            if isinstance(element, note.GeneralNote):
+                self._sound(onset, layer, element)
+            elif isinstance(element, stream.Voice) and element.notes:
+                # A voice keeps its place for the whole of its bar, gaps and all.
+                length = max(self.bar_end - onset, 0.0)
+                self.score.events.append(Event(self.staff, layer, onset, length))
+            elif isinstance(element, instrument.Instrument) and self.written:
+                shift = element.transposition
+                self.semitones = round(shift.semitones) if shift else 0
+                self.steps = shift.generic.staffDistance if shift else 0
+            elif isinstance(element, clef.Clef):
+                self.percussion = isinstance(element, clef.PercussionClef)
+            elif self.leads:
+                self._frame(onset, element)
+
+    def _sound(self, onset: float, layer: int, element: Any) -> None:
+        if isinstance(element, harmony.Harmony) or element.duration.isGrace:
+            return
+        duration = float(element.duration.quarterLength)
+        held = any(isinstance(each, expressions.Fermata) for each in element.expressions)
+        members = element.notes if isinstance(element, chord.ChordBase) else [element]
+        if element.isRest and element.style.hideObjectOnPrint:
+            return
+        for member in members:
+            event = Event(self.staff, layer, onset, duration, marks=marks.FERMATA * held)
+            if isinstance(member, note.Note) and not self.percussion:
+                exact = member.pitch.ps
+                event.pitch = int(exact + 0.5) + self.semitones
+                event.step = member.pitch.diatonicNoteNum + 6 + self.steps
+                event.marks |= _TIES.get(member.tie.type, 0) if member.tie else 0
+                if exact % 1:
+                    self.score.warnings = ["microtones were rounded to semitones"]
+            self.score.events.append(event)
+
+    def _frame(self, onset: float, element: Any) -> None:
+        """Bars, metres, keys and repeats are taken from the first staff."""
+        score = self.score
+        if isinstance(element, stream.Measure):
+            score.bars.append((onset, element.number or None))
+            if passes := self.endings.get(id(element)):
+                score.signs.append(Sign(onset, Kind.ENDING, passes))
+        elif isinstance(element, meter.TimeSignature):
+            score.metres.append((onset, element.numerator, element.denominator))
+        elif isinstance(element, key.KeySignature) and element.sharps is not None:
+            sharps = element.sharps + 7 * self.semitones - 12 * self.steps
+            mode = pitch.MODES.get(str(getattr(element, "mode", ""))[:3])
+            score.keys.append(Key(onset, sharps, None if mode is None else sharps - mode))
+        elif isinstance(element, bar.Repeat) and element.direction == "start":
+            score.signs.append(Sign(onset, Kind.FORWARD))
+        elif isinstance(element, bar.Repeat):
+            score.signs.append(Sign(onset, Kind.BACKWARD, (element.times or 2,)))
+        elif isinstance(element, bar.Barline) and element.type in ("double", "final"):
+            score.signs.append(Sign(onset, Kind.DOUBLE_BAR))
+        for classes, kind in _JUMPS:
+            if isinstance(element, classes):
+                opens = kind in (Kind.SEGNO, Kind.CODA)
+                score.signs.append(Sign(onset if opens else self.bar_end, kind))

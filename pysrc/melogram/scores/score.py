@@ -1,0 +1,115 @@
+"""A score as a reader finds it, before any policy is applied. Times are in quarter notes."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+REST = -1000
+UNSPELLED = -1000
+# The bits of Event.marks.
+TIE_START, TIE_STOP, FERMATA, PHRASE_START, PHRASE_END, LINE_START = (1 << bit for bit in range(6))
+
+# Times are compared on a grid that holds every usual tuplet, and four decimal places, exactly.
+TICKS = 2**8 * 3**2 * 5**4 * 7 * 11 * 13
+MAX_QUARTERS = 1e9
+
+
+class ReadError(Exception):
+    """A score cannot be read. The message gives the place within the file, and the cause."""
+
+
+@dataclass(slots=True)
+class Event:
+    """A note at sounding pitch, or a rest. `step` counts letter names, with middle C at 35.
+
+    A reader leaves out grace notes and unpitched notes, or gives them as rests if they bear marks.
+    """
+
+    staff: int
+    layer: int
+    onset: float
+    duration: float
+    pitch: int = REST
+    step: int = UNSPELLED
+    marks: int = 0
+
+
+class Kind(IntEnum):
+    """Signs that steer a performance. Where several coincide, they act in this order."""
+
+    FINE = 0
+    TO_CODA = 1
+    BACKWARD = 2
+    DA_CAPO = 3
+    DAL_SEGNO = 4
+    DOUBLE_BAR = 5
+    SEGNO = 6
+    CODA = 7
+    FORWARD = 8
+    ENDING = 9
+
+
+class Sign(NamedTuple):
+    """`numbers` are an ending's passes, or how many times in all a backward repeat is played."""
+
+    onset: float
+    kind: Kind
+    numbers: tuple[int, ...] = ()
+
+
+class Key(NamedTuple):
+    """A signature in sharps, and the tonic, if it is named, in fifths above C."""
+
+    onset: float
+    sharps: int | None
+    tonic: int | None = None
+
+
+@dataclass
+class Score:
+    """One piece of a file.
+
+    Attributes
+    ----------
+    staves
+        Each staff's name, from the top down.
+    numbers
+        Each staff's voice number, where the file numbers them itself.
+    engraved
+        False for MIDI and note lists, which have neither an order of staves nor layers.
+    name, number
+        The name that the file gives the piece, or else its number within the file.
+    bars, metres
+        Where each bar begins, with its number if it has one; where each metre begins, with its
+        numerator and denominator, which are 0 for free metre.
+    sections, form
+        Where each labelled section begins, and the order in which sections are played.
+    warnings, fault
+        What was skipped or repaired; and why the piece cannot be used at all, if it cannot.
+    """
+
+    staves: list[str] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    numbers: list[int] = field(default_factory=list)
+    engraved: bool = True
+    name: str = ""
+    number: str = ""
+    title: str = ""
+    bars: list[tuple[float, int | None]] = field(default_factory=list)
+    metres: list[tuple[float, int, int]] = field(default_factory=list)
+    keys: list[Key] = field(default_factory=list)
+    signs: list[Sign] = field(default_factory=list)
+    sections: list[tuple[float, str]] = field(default_factory=list)
+    form: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    fault: str = ""
+
+
+def ticks(quarters: float) -> int:
+    """A time on the grid."""
+    return round(quarters * TICKS)
+
+
+def snapped(quarters: float) -> float:
+    """A time with the rounding errors of its sums taken out."""
+    return ticks(quarters) / TICKS

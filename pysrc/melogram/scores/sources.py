@@ -1,0 +1,132 @@
+"""From a source as a user writes it to a corpus: a name, a file, a folder, a glob or a manifest."""
+
+import glob
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from melogram.exceptions import ScoreError, unknown
+from melogram.scores import files, manifests, readers
+from melogram.scores.corpus import Corpus
+from melogram.scores.manifests import Manifest
+from melogram.scores.piece import Piece
+from melogram.scores.reading import Reading
+
+
+def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
+    """Read a source, or the one piece of it that follows a colon. `options` are Reading's."""
+    whole, piece = source, None
+    if not _exists(source):
+        cuts = [found.start() for found in re.finditer(":", source)]
+        if cut := next((cut for cut in cuts if _exists(source[:cut])), None):
+            whole, piece = source[:cut], source[cut + 1 :]
+    manifest, folder, paths = _locate(whole)
+    stems, reading = files.stems_of(paths), Reading(**{**manifest.reading, **options})
+    wanted = manifest.pieces if piece is None else [piece]
+    if piece is not None and manifest.pieces and piece not in manifest.pieces:
+        raise ScoreError(f"{whole}: {unknown('piece', piece, manifest.pieces)}")
+    corpus = files.read_files(_holding(stems, wanted), reading)
+    if wanted:
+        corpus = _pick(corpus, wanted, whole, stems.values())
+    labels = {}
+    if manifest.labels:
+        labels = manifests.read_labels(folder / manifest.labels, corpus.names)
+        if len(corpus) and not labels and piece is None:
+            raise ScoreError(f"{folder / manifest.labels}: no row names a piece of the corpus")
+    if labels or manifest.voice:
+        pieces = (_prefer(replace(it, label=labels.get(it.name)), manifest.voice) for it in corpus)
+        corpus = Corpus(pieces, corpus.problems)
+    return corpus
+
+
+def _exists(source: str) -> bool:
+    try:
+        return source.lower() in manifests.bundled() or (bool(source) and _path(source).exists())
+    except (OSError, ValueError):
+        return False
+
+
+def _path(source: str) -> Path:
+    return Path(source).expanduser() if source.startswith("~/") else Path(source)
+
+
+def _locate(source: str) -> tuple[Manifest, Path, list[Path]]:
+    """A source's manifest, which may be a blank one, its folder and its files."""
+    path, named = _path(source), manifests.bundled()
+    manifest = Manifest(path)
+    if source.lower() in named:
+        manifest = manifests.read_manifest(named[source.lower()])
+        if manifest.layout and not path.is_dir():
+            raise ScoreError(f"{source} does not come with melogram: give the path of its folder")
+        if not manifest.layout and path.exists():
+            raise ScoreError(
+                f"{source} is both a named corpus and a path here: write ./{source} for the path, "
+                "or work from another folder for the corpus"
+            )
+    if manifest.package:
+        folder = manifest.folder()
+    elif not _exists(source):
+        matches = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+        if not matches and re.search(r"[*?/.\\]", source):
+            raise ScoreError(f"{source}: no such file or folder")
+        if not matches:
+            raise ScoreError(f"there is no such file, and it is an {unknown('corpus', source, named)}")
+        return manifest, path, _scores_among(matches, source)
+    elif path.is_dir():
+        layouts = (manifests.read_manifest(each) for each in named.values())
+        matching = (each for each in layouts if each.layout and any(path.glob(each.layout)))
+        manifest, folder = next(matching, manifest), path
+    elif path.suffix.lower() == ".toml":
+        manifest = manifests.read_manifest(path)
+        folder = manifest.folder()
+    else:
+        return manifest, path.parent, [path]
+    paths = []
+    for pattern in manifest.files or ["."]:
+        matches = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+        paths += _scores_among([folder / match for match in matches], str(folder / pattern))
+    labels = folder / manifest.labels
+    return manifest, folder, [each for each in dict.fromkeys(paths) if each != labels]
+
+
+def _scores_among(paths: list[Path], place: str) -> list[Path]:
+    """The score files among some paths, and within those that are folders. Hidden ones are not."""
+    found = set()
+    for path in paths:
+        inner = glob.glob("**/*", root_dir=path, recursive=True)  # noqa: PTH207
+        found |= {path / each for each in inner} if path.is_dir() else {path}
+    scores = [each for each in found if each.suffix.lower() in readers.FORMATS and not each.is_dir()]
+    if not scores:
+        raise ScoreError(f"{place}: found no score file ({', '.join(readers.FORMATS)})")
+    return sorted(scores)
+
+
+def _holding(stems: dict[Path, str], wanted: list[str]) -> dict[Path, str]:
+    """The files that may hold the wanted pieces. Only a note list can name its pieces freely."""
+    prefixes = {name[: cut.start()] for name in wanted for cut in re.finditer("-|$", name)}
+    return {
+        path: stem
+        for path, stem in stems.items()
+        if not wanted or stem in prefixes or readers.FORMATS.get(path.suffix.lower()) == "table"
+    }
+
+
+def _pick(corpus: Corpus, wanted: list[str], source: str, stems: Iterable[str]) -> Corpus:
+    names = set(wanted)
+    problems = [problem for problem in corpus.problems if problem.name in names]
+    for name in wanted:
+        if name not in corpus and not any(problem.name == name for problem in problems):
+            if whole := [each for each in corpus.problems if name.startswith(each.name)]:
+                raise ScoreError(str(whole[0]))
+            raise ScoreError(f"{source}: {unknown('piece', name, corpus.names or stems)}")
+    return Corpus((piece for piece in corpus if piece.name in names), problems)
+
+
+def _prefer(piece: Piece, voice: str) -> Piece:
+    """Make a manifest's voice the top one, in the pieces that have it."""
+    try:
+        return replace(piece, top=piece.voice(voice or "top").top)
+    except ScoreError:
+        return piece

@@ -1,0 +1,106 @@
+"""The order in which a score is played."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from melogram.scores.score import Kind, ReadError, Score, Sign, snapped
+
+MAX_PASSAGES = 10_000
+
+
+def passages(score: Score, end: float) -> list[tuple[float, float]]:
+    """The stretches of written time that a performance goes through, in order."""
+    signs = sorted({sign._replace(onset=snapped(sign.onset)) for sign in score.signs})
+    stretches = [(0.0, end)]
+    if score.form and score.sections:
+        starts = sorted({snapped(onset) for onset, _ in score.sections} | {end})
+        stops = dict(zip(starts, [*starts[1:], end], strict=True))
+        known = {label: snapped(onset) for onset, label in reversed(score.sections)}
+        if absent := [label for label in score.form if label not in known]:
+            raise ReadError(f"the order of play names a section {absent[0]!r} that is not there")
+        stretches = [(0.0, starts[0])] + [(known[it], stops[known[it]]) for it in score.form]
+    played = []
+    for start, stop in stretches:
+        inside = [sign for sign in signs if _governs(sign, start, stop)]
+        for passage in _perform(inside, start, stop):
+            played.append(passage)
+            if len(played) > MAX_PASSAGES:
+                raise ReadError(f"the repeats unfold to over {MAX_PASSAGES:,} passages")
+    return played
+
+
+def _governs(sign: Sign, start: float, stop: float) -> bool:
+    """A sign that closes something belongs to the music before it, and any other to what follows."""
+    onset = sign.onset + (-1e-6 if sign.kind <= Kind.DOUBLE_BAR else 1e-6)
+    return start < onset < stop
+
+
+def _perform(signs: list[Sign], start: float, stop: float) -> Iterator[tuple[float, float]]:
+    """Follow the signs. After a da capo or dal segno, nothing is repeated and last endings hold."""
+    signs = [Sign(start, Kind.FORWARD), *signs]
+    targets, taken = [0], Counter[int]()
+    turn, ending, jumped, at, since = 1, tuple[int, ...](), False, 0, start
+    while (at := at + 1) < len(signs):
+        onset, kind, numbers = signs[at]
+        leap = None
+        if kind == Kind.FORWARD:
+            targets.append(at)
+            turn, ending = 1, ()
+        elif kind == Kind.ENDING:
+            rival = _rival_ending(signs, at)
+            if rival is not None and (jumped or turn not in numbers):
+                yield since, onset
+                at, since, ending = rival - 1, signs[rival].onset, ()
+                continue
+            ending = numbers
+        elif kind == Kind.BACKWARD:
+            times = len(ending) + 1 if ending else (*numbers, 2)[0]
+            if not jumped and taken[at] + 1 < times:
+                taken[at] += 1
+                leap, turn = targets[-1], turn + 1
+                for inner in range(leap, at):
+                    taken[inner] *= bool(ending)
+                ending = ()
+            else:
+                _close(targets, at)
+                turn, ending = 1, ()
+        elif kind == Kind.DOUBLE_BAR and ending:
+            _close(targets, at)
+            turn, ending = 1, ()
+        elif kind in (Kind.DA_CAPO, Kind.DAL_SEGNO) and not jumped:
+            segnos = [index for index in range(at) if signs[index].kind == Kind.SEGNO]
+            leap, jumped = segnos[0] if kind == Kind.DAL_SEGNO and segnos else 0, True
+        elif kind == Kind.FINE and jumped:
+            stop = onset
+            break
+        elif kind in (Kind.TO_CODA, Kind.CODA) and jumped:
+            later = (index for index in range(at + 1, len(signs)) if signs[index].onset > onset)
+            leap = next((index for index in later if signs[index].kind == Kind.CODA), None)
+        if leap is not None:
+            yield since, onset
+            at, since = leap, signs[leap].onset
+    yield since, stop
+
+
+def _close(targets: list[int], at: int) -> None:
+    """End a repeat. A later backward sign with no forward one of its own comes back to here."""
+    if len(targets) > 1:
+        targets.pop()
+    targets[0] = at
+
+
+def _rival_ending(signs: list[Sign], at: int) -> int | None:
+    """Where to go on if this ending is not played: at the next one, or at its backward repeat."""
+    backward = None
+    for index in range(at + 1, len(signs)):
+        onset, kind, numbers = signs[index]
+        if kind == Kind.ENDING and min(numbers) > min(signs[at].numbers):
+            return index
+        closed = kind == Kind.DOUBLE_BAR and backward is None
+        if kind in (Kind.ENDING, Kind.FORWARD) or closed:
+            break
+        if backward is not None and onset > signs[backward].onset:
+            break
+        if kind == Kind.BACKWARD:
+            backward = index
+    return backward
