@@ -32,7 +32,8 @@ _HOMES = {
     "api.compressing": "compress compress_bytes",
     "api.health": "doctor",
     "api.scores": "corpora load notes symbols",
-    "exceptions": "GrammarError LimitError MelogramError MelogramWarning PrologMissingError ScoreError",
+    "exceptions": "GrammarError LimitError MelogramError MelogramWarning "
+    "PrologMissingError ScoreError",
     "scores.corpus": "Corpus",
     "scores.piece": "Piece",
 }

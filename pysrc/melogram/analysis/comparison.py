@@ -35,7 +35,9 @@ def compare(corpus: Corpus, models: Mapping[str, Model], unit: Unit, *, drop: bo
     return sorted(rows, key=lambda row: row["bits"])
 
 
-def _code(message: Message, models: Mapping[str, Model], *, drop: bool) -> list[Row | frozenset[str]]:
+def _code(
+    message: Message, models: Mapping[str, Model], *, drop: bool
+) -> list[Row | frozenset[str]]:
     def code(name: str) -> Row | frozenset[str]:
         began = time.perf_counter()
         try:

@@ -51,7 +51,7 @@ class Compression:
 
     @cached_property
     def rules(self) -> dict[str, list[Any]]:
-        """Each rule's body, from `S`. References are R1, R2, ...; voices are parted by $1, $2, ..."""
+        """Each rule's body, from `S`. References are R1, R2, ...; $1, $2, ... part the voices."""
         grammar = self.grammar
         names = [f"R{number + 1}" for number in range(grammar.rules)]
         shown = [*self.terminals, *names]

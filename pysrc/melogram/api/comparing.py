@@ -70,13 +70,15 @@ def compare(
 
     if isinstance(models, str | os.PathLike):
         models = [models]
-    names = list(dict.fromkeys(map(os.fspath, catalogue.DEFAULT_MODELS if models is None else models)))
+    names = list(dict.fromkeys(map(str, catalogue.DEFAULT_MODELS if models is None else models)))
     if not names:
         raise MelogramError("there is no model to compare")
     with working(jobs, progress):
         found = [catalogue.resolve(name, alpha=alpha, seed=seed, trusted=trusted) for name in names]
         corpus = loading.load(source, voice=voice)
-        rows = comparison.compare(corpus, dict(zip(names, found, strict=True)), unit, drop=drop_underivable)
+        rows = comparison.compare(
+            corpus, dict(zip(names, found, strict=True)), unit, drop=drop_underivable
+        )
     return pd.DataFrame(rows)
 
 

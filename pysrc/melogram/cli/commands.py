@@ -90,7 +90,9 @@ def notes(
 ) -> None:
     """Show the notes that were read."""
     corpus = scores.load()
-    table = mg.symbols(corpus, viewpoint, voice=voice) if viewpoint else mg.notes(corpus, voice=voice)
+    table = (
+        mg.symbols(corpus, viewpoint, voice=voice) if viewpoint else mg.notes(corpus, voice=voice)
+    )
     show(table, style)
     if voice == "top" and not scores.quiet and any(len(piece.voices) > 1 for piece in corpus):
         print("This is the top voice; --voice all shows the others too.", file=sys.stderr)
@@ -111,7 +113,9 @@ def compress(
         progress = not scores.quiet
         found = [mg.compress_bytes(it, method=method, progress=progress) for it in scores.sources]
     else:
-        result = mg.compress(scores.load(), viewpoint=viewpoint, method=method, voice=voice, **scores.run)
+        result = mg.compress(
+            scores.load(), viewpoint=viewpoint, method=method, voice=voice, **scores.run
+        )
         found = result if isinstance(result, list) else [result]
     if style != "table":
         tables.write([each.row() for each in found], style, sys.stdout)

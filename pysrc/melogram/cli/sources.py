@@ -45,7 +45,7 @@ class Scores:
 
 
 def on_scores(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the fields of Scores as its options, and pass it them as its first argument."""
+    """Give a command the fields of Scores as options, and pass it them as its first argument."""
     shared = inspect.signature(Scores).parameters
     source, *reading = shared.values()
     _, *own = inspect.signature(command).parameters.values()

@@ -46,7 +46,7 @@ class Switches:
     def rule_weights(self, weights: Floats) -> Floats:
         """From a weight per parameter to a weight per rule."""
         padded = np.append(weights, 1.0)
-        return padded[self.label] * padded[self.draw]
+        return np.asarray(padded[self.label] * padded[self.draw])
 
     def parameter_counts(self, counts: Floats) -> Floats:
         """From a count per rule to a count per parameter."""
@@ -77,5 +77,8 @@ class Grammar:
 
     @cached_property
     def right_linear(self) -> bool:
-        """Whether the left child of every rule with two children is a terminal."""
-        return bool(np.all(self.left[self.right != NONE] < self.terminals))
+        """Whether every rule with two children has a terminal and then a nonterminal."""
+        pairs = self.right != NONE
+        return bool(
+            np.all((self.left[pairs] < self.terminals) & (self.right[pairs] >= self.terminals))
+        )

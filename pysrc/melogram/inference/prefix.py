@@ -1,4 +1,4 @@
-"""Where a sentence stops being derivable. This runs only to word an error, so it is plain Python."""
+"""Where a sentence stops being derivable. It runs only to word an error, so it is plain Python."""
 
 from collections import defaultdict
 
@@ -15,7 +15,9 @@ def viable_length(grammar: Grammar, words: Ints) -> int:
     useful, empty = structure.productive(grammar), structure.nullable(grammar)
     openings, by_first = defaultdict(set), defaultdict(set)
     for rule in (useful[grammar.left] & useful[grammar.right]).nonzero()[0]:
-        head, left, right = (int(part[rule]) for part in (grammar.head, grammar.left, grammar.right))
+        head, left, right = (
+            int(part[rule]) for part in (grammar.head, grammar.left, grammar.right)
+        )
         for first, rest in [(left, right)] + [(right, NONE)] * bool(empty[left]):
             if first != NONE:
                 openings[head].add(first)

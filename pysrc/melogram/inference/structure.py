@@ -93,7 +93,9 @@ def neighbours(grammar: Grammar) -> tuple[Bools, Bools]:
 def _next_terminals(grammar: Grammar, near: Ints, far: Ints) -> Bools:
     """The FOLLOW sets, for a reader who meets each rule's `near` child before its `far` one."""
     head, empty = grammar.head, nullable(grammar)
-    opening = [1 << symbol if symbol < grammar.terminals else 0 for symbol in range(grammar.symbols)]
+    opening = [
+        1 << symbol if symbol < grammar.terminals else 0 for symbol in range(grammar.symbols)
+    ]
     _spread(opening, _links(near, head) | _links(far[empty[near]], head[empty[near]]))
     following = [0] * grammar.symbols
     following[grammar.start] = 1 << grammar.terminals

@@ -104,7 +104,8 @@ class Trellis(Explanation):
 
     def expect_part(self, part: int, weights: Floats) -> tuple[Floats, Floats]:
         size = self._shape[0] * self._shape[1]
-        table = np.bincount(self._cells, weights[self._readers], size).reshape(self._shape)
+        cells = np.bincount(self._cells, weights[self._readers], size)
+        table = np.asarray(cells, np.float64).reshape(self._shape)
         lanes, move_weights = self._lanes[part], weights[self._moves]
         forward, scale = _forward(self._automaton, lanes, move_weights, table)
         logs, by_move, by_cell = _backward(

@@ -128,8 +128,9 @@ def _extrapolate(objective: _Objective, point: _Point, longest: float) -> tuple[
     step = float(np.sqrt(np.square(change).sum() / max(np.square(bend).sum(), 1e-300)))
     step = min(max(step, 1.0), longest)
     jump = objective(np.square(origin + 2 * step * change + step**2 * bend))
+    best = plain if plain.energy <= point.energy else point
     if np.isfinite(jump.energy):
         settled = objective(jump.expected)
-        if settled.energy <= plain.energy:
+        if settled.energy <= best.energy:
             return settled, longest * 2 if step == longest else longest
-    return min(point, plain, key=lambda each: each.energy), max(2.0, step / 2)
+    return best, max(2.0, step / 2)

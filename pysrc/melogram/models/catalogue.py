@@ -21,7 +21,10 @@ def _grammars() -> dict[str, Path]:
 def descriptions() -> dict[str, tuple[str, str]]:
     """Each built-in model's summary and file. A file's first line is `% name: summary.`"""
     described = {
-        name: (path.read_text("utf-8").partition("\n")[0].partition(": ")[2].rstrip("."), str(path.resolve()))
+        name: (
+            path.read_text("utf-8").partition("\n")[0].partition(": ")[2].rstrip("."),
+            str(path.resolve()),
+        )
         for name, path in _grammars().items()
     }
     return described | {"slg": (_SLG, "")}
@@ -37,7 +40,9 @@ def resolve(given: str | os.PathLike[str], *, alpha: float, seed: int, trusted: 
         return StraightLineModel()
     if name.lower().endswith(".pl"):
         path = Path(name).expanduser()
-    elif not (path := _grammars().get(name.lower())):
+    elif name.lower() in _grammars():
+        path = _grammars()[name.lower()]
+    else:
         raise MelogramError(unknown("model", name, descriptions()) + " (or give a .pl file)")
     program = Program(_grammar_text(path), name, options, trusted)
     declared = [fields[0] for fields in program.declared("option")]
@@ -45,16 +50,21 @@ def resolve(given: str | os.PathLike[str], *, alpha: float, seed: int, trusted: 
     viewpoint = "".join(fields[0] for fields in program.declared("viewpoint"))
     if viewpoint not in ("pitch", "interval"):
         raise GrammarError(
-            f"{name}: say what its terminals are, with :- viewpoint(pitch). or :- viewpoint(interval)."
+            f"{name}: say what its terminals are, "
+            "with :- viewpoint(pitch). or :- viewpoint(interval)."
         )
     restarts = options.get("restarts") or (program.declared("restarts") or [["1"]])[0][0]
     if not re.fullmatch(r"[1-9]\d{0,3}", restarts):
-        raise MelogramError(f"{name}: restarts must be a whole number from 1 to 9999, not {restarts!r}")
+        raise MelogramError(
+            f"{name}: restarts must be a whole number from 1 to 9999, not {restarts!r}"
+        )
     if seed < 0:
         raise MelogramError(f"seed must be 0 or more, not {seed!r}")
     from melogram.models.probabilistic import ProbabilisticModel
 
-    return ProbabilisticModel(program, viewpoint, _weight(options.get("alpha", alpha)), int(restarts), seed)
+    return ProbabilisticModel(
+        program, viewpoint, _weight(options.get("alpha", alpha)), int(restarts), seed
+    )
 
 
 def _split(given: str) -> tuple[str, dict[str, str]]:

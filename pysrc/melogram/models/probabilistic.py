@@ -47,7 +47,9 @@ class ProbabilisticModel(Model):
         )
         opening = message.opening_bits if self.viewpoint == "interval" else 0.0
         side = float(sum(_widening_bits(*each, extent) for each in ground.ranges))
-        return CodeLength(fit.free_energy / math.log(2) + opening + side, opening, side, fit.converged)
+        return CodeLength(
+            fit.free_energy / math.log(2) + opening + side, opening, side, fit.converged
+        )
 
     def _sentence(self, melody: Piece) -> Sentence:
         """One symbol for each note. The last note has no interval to the next."""

@@ -39,7 +39,9 @@ def _json(rows: Sequence[Row], out: TextIO) -> None:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
         # A spreadsheet would run these as formulas.
-        return "'" + value if value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        return (
+            "'" + value if value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        )
     if isinstance(value, dict | list | tuple):
         return json.dumps(value)
     return "" if _missing(value) else value

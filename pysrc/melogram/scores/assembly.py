@@ -35,8 +35,15 @@ def assemble(score: Score, reading: Reading) -> Piece:
         raise ReadError("it has no pitched note")
     numbers = _numbers(score, voices)
     rows = [
-        (number, bisect.bisect_right(cuts[voice.staff], note.onset), note.pitch, note.step)
-        + (note.onset / TICKS, (note.end - note.onset) / TICKS, note.written)
+        (
+            number,
+            bisect.bisect_right(cuts[voice.staff], note.onset),
+            note.pitch,
+            note.step,
+            note.onset / TICKS,
+            (note.end - note.onset) / TICKS,
+            note.written,
+        )
         for number, voice in sorted(zip(numbers, voices, strict=True))
         for note in voice.notes
     ]
@@ -113,7 +120,9 @@ def _numbers(score: Score, voices: list[_Voice]) -> list[int]:
     if not score.numbers:
         return list(range(1, len(voices) + 1))
     given, spare = dict(enumerate(score.numbers)), max(score.numbers)
-    return [given.pop(voice.staff) if voice.staff in given else (spare := spare + 1) for voice in voices]
+    return [
+        given.pop(voice.staff) if voice.staff in given else (spare := spare + 1) for voice in voices
+    ]
 
 
 def _note_array(score: Score, rows: np.ndarray, end: float) -> Notes:

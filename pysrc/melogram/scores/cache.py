@@ -7,7 +7,6 @@ and then renamed, so no process sees half of one; and one that fails its checksu
 import functools
 import hashlib
 import json
-import os
 import uuid
 import zlib
 from contextlib import suppress
@@ -47,14 +46,17 @@ def path_for(data: bytes, suffix: str, reading: Reading) -> Path:
 
 def store(path: Path, entries: list[Entry]) -> None:
     """Keep some entries, if the cache can be written to."""
-    header = [(name, number, remark, piece and _describe(piece)) for name, number, piece, remark in entries]
+    header = [
+        (name, number, remark, piece and _describe(piece))
+        for name, number, piece, remark in entries
+    ]
     notes = b"".join(entry.piece.notes.tobytes() for entry in entries if entry.piece)
     body = json.dumps(header).encode() + b"\n" + notes
     partial = path.with_name(f"{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.write_bytes(zlib.crc32(body).to_bytes(4) + body)
-        os.replace(partial, path)
+        partial.replace(path)
     except OSError:
         with suppress(OSError):
             partial.unlink()

@@ -45,11 +45,12 @@ def _parse(paths: list[Path], reading: Reading) -> Iterator[list[Entry] | None]:
     if seconds > _WORTH_PROCESSES:
         runtime.notice(f"Reading {len(paths):,} score file(s). Their notes are kept for next time.")
     if seconds <= _WORTH_PROCESSES or min(runtime.jobs(), len(paths)) == 1:
-        return (_entries(path, reading, parse=True) for path in paths)
+        yield from (_entries(path, reading, parse=True) for path in paths)
+        return
     import joblib
 
     workers = joblib.Parallel(min(runtime.jobs(), len(paths)), return_as="generator")
-    return iter(workers(joblib.delayed(_entries)(path, reading, parse=True) for path in paths))
+    yield from workers(joblib.delayed(_entries)(path, reading, parse=True) for path in paths)
 
 
 def read_files(stems: dict[Path, str], reading: Reading) -> Corpus:
@@ -83,7 +84,7 @@ def gather(groups: Sequence[tuple[str, str, list[Entry]]]) -> Corpus:
 
 
 def stems_of(paths: Sequence[Path]) -> dict[Path, str]:
-    """Each file's stem; or, where two are the same, as much more of the path as tells them apart."""
+    """Each file's stem; or, where two are the same, as much of the path as tells them apart."""
     stems = {path: path.stem for path in paths}
     for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):
         counts = Counter(stems.values())

@@ -53,7 +53,7 @@ def _bond(first: Note, second: Note) -> int:
 
 
 def engraved_lines(notes: list[Note]) -> list[list[Note]]:
-    """Rank a staff's layers from the top down. A note moves up while the layers above are absent."""
+    """Rank a staff's layers from the top down. A note moves up if the layers above are absent."""
     layers = defaultdict(list)
     for note in notes:
         if note.end > note.onset:

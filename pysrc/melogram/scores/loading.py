@@ -21,7 +21,9 @@ Source = Any
 _SHOWN_PROBLEMS = 10
 
 
-def load(source: Source, *, voice: Voice = "all", strict: bool = False, **reading: str | None) -> Corpus:
+def load(
+    source: Source, *, voice: Voice = "all", strict: bool = False, **reading: str | None
+) -> Corpus:
     """Read a source. What cannot be read is warned of and counted, or fatal if `strict`."""
     options = {name: value for name, value in reading.items() if value is not None}
     if isinstance(source, Corpus | Piece) and options:

@@ -73,7 +73,9 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def _check(table: dict[str, Any]) -> None:
-    kinds: dict[str, Any] = {key.name: get_origin(key.type) or key.type for key in fields(Manifest)[1:]}
+    kinds: dict[str, Any] = {
+        key.name: get_origin(key.type) or key.type for key in fields(Manifest)[1:]
+    }
     words = {str: "text in quotes", int: "a number", list: "a list of texts", dict: "a table"}
     for key, value in table.items():
         if key not in kinds:
@@ -121,4 +123,6 @@ def read_labels(path: Path, names: list[str]) -> dict[str, str]:
 
 def _piece_named(cell: str, known: dict[str, str]) -> str | None:
     stem = re.sub(r"\.[A-Za-z]+$", "", cell)
-    return next((known[key] for key in (cell, cell.lower(), stem, stem.lower()) if key in known), None)
+    return next(
+        (known[key] for key in (cell, cell.lower(), stem, stem.lower()) if key in known), None
+    )

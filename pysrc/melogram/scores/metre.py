@@ -53,7 +53,7 @@ def _strengths(fraction: Floats, count: int) -> Floats:
     """1 on the downbeat, and half as much at each finer level of the metre."""
     compound = count % 3 == 0 and count > 3
     beats = count // 3 if compound else count
-    splits = []
+    splits: list[int] = []
     while beats % 2 == 0:
         splits, beats = [*splits, 2], beats // 2
     splits += [beats] * (beats > 1) + [3] * compound + [2] * _LEVELS

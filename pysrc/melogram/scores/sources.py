@@ -72,7 +72,9 @@ def _locate(source: str) -> tuple[Manifest, Path, list[Path]]:
         if not matches and re.search(r"[*?/.\\]", source):
             raise ScoreError(f"{source}: no such file or folder")
         if not matches:
-            raise ScoreError(f"there is no such file, and it is an {unknown('corpus', source, named)}")
+            raise ScoreError(
+                f"there is no such file, and it is an {unknown('corpus', source, named)}"
+            )
         return manifest, path, _scores_among(matches, source)
     elif path.is_dir():
         layouts = (manifests.read_manifest(each) for each in named.values())
@@ -85,8 +87,8 @@ def _locate(source: str) -> tuple[Manifest, Path, list[Path]]:
         return manifest, path.parent, [path]
     paths = []
     for pattern in manifest.files or ["."]:
-        matches = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-        paths += _scores_among([folder / match for match in matches], str(folder / pattern))
+        inner = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+        paths += _scores_among([folder / each for each in inner], str(folder / pattern))
     labels = folder / manifest.labels
     return manifest, folder, [each for each in dict.fromkeys(paths) if each != labels]
 
@@ -97,7 +99,9 @@ def _scores_among(paths: list[Path], place: str) -> list[Path]:
     for path in paths:
         inner = glob.glob("**/*", root_dir=path, recursive=True)  # noqa: PTH207
         found |= {path / each for each in inner} if path.is_dir() else {path}
-    scores = [each for each in found if each.suffix.lower() in readers.FORMATS and not each.is_dir()]
+    scores = [
+        each for each in found if each.suffix.lower() in readers.FORMATS and not each.is_dir()
+    ]
     if not scores:
         raise ScoreError(f"{place}: found no score file ({', '.join(readers.FORMATS)})")
     return sorted(scores)
@@ -116,8 +120,8 @@ def _holding(stems: dict[Path, str], wanted: list[str]) -> dict[Path, str]:
 def _pick(corpus: Corpus, wanted: list[str], source: str, stems: Iterable[str]) -> Corpus:
     names = set(wanted)
     problems = [problem for problem in corpus.problems if problem.name in names]
-    for name in wanted:
-        if name not in corpus and not any(problem.name == name for problem in problems):
+    for name in sorted(names - set(corpus.names)):
+        if not any(problem.name == name for problem in problems):
             if whole := [each for each in corpus.problems if name.startswith(each.name)]:
                 raise ScoreError(str(whole[0]))
             raise ScoreError(f"{source}: {unknown('piece', name, corpus.names or stems)}")

@@ -9,7 +9,9 @@ from melogram.scores.score import UNSPELLED, Key
 # How much of a major and of a minor piece each pitch class fills (Albrecht and Shanahan, 2013).
 _MAJOR = [0.238, 0.006, 0.111, 0.006, 0.137, 0.094, 0.016, 0.214, 0.009, 0.080, 0.008, 0.081]
 _MINOR = [0.220, 0.006, 0.104, 0.123, 0.019, 0.103, 0.012, 0.214, 0.062, 0.022, 0.061, 0.052]
-_PROFILES = np.array([np.roll(profile, tonic) for profile in (_MAJOR, _MINOR) for tonic in range(12)])
+_PROFILES = np.array(
+    [np.roll(profile, tonic) for profile in (_MAJOR, _MINOR) for tonic in range(12)]
+)
 # Each of those keys' signature, from five flats to six sharps, and its tonic in fifths.
 _SHARPS = (7 * np.arange(24) - 3 * (np.arange(24) // 12) + 5) % 12 - 5
 _TONICS = _SHARPS + 3 * (np.arange(24) // 12)

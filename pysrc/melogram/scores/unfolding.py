@@ -30,7 +30,7 @@ def passages(score: Score, end: float) -> list[tuple[float, float]]:
 
 
 def _governs(sign: Sign, start: float, stop: float) -> bool:
-    """A sign that closes something belongs to the music before it, and any other to what follows."""
+    """A sign that closes something belongs to the music before it; any other, to what follows."""
     onset = sign.onset + (-1e-6 if sign.kind <= Kind.DOUBLE_BAR else 1e-6)
     return start < onset < stop
 

@@ -35,7 +35,7 @@ def _tread(lattice: Lattice, start: int, end: int, height: int) -> None:
 
 
 @bare_kernel
-def start_trail(lattice: Lattice, candidate: int, coarse: bool) -> None:
+def start_trail(lattice: Lattice, candidate: int, coarse: np.bool_) -> None:
     """Begin a trail with a candidate's occurrences. `saving` and `toggle` add what they visit.
 
     A gain stays true until a move is made whose trail meets the gain's own. A coarse trail covers
@@ -89,7 +89,7 @@ def own_cost(lattice: Lattice, candidate: int) -> int:
     """The cost of a candidate's own body."""
     if lattice.chosen[candidate]:
         return int(lattice.distance[lattice.slot[candidate] + lattice.length[candidate]])
-    return parse_body(lattice, candidate, np.int64(0))
+    return parse_body(lattice, candidate, int(np.int64(0)))
 
 
 @bare_kernel
@@ -164,7 +164,7 @@ def _shift_at(lattice: Lattice, count: int, position: int) -> int:
 
 
 @bare_kernel
-def _propagate(lattice: Lattice, candidate: int, commit: bool) -> int:
+def _propagate(lattice: Lattice, candidate: int, commit: np.bool_) -> int:
     """Re-parse every body that holds the candidate, and return their total saving."""
     bodies = 0
     for index in range(lattice.high[candidate] - 1, lattice.low[candidate] - 1, -1):

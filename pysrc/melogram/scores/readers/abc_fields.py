@@ -40,7 +40,7 @@ def settings(value: str) -> tuple[str, dict[str, str]]:
 
 
 def key(words: str, current: KeyField) -> KeyField:
-    """The key that the plain words of a K: field name. With no tonic, they alter the current one."""
+    """The key that the plain words of a K: field name. With no tonic, they alter `current`."""
     if words.lower() == "none" or words == "HP":
         return KeyField([0] * 7, 0, None) if words != "HP" else key("Amix", current)
     found = _KEY.fullmatch("Amix" if words == "Hp" else words)
@@ -78,7 +78,9 @@ def unit(value: str) -> float:
 def form(value: str) -> list[str]:
     """The order of parts that a header's P: field gives, as in A2(BC)3. Other text gives none."""
     value = re.sub(r"[.\s]", "", value)
-    while (found := re.search(r"([A-Z])(\d{1,2})|\(([A-Z]*)\)(\d{0,2})", value)) and len(value) < 999:
+    while (found := re.search(r"([A-Z])(\d{1,2})|\(([A-Z]*)\)(\d{0,2})", value)) and len(
+        value
+    ) < 999:
         repeated = (found[1] or found[3]) * int(found[2] or found[4] or 1)
         value = value[: found.start()] + repeated + value[found.end() :]
     return list(value) if re.fullmatch("[A-Z]+", value) else []

@@ -55,7 +55,9 @@ def numbers(name: str, column: list[tuple[int, str]]) -> list[float | None]:
     pointed, commas = ([cell for cell in column if sign in cell[1]] for sign in ".,")
     if pointed and commas:
         line, text = max(pointed[0], commas[0])
-        raise ReadError(f"line {line}: the {name} {text!r} has another decimal sign than those above")
+        raise ReadError(
+            f"line {line}: the {name} {text!r} has another decimal sign than those above"
+        )
     if (marked := pointed or commas) and all(_GROUPED.fullmatch(text) for _, text in marked):
         grouped = [_number(name, line, re.sub("[.,]", "", text)) for line, text in column]
         if name == "onset" and _descents(grouped) < _descents(values):

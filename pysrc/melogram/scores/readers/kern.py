@@ -8,7 +8,8 @@ import functools
 import re
 from dataclasses import dataclass, replace
 
-from melogram.scores import pitch, score as marks
+from melogram.scores import pitch
+from melogram.scores import score as marks
 from melogram.scores.readers import text_of
 from melogram.scores.score import REST, UNSPELLED, Event, Key, Kind, ReadError, Score, Sign
 

@@ -30,7 +30,7 @@ def read(data: bytes) -> list[Score]:
         for metre in midi.time_signatures
         if metre.numerator and metre.denominator
     }
-    score.metres = [(onset, *metre) for onset, metre in sorted(metres.items())]
+    score.metres = [(onset, count, unit) for onset, (count, unit) in sorted(metres.items())]
     for (now, count, unit), (stop, _, _) in pairwise([*score.metres, (midi.end() / beat, 0, 0)]):
         while now < stop and len(score.bars) < _MAX_BARS:
             score.bars.append((now, None))

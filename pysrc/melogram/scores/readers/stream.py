@@ -3,8 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
-from music21 import bar, chord, clef, expressions, harmony, instrument, key, meter, note, repeat
-from music21 import spanner, stream
+from music21 import (
+    bar,
+    chord,
+    clef,
+    expressions,
+    harmony,
+    instrument,
+    key,
+    meter,
+    note,
+    repeat,
+    spanner,
+    stream,
+)
 
 from melogram.scores import pitch
 from melogram.scores import score as marks

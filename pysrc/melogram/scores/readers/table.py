@@ -5,7 +5,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from melogram.scores.readers import cells, text_of
@@ -93,7 +93,7 @@ def _table(text: str) -> tuple[dict[str, int], list[Row]]:
     best: tuple[tuple[int, int], int, str, list[str]] = ((0, 0), 0, ",", [])
     for separator in _SEPARATORS:
         for line, row in islice(_rows(text, separator), _HEADER_WITHIN):
-            if (merit := (len(_columns(row)), line)) > best[0]:
+            if (named := len(_columns(row))) and (merit := (named, line)) > best[0]:
                 best = (merit, line, separator, row)
     _, header_line, separator, header = best
     if not header:
@@ -124,13 +124,13 @@ def _bare_pitches(text: str) -> list[Row]:
 
 def _score(name: str, voices: dict[str, list[_Note]]) -> Score:
     score = Score(name=name, engraved=False, staves=list(voices))
-    if all(re.fullmatch(r"\d{1,9}", voice) for voice in voices):
-        if len({int(voice) for voice in voices}) == len(voices):
-            score.numbers, score.staves = [int(voice) for voice in voices], [""] * len(voices)
+    numbers = [int(voice) for voice in voices if re.fullmatch(r"\d{1,9}", voice)]
+    if len(set(numbers)) == len(voices):
+        score.numbers, score.staves = numbers, [""] * len(voices)
     for staff, notes in enumerate(voices.values()):
         notes.sort(key=lambda note: note.onset or 0.0)
         onsets = sorted({note.onset for note in notes if note.onset is not None})
-        gaps = {one: later - one for one, later in zip(onsets, onsets[1:], strict=False)}
+        gaps = {one: later - one for one, later in pairwise(onsets)}
         now, phrase = 0.0, ""
         for note in notes:
             onset = now if note.onset is None else note.onset

@@ -1,0 +1,1 @@
+"""Plain, slow twins of the fast code. They share nothing with it but their inputs."""
