@@ -54,6 +54,10 @@ def hmm_iteration(chorales):
         model = VariationalCategoricalHMM(
             12, n_features=61, n_iter=50, tol=-np.inf, random_state=0, implementation=implementation
         )
+        # With its own start, hmmlearn's faster implementation underflows.
+        model.init_params = "st"
+        model.emissionprob_prior_ = np.ones((12, 61))
+        model.emissionprob_posterior_ = 1 + np.random.default_rng(0).random((12, 61))
         model.fit(np.concatenate(phrases)[:, None] - 40, [len(phrase) for phrase in phrases])
         return model.monitor_.iter
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 import melogram as mg
-from melogram.cli import main
+from melogram.cli import run as run_command
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -35,7 +35,7 @@ def cli(capsys):
     def run(*arguments):
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
+            run_command([str(argument) for argument in arguments])
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run

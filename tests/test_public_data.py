@@ -63,7 +63,7 @@ def plain_musicxml(path):
                     change.findtext("octave-change", 0)
                 )
             length = Fraction(child.findtext("duration", "0")) / unit
-            if child.find("chord") is None:
+            if child.tag in ("note", "backup", "forward") and child.find("chord") is None:
                 onset, now = now, max(now + (-length if child.tag == "backup" else length), 0)
             if length and (pitch := child.find("pitch")) is not None:
                 midi = "C.D.EF.G.A.B".index(pitch.findtext("step")) + int(

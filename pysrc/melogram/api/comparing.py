@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from melogram.analysis import comparison
 from melogram.api.session import working
 from melogram.exceptions import MelogramError
 from melogram.models import catalogue
 from melogram.models.message import Unit
+from melogram.pdcg import engine
 from melogram.scores import loading
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
@@ -64,15 +66,15 @@ def compare(
     >>> compare([[60, 62, 64, 62, 60]] * 9, ["p1gram", "slg"])["model"].tolist()
     ['slg', 'p1gram']
     """
-    import pandas as pd
-
-    from melogram.analysis import comparison
-
     if isinstance(models, str | os.PathLike):
         models = [models]
     names = list(dict.fromkeys(map(str, catalogue.DEFAULT_MODELS if models is None else models)))
     if not names:
         raise MelogramError("there is no model to compare")
+    if names != ["slg"]:
+        engine.warm_up()
+    import pandas as pd
+
     with working(jobs, progress):
         found = [catalogue.resolve(name, alpha=alpha, seed=seed, trusted=trusted) for name in names]
         corpus = loading.load(source, voice=voice)

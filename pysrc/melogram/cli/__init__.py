@@ -1,5 +1,7 @@
 """The command line: argument parsing and printing only."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -12,7 +14,14 @@ def _show_warning(message: Warning | str, *_: object) -> None:
     print(f"warning: {printable(str(message))}", file=sys.stderr)
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
+    """The program. Its libraries make a million objects that last, so collect garbage seldom."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    run(sys.argv[1:])
+
+
+def run(arguments: list[str]) -> None:
     """Run one command. A user's mistake exits with 2, a message and no traceback."""
     with warnings.catch_warnings(action="always", category=MelogramWarning):
         warnings.showwarning = _show_warning  # type: ignore[assignment]
