@@ -18,6 +18,7 @@ def main() -> None:
     """The program. Its libraries make a million objects that last, so collect garbage seldom."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     run(sys.argv[1:])
 
 
