@@ -11,7 +11,8 @@ import numpy as np
 
 import melogram as mg
 from melogram import locations
-from melogram.inference import routes, variational
+from melogram.inference import learning, routes
+from melogram.inference.estimates import Estimator
 from melogram.pdcg.program import Program
 from melogram.slg import zigzag
 from melogram.slg.repeats import find_repeats
@@ -48,7 +49,8 @@ def hmm_iteration(chorales):
     explanation = routes.explain(ground.grammar, sentences, np.ones(len(sentences)))
     switches = ground.grammar.switches
     prior = np.ones(switches.parameters)
-    seconds, fit = best_of(5, lambda: variational.learn(explanation, switches, prior))
+    estimator = Estimator(switches, prior, prior * np.nan)
+    seconds, fit = best_of(5, lambda: learning.learn(explanation, estimator))
 
     def peer(implementation):
         model = VariationalCategoricalHMM(

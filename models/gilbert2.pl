@@ -7,6 +7,10 @@
 
 :- viewpoint(interval).
 :- start(s).
+:- role(rep, repeat).
+:- role(neigh, neighbour).
+:- role(pass, passing).
+:- role(esc, escape).
 
 % An interval that elaborates nothing.
 values(leap, Leaps) :- widened(-16, 16, Leaps).

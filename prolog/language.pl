@@ -4,8 +4,11 @@
             op(700, xfx, ~),            % Value ~ Switch
             option/2,                   % +Name, -Value
             widened/3,                  % +Low, +High, -Values
-            set_context/2,              % +Options, +Extent
-            ranges_used/1               % -Ranges
+            alphabet/1,                 % -Symbols
+            alphabet/2,                 % +Place, -Values
+            endings/1,                  % -Symbols
+            set_context/2,              % +Options, +Data
+            consulted/1                 % ?Question
           ]).
 
 /** <module> What a grammar file can use
@@ -24,26 +27,40 @@ whose heads match it and whose guards hold. A body is a sequence of
   | {Goal}         | run Goal, and keep its first solution               |
   | nil            | do nothing                                          |
 
-This module holds the operators, and the two predicates through which a
-grammar learns of its options and of the data.
+This module holds the operators, and the predicates through which a grammar
+learns of its options and of the data.
 */
 
+:- use_module(library(prolog_code), [comma_list/2]).
 :- use_module(library(error), [must_be/2]).
-:- use_module(library(lists), [member/2, numlist/3]).
+:- use_module(library(lists), [member/2, nth1/3, numlist/3]).
 
-:- dynamic option_value/2, extent/2, range_used/2.
+:- dynamic option_value/2, data/3, consulted/1.
 
-%!  set_context(+Options:list(pair), +Extent) is det.
+%!  set_context(+Options:list(pair), +Data) is det.
 %
-%   Fix the options, and the lowest and highest symbol in the data, for the
-%   goals that follow. Extent is Low-High, or `none` if there is no number.
+%   Fix the options, and what may be known of the data, for the goals that
+%   follow. Data is data(Extent, Symbols, Endings), where Extent is
+%   [Least, Greatest], or [] if no symbol is a whole number.
 
-set_context(Options, Extent) :-
+set_context(Options, data(Extent, Symbols, Endings)) :-
     retractall(option_value(_, _)),
-    retractall(extent(_, _)),
-    retractall(range_used(_, _)),
+    retractall(data(_, _, _)),
+    retractall(consulted(_)),
     forall(member(Name-Value, Options), assertz(option_value(Name, Value))),
-    forall(Extent = Low-High, assertz(extent(Low, High))).
+    assertz(data(Extent, Symbols, Endings)).
+
+%!  consulted(?Question) is nondet.
+%
+%   What the grammar has asked about the data since set_context/2, and must
+%   pay for: range(Low, High), alphabet(Place) or endings. Place 0 stands for
+%   whole symbols.
+
+consult_data(Question) :-
+    (   consulted(Question)
+    ->  true
+    ;   assertz(consulted(Question))
+    ).
 
 %!  option(+Name, -Value) is det.
 %
@@ -64,20 +81,42 @@ option(Name, Value) :-
 widened(Low, High, Values) :-
     must_be(integer, Low),
     must_be(between(Low, inf), High),
-    (   range_used(Low, High)
-    ->  true
-    ;   assertz(range_used(Low, High))
-    ),
-    (   extent(Least, Greatest)
+    consult_data(range(Low, High)),
+    (   data([Least, Greatest], _, _)
     ->  From is min(Low, Least),
         To is max(High, Greatest),
         numlist(From, To, Values)
     ;   numlist(Low, High, Values)
     ).
 
-%!  ranges_used(-Ranges:list(pair)) is det.
+%!  alphabet(-Symbols) is det.
+%!  endings(-Symbols) is det.
 %
-%   The distinct Low-High ranges given to widened/3 since set_context/2.
+%   The distinct symbols of the data: those that hold no `end`, and those that
+%   do. Each list is paid for in side bits.
 
-ranges_used(Ranges) :-
-    findall(Low-High, range_used(Low, High), Ranges).
+alphabet(Symbols) :-
+    consult_data(alphabet(0)),
+    data(_, Symbols, _).
+
+endings(Symbols) :-
+    consult_data(endings),
+    data(_, _, Symbols).
+
+%!  alphabet(+Place, -Values) is det.
+%
+%   The distinct values, `end` aside, at one place of the data's linked
+%   symbols. Places count from 1.
+
+alphabet(Place, Values) :-
+    must_be(positive_integer, Place),
+    consult_data(alphabet(Place)),
+    data(_, Symbols, Endings),
+    findall(Value,
+            ( ( member(Symbol, Symbols) ; member(Symbol, Endings) ),
+              comma_list(Symbol, Parts),
+              nth1(Place, Parts, Value),
+              Value \== end
+            ),
+            Found),
+    sort(Found, Values).

@@ -2,6 +2,7 @@
           [ load_grammar/3,             % +Text, +Module, +Trust
             rule/5,                     % ?Head, ?Label, ?Line, ?Guard, ?Steps
             domain/3,                   % ?Switch, ?Line, ?Values-Goal
+            tie/3,                      % ?Nonterminal, ?Line, ?Name-Goal
             declared/2                  % ?Declaration, ?Line
           ]).
 
@@ -20,19 +21,24 @@ call(Nonterminal), emit(Terminal), draw(Value, Switch) and goal(Goal).
 :- use_module(faults).
 :- use_module(language).
 
-:- dynamic rule/5, domain/3, declared/2, helper/2.
+:- dynamic rule/5, domain/3, tie/3, declared/2, helper/2.
 
 :- multifile sandbox:safe_primitive/1.
 
+% These are what a grammar may call besides Prolog's own safe predicates.
 sandbox:safe_primitive(language:option(_, _)).
 sandbox:safe_primitive(language:widened(_, _, _)).
+sandbox:safe_primitive(language:alphabet(_)).
+sandbox:safe_primitive(language:alphabet(_, _)).
+sandbox:safe_primitive(language:endings(_)).
 
 %!  rule(?Head, ?Label, ?Line, ?Guard, ?Steps) is nondet.
 %!  domain(?Switch, ?Line, ?Source) is nondet.
+%!  tie(?Nonterminal, ?Line, ?Source) is nondet.
 %!  declared(?Declaration, ?Line) is nondet.
 %
-%   The grammar that was loaded last. Source is Values-Goal, where Goal binds
-%   the list Values.
+%   The grammar that was loaded last. A Source is Result-Goal, where Goal binds
+%   Result: the list of a switch's values, or the name of a shared switch.
 
 %!  load_grammar(+Text, +Module, +Trust) is det.
 %
@@ -40,13 +46,14 @@ sandbox:safe_primitive(language:widened(_, _, _)).
 %   Trust is `trusted`, every goal must pass library(sandbox).
 
 load_grammar(Text, Module, Trust) :-
-    forall(member(Fact, [rule(_,_,_,_,_), domain(_,_,_), declared(_,_), helper(_,_)]),
+    forall(member(Fact, [rule(_,_,_,_,_), domain(_,_,_), tie(_,_,_), declared(_,_),
+                         helper(_,_)]),
            retractall(Fact)),
     set_module(Module:base(system)),
     module_property(language, exported_operators(Operators)),
     forall(member(op(Priority, Type, Name), Operators), op(Priority, Type, Module:Name)),
-    Module:import(language:option/2),
-    Module:import(language:widened/3),
+    forall(( sandbox:safe_primitive(language:Offer), functor(Offer, Predicate, Arity) ),
+           Module:import(language:Predicate/Arity)),
     assertz(Module:(get_values(Switch, Values) :- once(values(Switch, Values)))),
     dynamic(Module:values/2),
     setup_call_cleanup(open_string(Text, In), load_terms(In, Module, Trust), close(In)),
@@ -104,7 +111,9 @@ load_clause(Head, Body, Line, Module) :-
     assertz(Module:(Head :- Body)),
     assertz(helper(Line, Module:Body)),
     forall(Head = values(Switch, Values),
-           assertz(domain(Switch, Line, Values-(Module:Body)))).
+           assertz(domain(Switch, Line, Values-(Module:Body)))),
+    forall(Head = tied(Nonterminal, Name),
+           assertz(tie(Nonterminal, Line, Name-(Module:Body)))).
 
                  /*******************************
                  *            RULES             *
@@ -191,6 +200,10 @@ declaration(start(Symbol), start, callable(Symbol), "start(Nonterminal)").
 declaration(viewpoint(_), viewpoint, true, "viewpoint(Name)").
 declaration(restarts(Count), restarts, is_of_type(positive_integer, Count),
             "restarts(Count), with a count of 1 or more").
+declaration(role(Label, Role), role(Label), atom(Role), "role(Label, Role)").
+declaration(role(Label, Role, Child), role(Label),
+            ( atom(Role), is_of_type(positive_integer, Child) ),
+            "role(Label, Role, Child), with children counted from 1").
 declaration(option(Name, Type, Default), option(Name), valid_option(Name, Type, Default),
             "option(Name, Type, Default), as in option(states, positive_integer, 12)").
 
@@ -208,7 +221,9 @@ check_names :-
     ;   fault(0, "no rules: a rule is written Head :: Label ==> Body", [])
     ),
     forall(declared(start(Symbol), Line), check_step(Line-call(Symbol))),
-    forall(( rule(_, _, _, _, Steps), member(Step, Steps) ), check_step(Step)).
+    forall(( rule(_, _, _, _, Steps), member(Step, Steps) ), check_step(Step)),
+    forall(( declared(Role, Line), Role =.. [role, Label|_], \+ rule(_, Label, _, _, _) ),
+           fault(Line, "no rule has the label ~q", [Label])).
 
 check_step(Line-call(Symbol)) :-
     nonvar(Symbol),

@@ -13,17 +13,20 @@ Terms are written quoted, so they hold no tab and no newline.
 :- use_module(library(error), [is_of_type/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(modules), [in_temporary_module/3]).
+:- use_module(derivation).
+:- use_module(explaining).
 :- use_module(faults).
 :- use_module(grounding).
 :- use_module(language).
+:- use_module(leftmost).
 :- use_module(loader).
 :- use_module(switches).
 
 %!  serve(+Request, -Reply:atom) is det.
 %
-%   Request is `version`, or grammar(Text, Trust, Options, Extent, Job).
-%   Options is a list of [Name, Value] lists of strings, and Extent is [] or
-%   [Low, High]. After a mistake the reply is a single `fault` record.
+%   Request is `version`, or grammar(Text, Trust, Options, Data, Job).
+%   Options is a list of [Name, Value] lists of strings, and Data is as for
+%   set_context/2. After a mistake the reply is a single `fault` record.
 
 serve(Request, Reply) :-
     catch(at_line(0, records(Request, Records)),
@@ -39,17 +42,14 @@ joined(Separator, Parts, Whole) :-
 
 records(version, [[version, Version]]) :-
     current_prolog_flag(version, Version).
-records(grammar(Text, Trust, Given, Extent, Job), Records) :-
+records(grammar(Text, Trust, Given, Data, Job), Records) :-
     in_temporary_module(Module, true,
-                        service:grammar_records(Module, Text, Trust, Given, Extent, Job, Records)).
+                        service:grammar_records(Module, Text, Trust, Given, Data, Job, Records)).
 
-grammar_records(Module, Text, Trust, Given, Extent, Job, Records) :-
+grammar_records(Module, Text, Trust, Given, Data, Job, Records) :-
     load_grammar(Text, Module, Trust),
     options(Given, Options),
-    (   Extent = [Low, High]
-    ->  set_context(Options, Low-High)
-    ;   set_context(Options, none)
-    ),
+    set_context(Options, Data),
     findall(Record, record(Job, Record), Records).
 
 %!  options(+Given, -Options:list(pair)) is det.
@@ -59,7 +59,9 @@ grammar_records(Module, Text, Trust, Given, Extent, Job, Records) :-
 
 options(Given, Options) :-
     findall(Name-Value,
-            ( declared(option(Name, Type, Default), _),
+            ( (   declared(option(Name, Type, Default), _)
+              ;   declared(viewpoint(Default), _), Name-Type = viewpoint-atom
+              ),
               option_setting(Given, Name, Type, Default, Value)
             ),
             Options).
@@ -82,28 +84,89 @@ record(describe, [Name|Fields]) :-
     declared(Declaration, _),
     Declaration =.. [Name|Arguments],
     maplist(written, Arguments, Fields).
+record(describe, [switch_name, Text]) :-
+    (   domain(Switch, _, _)
+    ;   rule(Switch, _, _, _, _)
+    ;   tie(_, _, Switch-_)
+    ),
+    nonvar(Switch),
+    functor(Switch, Name, _),
+    written(Name, Text).
 record(ground, Record) :-
     start_symbol(Start),
     ground_grammar(Start),
-    ground_record(Record).
+    grammar_record(Record).
+record(explain(Sentences), Record) :-
+    start_symbol(Start),
+    forget_derivations,
+    (   member(Words, Sentences),
+        explain(Start, Words, forest(Root, Reached, Edges)),
+        joined(' ', Edges, Numbers),
+        Record = [forest, Root, Reached, Numbers]
+    ;   grammar_record(Record)
+    ).
+record(predict(Sentences), Record) :-
+    start_symbol(Start),
+    set_weights(probabilities),
+    member(Words, Sentences),
+    predict(Start, Words, Predictions),
+    (   Record = [sentence]
+    ;   member(Prediction, Predictions),
+        findall(Field, prediction_field(Prediction, Field), Fields),
+        Record = [next|Fields]
+    ).
+record(sample(Seeds, Longest), Record) :-
+    start_symbol(Start),
+    set_weights(probabilities),
+    member(Seed, Seeds),
+    sample(Start, Seed, Longest, Outcome),
+    (   is_list(Outcome)
+    ->  maplist(written, Outcome, Fields),
+        Record = [done|Fields]
+    ;   Record = [Outcome]
+    ).
 
-ground_record([Kind, Text]) :-
+%   Python is asked for each switch's probabilities, so that they are worked
+%   out in one place. The worker process defines user:ask_python/2.
+
+probabilities(Kind, Name, Values, Probabilities) :-
+    maplist(written, [Name|Values], Fields),
+    joined('\t', [Kind|Fields], Question),
+    user:ask_python(Question, Answer),
+    term_string(Probabilities, Answer).
+
+prediction_field(Prediction, Field) :-
+    member(Next-Probability, Prediction),
+    (   Next = emit(Terminal) -> written(Terminal, Text) ; Text = '' ),
+    member(Field, [Text, Probability]).
+
+grammar_record([Kind, Text]) :-
     symbol(_, Symbol),
     Symbol =.. [Kind, Term],
     (   Kind == rest -> Text = '' ; written(Term, Text) ).
-ground_record([rules, Numbers]) :-
+grammar_record([rules, Numbers]) :-
     findall(Number,
             ( ground_rule(Head, Label, Draw, Left, Right),
               member(Number, [Head, Label, Draw, Left, Right])
             ),
             List),
     joined(' ', List, Numbers).
-ground_record([switch, Kind|Fields]) :-
-    switch(Kind, Name, _, Values),
-    maplist(written, [Name|Values], Fields).
-ground_record([range, Low, High]) :-
-    ranges_used(Ranges),
-    member(Low-High, Ranges).
+grammar_record([switch, Kind, Text|Fields]) :-
+    trie_new(Seen),
+    switch(Kind, Name, First, Values),
+    written(Name, Text),
+    (   trie_lookup(Seen, Values, Earlier)
+    ->  Fields = [Earlier]
+    ;   trie_insert(Seen, Values, First),
+        maplist(written, Values, Written),
+        Fields = [First|Written]
+    ).
+grammar_record([consulted|Fields]) :-
+    consulted(Question),
+    Question =.. Fields.
+grammar_record([loss, Line, OneLine]) :-
+    loss(Line, Cause),
+    normalize_space(string(OneLine), Cause).
 
 start_symbol(Start) :-
     declared(start(Start), _),

@@ -50,12 +50,24 @@ applicable(Nonterminal, Choices) :-
     ),
     (   Labels == []
     ->  Choices = []
-    ;   known(rule(Nonterminal, Labels), First)
-    ->  foldl(numbered, Expansions, Choices, First, _)
-    ;   new_switch(rule, Nonterminal, Labels, First),
-        remember(rule(Nonterminal, Labels), First),
+    ;   switch_name(Nonterminal, Name),
+        (   known(rule(Name, Labels), First)
+        ->  true
+        ;   new_switch(rule, Name, Labels, First),
+            remember(rule(Name, Labels), First)
+        ),
         foldl(numbered, Expansions, Choices, First, _)
     ).
+
+%   Nonterminals share a switch if tied/2 gives them one name, and the same
+%   rules apply to them.
+
+switch_name(Nonterminal, Name) :-
+    copy_term(Nonterminal, Copy),
+    tie(Copy, Line, Name-Goal),
+    first_solution(Line, Goal),
+    !.
+switch_name(Nonterminal, Nonterminal).
 
 %!  outcomes(+Line, +Switch, -Choices:list(pair)) is det.
 %

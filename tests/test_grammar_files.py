@@ -1,8 +1,12 @@
 import math
 import shutil
+import signal
 import subprocess
+import sys
+import time
 from pathlib import Path
 
+import joblib
 import pytest
 
 import melogram as mg
@@ -25,6 +29,9 @@ MISTAKES = {
     "s :: a ==> 60.\n": r"line 2: write \+60",
     "s :: a ==> +_.\n": r"line 2: .*unbound",
     "helper.\n": r"no rules",
+    ":- role(b, passing).\ns :: a ==> +60.\n": r"line 2: no rule has the label b",
+    ":- start(a(0)).\na(N) :: a ==> a(s(N)), +60.\n": r"argument grow",
+    "s::a ==> t(_).\nt(X)::a ==> t(X).\nt(1)::b ==> [60,62,60].\n": r"cycle t\(1\) -> t\(1\)",
     ":- start(t).\ns :: a ==> +60.\n": r"line 2: unknown nonterminal t/0",
     "s :: a ==> t.\nt :: a ==> s.\nt :: b ==> +60.\n": r"the cycle (s -> t -> s|t -> s -> t)",
     "loop :- loop.\ns :: a ==> {loop}, +60.\n": r"line 3: .*still running",
@@ -56,6 +63,32 @@ def test_an_underivable_melody_is_named_or_dropped_for_every_model(write):
     with pytest.warns(mg.MelogramWarning, match="odd"):
         table = mg.compare(tunes, [path, "slg", "i1gram"], drop_underivable=True)
     assert (set(table.notes), set(table.skipped)) == ({2}, {1})
+
+
+def test_a_body_that_can_fail_is_warned_of(write):
+    path = write("mine.pl", HEAD + ANY.replace("+X", "{X < 64}, +X"))
+    with pytest.warns(mg.MelogramWarning, match=r"line 4: the goal 64<64 fails"):
+        mg.compare([60, 62], path)
+
+
+def test_ctrl_c_stops_a_runaway_grammar_at_once(write):
+    mark = write("mark", "").with_name("running")
+    stall = f"s :: a ==> {{open('{mark}', write, S), close(S), sleep(100)}}.\n"
+    arguments = ["compare", write("a.csv", "pitch\n60\n"), "-m", write("mine.pl", HEAD + stall)]
+    command = [sys.executable, "-m", "melogram", *arguments, "-m", "slg", "--trusted"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+        while not mark.exists() and run.poll() is None:
+            time.sleep(0.05)
+        run.send_signal(signal.SIGINT)
+        # The engine holds standard error open, so this returns only once it too has ended.
+        assert "Traceback" not in run.communicate(timeout=50)[1]
+    assert run.returncode == 130
+
+
+def test_worker_processes_have_engines_of_their_own():
+    jobs = (joblib.delayed(mg.compare)(TUNES, "i2gram") for _ in range(2))
+    expected = mg.compare(TUNES, "i2gram").bits[0]
+    assert [table.bits[0] for table in joblib.Parallel(2)(jobs)] == [expected] * 2
 
 
 def test_a_goal_with_many_solutions_gives_one_derivation(write):

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from scipy.special import gammaln
 
 from melogram import runtime
-from melogram.inference import forest, prefix, structure, variational
+from melogram.inference import forest, learning, structure, termination, viable
+from melogram.inference.estimates import Estimator
 from melogram.inference.forest import Forest
 from melogram.inference.grammar import NONE
+from melogram.inference.prediction import Predictor
 from melogram.inference.trellis import Trellis
 from oracles.enumeration import build, derivations, expectation, grammars, random_weights
 
@@ -38,16 +40,33 @@ def test_trellises_agree_with_enumeration(grammar, seed):
     check_against_enumeration(Trellis, grammar, seed)
 
 
-@given(grammars(), st.sampled_from([0.05, 1.0]))
-def test_free_energy_never_rises_and_is_at_least_the_best_likelihood(grammar, alpha):
+def learn(grammar, sentences, alpha=1.0, method="vb", **options):
+    prior = np.full(grammar.switches.parameters, alpha)
+    estimator = Estimator(grammar.switches, prior, prior * np.nan, method)
+    return learning.learn(Forest(grammar, sentences, np.ones(len(sentences))), estimator, **options)
+
+
+@given(
+    grammars(),
+    st.sampled_from([("vb", 0.05), ("vb", 1.0), ("map", 2.0), ("em", 1.0), ("viterbi", 1.5)]),
+)
+def test_a_plain_step_never_raises_the_objective_and_learning_beats_many(grammar, setting):
+    method, alpha = setting
     sentences = [words for words in SHORT if derivations(grammar, words)]
     assume(len(sentences) > 1)
-    explanation = Forest(grammar, sentences, np.full(len(sentences), 3.0))
-    prior = np.full(grammar.switches.parameters, alpha)
-    fit = variational.learn(explanation, grammar.switches, prior)
+    fit = learn(grammar, sentences, alpha, method)
     assert fit.converged
     assert all(later <= earlier for earlier, later in itertools.pairwise(fit.history))
-    assert fit.free_energy >= 3 * len(sentences) * math.log(len(sentences))
+    # No code for N different sentences takes less than N log N.
+    assert fit.objective >= len(sentences) * math.log(len(sentences)) - 1e-9
+
+    prior = np.full(grammar.switches.parameters, alpha)
+    estimator = Estimator(grammar.switches, prior, prior * np.nan, method)
+    objective = learning._Objective(Forest(grammar, sentences, np.ones(len(sentences))), estimator)
+    point = objective(np.ones(len(prior)))
+    for _ in range(10):
+        point, before = objective(point.expected), point.energy
+        assert point.energy <= before + 1e-9
 
 
 def test_free_energy_bounds_the_exact_evidence():
@@ -55,14 +74,12 @@ def test_free_energy_bounds_the_exact_evidence():
     words = np.zeros(6, np.int64)
     counts = np.array([np.bincount(rules, minlength=3) for rules in derivations(grammar, words)])
     each = gammaln(1 + counts).sum(axis=1) + gammaln(3) - gammaln(3 + counts.sum(axis=1))
-    fit = variational.learn(Forest(grammar, [words], np.ones(1)), grammar.switches, np.ones(3))
-    assert -np.logaddexp.reduce(each) <= fit.free_energy <= -each.max() + 1e-6
+    assert -np.logaddexp.reduce(each) <= learn(grammar, [words]).objective <= -each.max() + 1e-6
 
 
 def test_running_out_of_passes_is_not_convergence():
     grammar = build([(2, 2, 2), (2, 0, 2), (2, 0, NONE)], 3)
-    explanation = Forest(grammar, [np.zeros(9, np.int64)], np.ones(1))
-    assert not variational.learn(explanation, grammar.switches, np.ones(3), max_passes=3).converged
+    assert not learn(grammar, [np.zeros(9, np.int64)], max_passes=3).converged
 
 
 def test_a_probability_far_below_the_least_double():
@@ -105,19 +122,30 @@ def test_a_cycle_is_named():
 
 
 @given(grammars())
-def test_every_prefix_of_a_sentence_is_viable(grammar):
+def test_a_prefix_is_viable_just_if_it_has_some_probability(grammar):
+    predictor = Predictor(grammar, random_weights(grammar, 0))
     for words in SHORT:
-        viable = prefix.viable_length(grammar, words)
-        longer = (
-            [
-                it
-                for it in SHORT
-                if len(it) > viable and (it[: viable + 1] == words[: viable + 1]).all()
-            ]
-            if viable < len(words)
-            else []
-        )
-        assert not any(derivations(grammar, it) for it in longer)
+        chances = predictor.next_words(words)[np.arange(len(words)), words]
+        assert viable.viable_length(grammar, words) == np.count_nonzero(chances)
+
+
+@given(grammars(), st.integers(0, 99))
+def test_predictions_multiply_to_the_probability_given_that_a_derivation_ends(grammar, seed):
+    weights = random_weights(grammar, seed)
+    predictor = Predictor(grammar, weights)
+    total = termination.chance_of_ending(grammar, weights)[grammar.start]
+    for words in SHORT:
+        table = predictor.next_words(words)
+        chances = table[np.arange(len(table)), np.append(words, -1)]
+        expected = expectation(grammar, words, weights)[0] / total
+        assert chances.prod() == pytest.approx(expected, rel=1e-6, abs=1e-12)
+        assert table.sum(axis=1)[: 1 + np.count_nonzero(chances[:-1])] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("fork", [0.2, 0.5, 0.75])
+def test_the_chance_of_ending_has_its_closed_form(fork):
+    chance = termination.chance_of_ending(CATALAN, np.array([1 - fork, fork]))[2]
+    assert chance == pytest.approx(min(1, (1 - fork) / fork), abs=1e-7)
 
 
 def test_where_a_sentence_stops_being_derivable():
@@ -125,4 +153,4 @@ def test_where_a_sentence_stops_being_derivable():
     grammar = build([(2, 0, 3), (3, 2, 1), (2, NONE, NONE)], 4)
     lengths = {"aabb": 4, "aab": 3, "b": 0, "aabbb": 4, "aaba": 3}
     for text, length in lengths.items():
-        assert prefix.viable_length(grammar, np.array(["ab".index(c) for c in text])) == length
+        assert viable.viable_length(grammar, np.array(["ab".index(c) for c in text])) == length

@@ -109,7 +109,7 @@ def test_restarts_are_seeded_and_never_hurt(chorales):
 
 def test_a_changed_copy_of_gilbert2_gives_another_result(chorales, write):
     same = write("it's a copy/same.pl", GILBERT2)
-    changed = write("changed.pl", GILBERT2.replace("i(0), i(P).", "i(P), {P \\== end}, i(0)."))
+    changed = write("changed.pl", GILBERT2.replace("i(0), i(P).", "integer(P) | i(P), i(0)."))
     bits = mg.compare(chorales[:40], ["gilbert2", same, changed]).set_index("model").bits
     assert bits[str(same)] == bits["gilbert2"]
     assert abs(bits[str(changed)] - bits["gilbert2"]) > 1

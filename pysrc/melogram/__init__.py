@@ -8,11 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from melogram.analysis.compression import Compression as Compression
+    from melogram.analysis.parsing import Parse as Parse
+    from melogram.analysis.parsing import Parses as Parses
     from melogram.api.comparing import compare as compare
     from melogram.api.comparing import list_models as list_models
     from melogram.api.compressing import compress as compress
     from melogram.api.compressing import compress_bytes as compress_bytes
+    from melogram.api.fitting import fit as fit
+    from melogram.api.fitting import load_model as load_model
+    from melogram.api.fitting import sample as sample
     from melogram.api.health import doctor as doctor
+    from melogram.api.model import FittedModel as FittedModel
+    from melogram.api.parsing import Analyses as Analyses
+    from melogram.api.parsing import parse as parse
+    from melogram.api.parsing import save as save
+    from melogram.api.predicting import surprise as surprise
     from melogram.api.scores import corpora as corpora
     from melogram.api.scores import load as load
     from melogram.api.scores import notes as notes
@@ -28,8 +38,13 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "analysis.compression": "Compression",
+    "analysis.parsing": "Parse Parses",
     "api.comparing": "compare list_models",
     "api.compressing": "compress compress_bytes",
+    "api.fitting": "fit load_model sample",
+    "api.model": "FittedModel",
+    "api.parsing": "Analyses parse save",
+    "api.predicting": "surprise",
     "api.health": "doctor",
     "api.scores": "corpora load notes symbols",
     "exceptions": "GrammarError LimitError MelogramError MelogramWarning "

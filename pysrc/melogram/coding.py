@@ -73,6 +73,18 @@ class Decoder(Channel):
         return int(self._stream.decode(_model(weights)))
 
 
+class Meter(Channel):
+    """An end that sends nothing, and adds up what sending would cost."""
+
+    def __init__(self) -> None:
+        self.bits = 0.0
+
+    def choice(self, weights: Floats, value: int | None) -> int:
+        assert value is not None
+        self.bits += math.log2(weights.sum() / weights[value])
+        return value
+
+
 def gamma_bits(value: int) -> int:
     """The length of `Channel.gamma`."""
     return 2 * value.bit_length() - 1

@@ -47,8 +47,11 @@ def inline(function: Function) -> Function:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
+    given = False
+
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("melogram."):
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("melogram."):
+            self.given = True
             runtime.notice("Compiling the fast routines for this machine (first run only).")
 
     def on_end(self, ended: Any) -> None:

@@ -1,4 +1,5 @@
 :- use_module(library(plunit)).
+:- use_module('../../prolog/derivation').
 :- use_module('../../prolog/grounding').
 :- use_module('../../prolog/language').
 :- use_module('../../prolog/loader').
@@ -12,13 +13,13 @@ grounded(Text, Start) :-
 :- begin_tests(language).
 
 test(a_range_is_stretched_just_enough, Values-Ranges == [-3, -2, -1, 0, 1]-[(-1)-1]) :-
-    set_context([], (-3)-0),
+    set_context([], data([-3, 0], [], [])),
     widened(-1, 1, Values),
     widened(-1, 1, _),
-    ranges_used(Ranges).
+    findall(Low-High, consulted(range(Low, High)), Ranges).
 
 test(an_undeclared_option, error(existence_error(option, states))) :-
-    set_context([], none),
+    set_context([], data([], [], [])),
     option(states, _).
 
 :- end_tests(language).
@@ -44,7 +45,7 @@ test(one_domain_from_another, Values == [a, b]) :-
     grounded("values(v, [a, b]).  values(w, X) :- get_values(v, X).  s :: only ==> X ~ w, +X.", s),
     switch(draw, w, _, Values).
 
-test(a_growing_argument_meets_the_budget, throws(fault(_, _))) :-
+test(a_growing_argument_meets_the_budget, fail) :-
     grounded("c(N) :: more ==> +x, c(s(N)).", c(0)).
 
 :- end_tests(grounding).

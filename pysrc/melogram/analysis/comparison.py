@@ -2,62 +2,107 @@
 
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from melogram import runtime
-from melogram.exceptions import GrammarError, MelogramWarning
-from melogram.models.base import Model, UnderivableError
-from melogram.models.message import Message, Unit
-from melogram.scores.corpus import Corpus
+from melogram.analysis import held_out
+from melogram.exceptions import GrammarError, MelogramError, MelogramWarning
+from melogram.models.base import CodeLength, Model, UnderivableError
+from melogram.models.message import Melody, Message, Unit
 
 Row = dict[str, Any]
 
 
-def compare(corpus: Corpus, models: Mapping[str, Model], unit: Unit, *, drop: bool) -> list[Row]:
+def check_comparable(models: Mapping[str, Model]) -> None:
+    """Refuse models that do not all code the same things."""
+    by_message = {model.encoding.coded: name for name, model in models.items()}
+    if len(by_message) > 1:
+        which = "; ".join(f"{name} codes {coded}" for coded, name in by_message.items())
+        raise MelogramError(f"these models' bits cannot be compared ({which}): run them apart")
+
+
+def compare(
+    pieces: Sequence[Melody],
+    models: Mapping[str, Model],
+    unit: Unit,
+    *,
+    splits: held_out.Splits,
+    seed: int = 0,
+    drop: bool = False,
+    skipped: int = 0,
+) -> list[Row]:
     """A row for each model, the shortest code first.
 
-    With `drop`, the melodies that some model cannot derive are left out for all of them.
+    If there are `splits`, the bits are held out. With `drop`, the melodies that some model cannot
+    derive are left out for all of them.
     """
-    pieces = list(corpus)
-    while True:
-        results = _code(Message.of(pieces, unit), models, drop=drop)
-        lost = frozenset[str]().union(*(it for it in results if isinstance(it, frozenset)))
-        if not lost:
-            break
-        pieces = [piece for piece in pieces if piece.name not in lost]
-        if not pieces:
+    lost: set[str] = set()
+
+    def message(some: Sequence[Melody]) -> Message:
+        if not (kept := [piece for piece in some if piece.name not in lost]):
             raise GrammarError("no melody is left: each is underivable by one of the models")
-        names = ", ".join(sorted(lost))
-        warnings.warn(f"dropped as underivable: {names}", MelogramWarning, stacklevel=3)
-    counts = {"pieces": len(pieces), "skipped": corpus.skipped + len(corpus) - len(pieces)}
-    rows = [row | counts | {"unit": unit} for row in results if isinstance(row, dict)]
-    return sorted(rows, key=lambda row: row["bits"])
+        return Message.of(kept, unit)
+
+    while True:
+        pairs = [(message(train), message(test)) for train, test in splits]
+        coded = (
+            Message(sum((test.melodies for _, test in pairs), ())) if splits else message(pieces)
+        )
+        results = _code(models, coded, pairs, drop=drop)
+        failures = [result for result in results if isinstance(result, UnderivableError)]
+        if not failures:
+            break
+        lost = lost.union(*(failure.pieces for failure in failures))
+    if lost:
+        warnings.warn(
+            f"dropped as underivable: {', '.join(sorted(lost))}", MelogramWarning, stacklevel=3
+        )
+    rows = sorted((row for row in results if isinstance(row, dict)), key=lambda row: row["bits"])
+    shares = [row.pop("shares") for row in rows]
+    for row, interval in zip(
+        rows, held_out.intervals(coded, shares, seed) if splits else (), strict=False
+    ):
+        row |= interval
+    counts = {"pieces": len({it.name for it in coded.melodies}), "skipped": skipped + len(lost)}
+    return [row | counts | {"unit": unit} for row in rows]
 
 
 def _code(
-    message: Message, models: Mapping[str, Model], *, drop: bool
-) -> list[Row | frozenset[str]]:
-    def code(name: str) -> Row | frozenset[str]:
-        began = time.perf_counter()
+    models: Mapping[str, Model],
+    coded: Message,
+    splits: list[tuple[Message, Message]],
+    *,
+    drop: bool,
+) -> list[Row | UnderivableError]:
+    def code(name: str) -> Row | UnderivableError:
+        began, shares = time.perf_counter(), None
         try:
             with runtime.task(name):
-                length = models[name].code_length(message)
+                if splits:
+                    length, shares = held_out.score(models[name], splits)
+                else:
+                    length = models[name].code_length(coded)
         except UnderivableError as error:
-            if not drop:
-                raise
-            return error.pieces
+            if drop:
+                return error
+            hint = "--drop-underivable leaves such melodies out, for every model"
+            raise UnderivableError(f"{error}. {hint}", error.pieces) from None
         advance()
-        return {
-            "model": name,
-            "bits_per_note": length.bits / message.notes,
-            "bits": length.bits,
-            "opening_bits": length.opening_bits,
-            "side_bits": length.side_bits,
-            "notes": message.notes,
-            "seconds": time.perf_counter() - began,
-            "converged": length.converged,
-        }
+        return _row(name, length, coded.notes, time.perf_counter() - began) | {"shares": shares}
 
     with runtime.task("Fitting models", len(models)) as advance:
         return runtime.parallel(code, list(models))
+
+
+def _row(name: str, length: CodeLength, notes: int, seconds: float) -> Row:
+    return {
+        "model": name,
+        "bits_per_note": length.bits / max(notes, 1),
+        "bits": length.bits,
+        "opening_bits": length.opening_bits,
+        "side_bits": length.side_bits,
+        "notes": notes,
+        "seconds": seconds,
+        "converged": length.converged,
+    }

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from melogram.analysis import comparison
-from melogram.api.session import working
+from melogram.analysis import comparison, held_out
+from melogram.api.session import melodies_of, working
 from melogram.exceptions import MelogramError
 from melogram.models import catalogue
 from melogram.models.message import Unit
+from melogram.models.priors import Weights
 from melogram.pdcg import engine
-from melogram.scores import loading
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
 
@@ -25,7 +25,9 @@ def compare(
     models: ModelName | Iterable[ModelName] | None = None,
     *,
     unit: Unit = "melody",
-    alpha: float = 1.0,
+    alpha: Weights = 1.0,
+    folds: int | None = None,
+    test: Source | None = None,
     voice: Voice = "top",
     seed: int = 0,
     drop_underivable: bool = False,
@@ -45,7 +47,10 @@ def compare(
     unit : {'melody', 'phrase'}
         What one sentence is. Tables of different units cannot be compared.
     alpha
-        The Dirichlet weight of every outcome of every switch.
+        The Dirichlet weight of every outcome of every switch; or a grid or dict, as for `fit`.
+    folds, test
+        Give held-out bits, with bootstrap intervals: by cross-validation over so many folds of
+        pieces, or for this other source.
     voice
         The voice to take from each piece. With 'all', every voice is a melody.
     seed
@@ -71,15 +76,28 @@ def compare(
     names = list(dict.fromkeys(map(str, catalogue.DEFAULT_MODELS if models is None else models)))
     if not names:
         raise MelogramError("there is no model to compare")
+    if folds is not None and test is not None:
+        raise MelogramError("give folds or test, not both")
     if names != ["slg"]:
         engine.warm_up()
     import pandas as pd
 
     with working(jobs, progress):
-        found = [catalogue.resolve(name, alpha=alpha, seed=seed, trusted=trusted) for name in names]
-        corpus = loading.load(source, voice=voice)
+        found = {it: catalogue.resolve(it, alpha=alpha, seed=seed, trusted=trusted) for it in names}
+        comparison.check_comparable(found)
+        encoding = found[names[0]].encoding
+        pieces = melodies_of(source, encoding, voice)
+        splits, tested = [], pieces
+        if test is not None:
+            tested = melodies_of(test, encoding, voice)
+            splits = [(pieces, tested)]
+        elif folds is not None:
+            splits = held_out.folds(pieces, folds, seed)
+        skipped = sum(
+            getattr(it, "skipped", 0) for it in {id(it): it for it in (pieces, tested)}.values()
+        )
         rows = comparison.compare(
-            corpus, dict(zip(names, found, strict=True)), unit, drop=drop_underivable
+            pieces, found, unit, splits=splits, seed=seed, drop=drop_underivable, skipped=skipped
         )
     return pd.DataFrame(rows)
 

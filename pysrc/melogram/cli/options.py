@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -32,5 +33,22 @@ Strict = Annotated[bool, Option("--strict", help="Stop at a score that is skippe
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="Cores to use; by default, all.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 Seed = Annotated[int, Option(min=0, help="Fixes every random choice.")]
-Alpha = Annotated[float, Option(help="The Dirichlet weight of every switch outcome.")]
+Alpha = Annotated[
+    str,
+    Option(metavar="A", help="Every Dirichlet weight; or a grid such as 0.1/1, which is paid for."),
+]
 Trusted = Annotated[bool, Option("--trusted", help="Run grammar files outside the sandbox.")]
+Model = Annotated[
+    str | None,
+    Option("--model", "-m", help="A name, NAME:OPTION=VALUE or a .pl file; by default, gilbert2."),
+]
+Models = Annotated[
+    list[str] | None,
+    Option("--model", "-m", help="A name, NAME:OPTION=VALUE or a .pl file. Repeat for more."),
+]
+Train = Annotated[
+    str | None, Option(metavar="SOURCE", help="What to fit the model to; by default, chorales185.")
+]
+Params = Annotated[Path | None, Option(help="A model that `melogram fit -o` saved.")]
+Uniform = Annotated[bool, Option("--uniform", help="Leave every switch uniform.")]
+Folds = Annotated[int | None, Option(help="Hold out each of so many folds of pieces in turn.")]

@@ -4,20 +4,21 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import melogram as mg
 from melogram.cli import options
 
 if TYPE_CHECKING:
+    from melogram.api.session import Pending
     from melogram.scores.corpus import Corpus
 
 
 @dataclass(frozen=True)
 class Scores:
-    """What to read, and how to run."""
+    """How to read, and how to run."""
 
-    sources: options.Sources
     ties: options.Ties = None
     chords: options.Chords = None
     repeats: options.Repeats = None
@@ -30,31 +31,49 @@ class Scores:
     def run(self) -> dict[str, Any]:
         return {"jobs": self.jobs, "progress": not self.quiet}
 
-    def load(self, sources: list[str] | None = None) -> "Corpus":
-        """Read the command's sources, or some others in the same way."""
-        named = sources or self.sources
-        return mg.load(
-            named[0] if len(named) == 1 else named,
-            ties=self.ties,
-            chords=self.chords,
-            repeats=self.repeats,
-            phrases=self.phrases,
-            strict=self.strict,
-            **self.run,
-        )
+    @property
+    def _reading(self) -> dict[str, Any]:
+        return {it: getattr(self, it) for it in ("ties", "chords", "repeats", "phrases", "strict")}
+
+    def load(self, sources: list[str]) -> "Corpus":
+        return mg.load(list(map(_Named, sources)), **self._reading, **self.run)
+
+    def pending(self, sources: list[str] | str | None) -> "Pending | None":
+        """Sources that will be read once it is known what the model needs."""
+        from melogram.api.session import Pending
+
+        named = [sources] if isinstance(sources, str) else sources
+        return None if named is None else Pending(list(map(_Named, named)), self._reading)
+
+
+@dataclass(frozen=True)
+class _Named:
+    """A source as it was typed. As a path, it cannot be taken for a pitch such as 60 or C4."""
+
+    text: str
+
+    def __fspath__(self) -> str:
+        return self.text
+
+
+def check_output(path: Path | None, *inputs: str | Path | None) -> None:
+    """Refuse to write over something that the command reads."""
+    if path and path.exists():
+        for each in (Path(it).resolve() for it in inputs if it):
+            if path.resolve().is_relative_to(each):
+                raise mg.MelogramError(f"{path} is one of the inputs: write to another file")
 
 
 def on_scores(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the fields of Scores as options, and pass it them as its first argument."""
     shared = inspect.signature(Scores).parameters
-    source, *reading = shared.values()
     _, *own = inspect.signature(command).parameters.values()
 
     @functools.wraps(command)
     def wrapped(**given: Any) -> None:
         command(Scores(**{name: given.pop(name) for name in shared}), **given)
 
-    parameters = [source, *own, *reading]
+    parameters = [*own, *shared.values()]
     wrapped.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapped.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapped

@@ -6,7 +6,7 @@ or left-linear grammar linear in time.
 """
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,8 @@ class Tables(NamedTuple):
     A pair is a left and a right child; `pair_first` groups the pairs by left child, and
     `join_first` groups the two-child rules by pair. A chain is a rule in which one child covers
     the whole span, and `chain_shift` says into which field of the edge that child goes. The forest
-    of the empty string is the same everywhere, so `empty_*` hold it ready made.
+    of the empty string is the same everywhere, so `empty_*` hold it ready made. `symbol`
+    gives the grammar's own number for each rank.
     """
 
     pair_first: Ints
@@ -49,10 +50,11 @@ class Tables(NamedTuple):
     before: Bools
     after: Bools
     start: int
+    symbol: Ints
 
 
-def tabulate(grammar: Grammar) -> Tables:
-    """Index a grammar for the parser."""
+def tabulate(grammar: Grammar, *, open_ended: bool = False) -> Tables:
+    """Index a grammar for the parser. If `open_ended`, any word is taken to be able to follow."""
     rank, size = structure.ranks(grammar), grammar.symbols
     head, left, right = rank[grammar.head], rank[grammar.left], rank[grammar.right]
     unranked = np.argsort(rank[:-1])
@@ -72,6 +74,8 @@ def tabulate(grammar: Grammar) -> Tables:
     child = np.append(left[by_left], right[by_right])
     order = np.argsort(child, kind="stable")
     before, after = structure.neighbours(grammar)
+    if open_ended:
+        after = np.broadcast_to(after[:-1].any(axis=0), after.shape)
     return Tables(
         pair_first=offsets(np.bincount(pairs // size, minlength=size)),
         pair_right=pairs % size,
@@ -91,6 +95,7 @@ def tabulate(grammar: Grammar) -> Tables:
         before=np.ascontiguousarray(before[:, unranked]),
         after=np.ascontiguousarray(after[:, unranked]),
         start=int(rank[grammar.start]),
+        symbol=unranked,
     )
 
 
@@ -98,13 +103,53 @@ def parse(tables: Tables, sentences: Sequence[Ints], expected_edges: int = 0) ->
     """The forests of some sentences. A word that is not a terminal is NONE."""
     words, word_first = joined(sentences), offsets([len(sentence) for sentence in sentences])
     node_first = np.zeros(len(sentences) + 1, np.int64)
-    room = min(max(1 << 16, 2 * len(tables.empty_edges), expected_edges), MAX_EDGES)
+    for edge_first, edges, scratch in _rooms(tables, max(map(len, sentences)), expected_edges):
+        if _parse_all(tables, words, word_first, Block(node_first, edge_first, edges), scratch):
+            break
+    edge_first.resize(node_first[-1] + 1, refcheck=False)
+    edges.resize(edge_first[-1], refcheck=False)
+    return Block(node_first, edge_first, edges)
+
+
+class Chart(NamedTuple):
+    """Every constituent of one sentence, whether or not a parse uses it.
+
+    Those that begin at `k` are `items[item_last[k + 1]:item_last[k]]`, each a row of symbol, end
+    and node. Nodes and edges are as in a Block.
+    """
+
+    items: Ints
+    item_last: Ints
+    edge_first: Ints
+    edges: Ints
+
+
+def whole_chart(tables: Tables, words: Ints) -> Chart:
+    """Parse a sentence of known words, and prune nothing."""
+    for edge_first, edges, scratch in _rooms(tables, len(words), 0):
+        if _build(tables, words, edge_first, edges, scratch) != _FULL:
+            break
+    items = scratch.items[: scratch.item_last[0]]
+    items[:, 0] = tables.symbol[items[:, 0]]
+    nodes = max(int(items[:, 2].max(initial=0)) + 1, len(tables.empty_first) - 1)
+    return Chart(items, scratch.item_last, edge_first[: nodes + 1], edges)
+
+
+def _rooms(tables: Tables, longest: int, edges: int) -> Iterator[tuple[Ints, Ints, "_Scratch"]]:
+    """Ever larger arrays to parse into. Memory that is never touched costs nothing."""
+    room = min(max(1 << 16, 2 * len(tables.empty_edges), edges), MAX_EDGES)
     while True:
-        edge_first, edges = np.empty(min(room, 2 * NODE_MASK), np.int64), np.empty(room, np.int64)
-        if _parse_all(tables, words, word_first, Block(node_first, edge_first, edges)):
-            edge_first.resize(node_first[-1] + 1, refcheck=False)
-            edges.resize(edge_first[-1], refcheck=False)
-            return Block(node_first, edge_first, edges)
+        edge_first = np.empty(min(room, 2 * NODE_MASK), np.int64)
+        edge_first[0] = 0
+        scratch = _Scratch(
+            items=np.empty((len(edge_first) + longest, 3), np.int64),
+            item_last=np.empty(longest + 2, np.int64),
+            waiting=np.empty((min(room, 1 << 24), 3), np.int64),
+            by_end=np.full(longest + 1, NONE),
+            by_head=np.full(len(tables.symbol), NONE),
+            pair_of=np.full(len(tables.symbol), NONE),
+        )
+        yield edge_first, np.empty(room, np.int64), scratch
         if room == MAX_EDGES:
             raise TooLargeError
         room = min(4 * room, MAX_EDGES)
@@ -126,21 +171,11 @@ class _Scratch(NamedTuple):
 
 
 @kernel
-def _parse_all(tables: Tables, words: Ints, word_first: Ints, block: Block) -> bool:
+def _parse_all(
+    tables: Tables, words: Ints, word_first: Ints, block: Block, scratch: _Scratch
+) -> bool:
     """Fill the block with one pruned forest per sentence. False if it has too little room."""
     node_first, edge_first, edges = block
-    symbols, longest = tables.before.shape[1], 0
-    for sentence in range(len(word_first) - 1):
-        longest = max(longest, word_first[sentence + 1] - word_first[sentence])
-    scratch = _Scratch(
-        np.empty((len(edge_first) + longest, 3), np.int64),
-        np.empty(longest + 2, np.int64),
-        np.empty((min(len(edges), 1 << 24), 3), np.int64),
-        np.full(longest + 1, NONE),
-        np.full(symbols, NONE),
-        np.full(symbols, NONE),
-    )
-    edge_first[0] = 0
     for sentence in range(len(word_first) - 1):
         first = edge_first[node_first[sentence] :]
         if first[0] + len(tables.empty_edges) > len(edges) or len(tables.empty_first) > len(first):

@@ -7,6 +7,8 @@ import numpy as np
 
 from melogram import runtime
 from melogram.arrays import Floats, Ints
+from melogram.inference import inside
+from melogram.inference.block import Block
 
 
 class Explanation(ABC):
@@ -27,6 +29,11 @@ class Explanation(ABC):
     def expect_part(self, part: int, weights: Floats) -> tuple[Floats, Floats]:
         """What `expect` gives, for the sentences of one part."""
 
+    @property
+    @abstractmethod
+    def forests(self) -> "Forests":
+        """The same derivations as packed forests, which is what reading off parses needs."""
+
     def expect(self, weights: Floats) -> tuple[Floats, Floats]:
         """Sum over all derivations, given a weight of at most 1 for each rule.
 
@@ -45,6 +52,21 @@ class Explanation(ABC):
             log_inside[members] = logs
             counts += part_counts
         return log_inside, counts
+
+
+class Forests(Explanation):
+    """Derivations that are held as blocks of packed forests, one block to a part."""
+
+    @abstractmethod
+    def block(self, part: int) -> Block:
+        """The forests of the sentences in one part."""
+
+    @property
+    def forests(self) -> "Forests":
+        return self
+
+    def expect_part(self, part: int, weights: Floats) -> tuple[Floats, Floats]:
+        return inside.expect(self.block(part), weights, self.copies[self.parts[part]])
 
 
 def partition(order: Ints, work: Ints, size: int) -> list[Ints]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from melogram import runtime
 from melogram.arrays import Floats, Ints
-from melogram.inference import chart, inside, structure
+from melogram.inference import chart, structure
 from melogram.inference.block import Block
-from melogram.inference.explanation import Explanation, partition
+from melogram.inference.explanation import Forests, partition
 from melogram.inference.grammar import Grammar
 
 MAX_CUBIC_LENGTH = 1500
@@ -24,7 +24,7 @@ class TooLongError(Exception):
         self.sentence = sentence
 
 
-class Forest(Explanation):
+class Forest(Forests):
     """The forests of some sentences, built once and then summed over many times."""
 
     def __init__(self, grammar: Grammar, sentences: Sequence[Ints], copies: Floats) -> None:
@@ -57,8 +57,4 @@ class Forest(Explanation):
             raise TooLongError(int(members[0])) from None
 
     def block(self, part: int) -> Block:
-        """The forests of the sentences in one part."""
         return self._kept[part] or self._parse(part)
-
-    def expect_part(self, part: int, weights: Floats) -> tuple[Floats, Floats]:
-        return inside.expect(self.block(part), weights, self.copies[self.parts[part]])

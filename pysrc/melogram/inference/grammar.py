@@ -37,7 +37,7 @@ class Switches:
 
     def totals(self, values: Floats) -> Floats:
         """Sum a value per parameter within each switch."""
-        return np.add.reduceat(values, self.first[:-1])
+        return np.add.reduceat(values, self.first[:-1]) if len(values) else values
 
     def normalised(self, values: Floats) -> Floats:
         """Scale a value per parameter so that each switch sums to 1."""

@@ -23,9 +23,17 @@ def _power(exponent: int) -> float:
     return float(_POWERS[min(exponent, 6) + 5])
 
 
+@inline
+def logarithm(mantissa: Floats, depth: Ints, node: int) -> float:
+    """The natural log of a node's inside value."""
+    if mantissa[node] == 0.0:
+        return -math.inf
+    return float(math.log(mantissa[node]) + depth[node] * math.log(_TINY))
+
+
 @kernel
-def _inside(first: Ints, edges: Ints, weights: Floats, mantissa: Floats, depth: Ints) -> None:
-    """Fill in one sentence's inside values. A mantissa is 0 or at least TINY."""
+def inside(first: Ints, edges: Ints, weights: Floats, mantissa: Floats, depth: Ints) -> None:
+    """Fill in one sentence's inside values. A mantissa is 0, or from TINY to 1 / TINY."""
     mantissa[LEAF], depth[LEAF] = 1.0, 0
     for node in range(1, len(first) - 1):
         total, least = 0.0, _UNREACHED
@@ -43,11 +51,13 @@ def _inside(first: Ints, edges: Ints, weights: Floats, mantissa: Floats, depth: 
             total, least = 0.0, _UNREACHED
         while 0.0 < total < _TINY:
             total, least = total / _TINY, least + 1
+        while total > 1 / _TINY:
+            total, least = total * _TINY, least - 1
         mantissa[node], depth[node] = total, least
 
 
 @kernel
-def _outside(
+def outside(
     first: Ints,
     edges: Ints,
     weights: Floats,
@@ -87,10 +97,10 @@ def expect(block: Block, weights: Floats, copies: Floats) -> tuple[Floats, Float
         root = len(first) - 2
         if root < 0:
             continue
-        _inside(first, edges, weights, mantissa, depth)
+        inside(first, edges, weights, mantissa, depth)
         if mantissa[root] > 0.0:
-            log_inside[sentence] = math.log(mantissa[root]) + depth[root] * math.log(_TINY)
+            log_inside[sentence] = logarithm(mantissa, depth, root)
             posterior[:root] = 0.0
             posterior[root] = copies[sentence]
-            _outside(first, edges, weights, mantissa, depth, posterior, counts)
+            outside(first, edges, weights, mantissa, depth, posterior, counts)
     return log_inside, counts

@@ -16,11 +16,12 @@ class CycleError(Exception):
         self.symbols = symbols
 
 
-def _derivable_from(grammar: Grammar, known: Bools) -> Bools:
+def _derivable_from(grammar: Grammar, known: Bools, usable: Bools | bool = True) -> Bools:
     """The symbols that derive a string of known ones. The last entry stands for NONE."""
     found = np.append(known, True)
     while True:
-        heads = grammar.head[found[grammar.left] & found[grammar.right] & ~found[grammar.head]]
+        ready = found[grammar.left] & found[grammar.right] & usable
+        heads = grammar.head[ready & ~found[grammar.head]]
         if not len(heads):
             return found
         found[heads] = True
@@ -31,9 +32,9 @@ def nullable(grammar: Grammar) -> Bools:
     return _derivable_from(grammar, np.zeros(grammar.symbols, np.bool_))
 
 
-def productive(grammar: Grammar) -> Bools:
-    """Which symbols derive some string. Indexing with NONE gives True."""
-    return _derivable_from(grammar, np.arange(grammar.symbols) < grammar.terminals)
+def productive(grammar: Grammar, usable: Bools | bool = True) -> Bools:
+    """Which symbols derive some string by the usable rules. Indexing with NONE gives True."""
+    return _derivable_from(grammar, np.arange(grammar.symbols) < grammar.terminals, usable)
 
 
 def is_cubic(grammar: Grammar) -> bool:

@@ -92,7 +92,7 @@ class Trellis(Explanation):
         return _Lanes(first, words, self.copies[members])
 
     @cached_property
-    def _forest(self) -> Forest:
+    def forests(self) -> Forest:
         return Forest(self._grammar, self._sentences, self.copies)
 
     def expect(self, weights: Floats) -> tuple[Floats, Floats]:
@@ -100,7 +100,7 @@ class Trellis(Explanation):
         # One scale per column cannot hold states that drift 300 orders of magnitude apart.
         if np.isfinite(log_inside).all():
             return log_inside, counts
-        return self._forest.expect(weights)
+        return self.forests.expect(weights)
 
     def expect_part(self, part: int, weights: Floats) -> tuple[Floats, Floats]:
         size = self._shape[0] * self._shape[1]

@@ -2,9 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from melogram.arrays import Floats
 from melogram.exceptions import GrammarError
 from melogram.models.message import Message
+from melogram.models.sentences import Encoding
+
+if TYPE_CHECKING:
+    from melogram.models.fitted import Fitted
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,16 @@ class UnderivableError(GrammarError):
 class Model(ABC):
     """A way to code a message, before it has seen one."""
 
+    encoding: Encoding
+
     @abstractmethod
     def code_length(self, message: Message) -> CodeLength:
         """Fit the model to a message, and give the length of the whole code."""
+
+    @abstractmethod
+    def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
+        """The bits for `test` of a receiver who has `train`, and each melody's share of them."""
+
+    @abstractmethod
+    def fit(self, message: Message) -> "Fitted":
+        """Learn from a message. With no melody in it, the switches keep their prior."""

@@ -3,14 +3,20 @@
 import os
 import re
 from pathlib import Path
+from typing import Any, get_args
 
 from melogram import locations
 from melogram.exceptions import GrammarError, MelogramError, unknown
 from melogram.models.base import Model
+from melogram.models.priors import EVERY, Priors, bare_name
+from melogram.models.sentences import Encoding
+from melogram.pdcg import terms
 from melogram.pdcg.program import Program
 
 DEFAULT_MODELS = ("p1gram", "p2gram", "phmm", "i1gram", "i2gram", "gilbert2", "slg")
 MAX_GRAMMAR_BYTES = 16 << 20
+_BY_SWITCH = ("alpha", "decay", "fixed")
+_SHARED = (*_BY_SWITCH, "method", "restarts", "anneal", "route", "viewpoint")
 _SLG = "one straight-line grammar of all the intervals, found by compression"
 
 
@@ -30,8 +36,12 @@ def descriptions() -> dict[str, tuple[str, str]]:
     return described | {"slg": (_SLG, "")}
 
 
-def resolve(given: str | os.PathLike[str], *, alpha: float, seed: int, trusted: bool) -> Model:
-    """Find and check a model. A grammar is loaded, so that its mistakes show before any work."""
+def resolve(given: str | os.PathLike[str], *, trusted: bool = False, **settings: Any) -> Model:
+    """Find and check a model. A grammar is loaded, so that its mistakes show before any work.
+
+    `settings` are `seed` and the options that every grammar has. Those written after the model's
+    name count first, and those that are None do not count.
+    """
     name, options = _split(os.fspath(given))
     if name.lower() == "slg":
         from melogram.models.straight_line import StraightLineModel
@@ -44,26 +54,60 @@ def resolve(given: str | os.PathLike[str], *, alpha: float, seed: int, trusted: 
         path = _grammars()[name.lower()]
     else:
         raise MelogramError(unknown("model", name, descriptions()) + " (or give a .pl file)")
+    if "viewpoint" in options:
+        options["viewpoint"] = "+".join(Encoding.of(options["viewpoint"]).names)
     program = Program(_grammar_text(path), name, options, trusted)
-    declared = [fields[0] for fields in program.declared("option")]
-    _check_options(name, options, [*declared, "alpha", "restarts"])
-    viewpoint = "".join(fields[0] for fields in program.declared("viewpoint"))
-    if viewpoint not in ("pitch", "interval"):
-        raise GrammarError(
-            f"{name}: say what its terminals are, "
-            "with :- viewpoint(pitch). or :- viewpoint(interval)."
-        )
-    restarts = options.get("restarts") or (program.declared("restarts") or [["1"]])[0][0]
-    if not re.fullmatch(r"[1-9]\d{0,3}", restarts):
-        raise MelogramError(
-            f"{name}: restarts must be a whole number from 1 to 9999, not {restarts!r}"
-        )
-    if seed < 0:
-        raise MelogramError(f"seed must be 0 or more, not {seed!r}")
+    _check_options(name, options, [*(fields[0] for fields in program.declared("option")), *_SHARED])
+    try:
+        return _probabilistic(program, {key: it for key, it in settings.items() if it is not None})
+    except MelogramError as error:
+        raise type(error)(f"{name}: {error}") from None
+
+
+def encoding_of(program: Program) -> Encoding:
+    """What a grammar's terminals are."""
+    declared = [str(terms.symbol_of(fields[0])) for fields in program.declared("viewpoint")]
+    if not declared:
+        raise GrammarError("say what its terminals are, as in :- viewpoint(interval).")
+    return Encoding.of(program.options.get("viewpoint", declared[0].replace(" ", "")))
+
+
+def _probabilistic(program: Program, settings: dict[str, Any]) -> Model:
+    from melogram.inference.estimates import Method
     from melogram.models.probabilistic import ProbabilisticModel
 
+    priors = Priors().updated(**{key: settings.get(key) for key in _BY_SWITCH})
+    for option, value in program.options.items():
+        key, _, switch = option.partition(".")
+        if key in _BY_SWITCH:
+            priors = priors.updated(**{key: {switch or EVERY: value}})
+    switches = [fields[0] for fields in program.declared("switch_name")]
+    for name in sorted(set(map(bare_name, priors.names)) - set(switches)):
+        raise MelogramError(unknown("switch", name, dict.fromkeys(switches)))
+    defaults = {"restarts": (program.declared("restarts") or [["1"]])[0][0], "seed": 0}
+    chosen = {"method": "vb", "anneal": False, "route": "auto", **defaults, **settings}
+    chosen = {key: str(value).lower() for key, value in (chosen | dict(program.options)).items()}
+    allowed = {"method": get_args(Method), "anneal": ("true", "false"), "route": ("auto", "tabled")}
+    for key, choices in allowed.items():
+        if chosen[key] not in choices:
+            raise MelogramError(unknown(f"value for {key}", chosen[key], choices))
+    for key, pattern, words in (
+        ("restarts", r"[1-9]\d{0,3}", "1 to 9999"),
+        ("seed", r"\d+", "0 up"),
+    ):
+        if not re.fullmatch(pattern, chosen[key]):
+            raise MelogramError(f"{key} must be a whole number from {words}, not {chosen[key]!r}")
+    if len(priors.grid()) > 1 and chosen["method"] != "vb":
+        raise MelogramError("only the free energy of method=vb can choose among priors")
     return ProbabilisticModel(
-        program, viewpoint, _weight(options.get("alpha", alpha)), int(restarts), seed
+        program,
+        encoding_of(program),
+        priors,
+        method=chosen["method"],
+        restarts=int(chosen["restarts"]),
+        anneal=chosen["anneal"] == "true",
+        seed=int(chosen["seed"]),
+        tabled=chosen["route"] == "tabled",
     )
 
 
@@ -71,7 +115,8 @@ def _split(given: str) -> tuple[str, dict[str, str]]:
     found = re.fullmatch(r"(.*\.pl|[^:]*)(?::(.*))?", given.strip(), re.IGNORECASE | re.DOTALL)
     assert found is not None
     options = {}
-    for item in filter(None, re.split("[,:]", found[2] or "")):
+    # A comma within brackets is part of a switch's name.
+    for item in filter(None, re.split(r"[,:](?![^(]*\))", found[2] or "")):
         key, _, value = (part.strip() for part in item.partition("="))
         if not value or key in options:
             raise MelogramError(f"{given}: write each option once, as name=value, not {item!r}")
@@ -81,17 +126,9 @@ def _split(given: str) -> tuple[str, dict[str, str]]:
 
 def _check_options(name: str, options: dict[str, str], known: list[str]) -> None:
     for option in options:
-        if option not in known:
+        key = option.partition(".")[0]
+        if (key if key in _BY_SWITCH else option) not in known:
             raise MelogramError(f"{name}: {unknown('option', option, known)}")
-
-
-def _weight(value: str | float) -> float:
-    try:
-        if 1e-6 <= float(value) <= 1e6:
-            return float(value)
-    except ValueError:
-        pass
-    raise MelogramError(f"alpha must be a number from 1e-6 to 1e6, not {value!r}")
 
 
 def _grammar_text(path: Path) -> str:

@@ -1,107 +1,102 @@
 """A probabilistic grammar as a model, whose code length is its variational free energy."""
 
 import math
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from melogram.arrays import Ints
-from melogram.coding import gamma_bits
-from melogram.exceptions import GrammarError, LimitError
-from melogram.inference import forest, prefix, routes, structure, variational
-from melogram.inference.explanation import Explanation
-from melogram.inference.grammar import NONE
-from melogram.models.base import CodeLength, Model, UnderivableError
+from melogram import runtime
+from melogram.arrays import Floats
+from melogram.exceptions import GrammarError, MelogramError, unknown
+from melogram.inference import learning
+from melogram.inference.estimates import Estimator, Method
+from melogram.models import sentences
+from melogram.models.base import CodeLength, Model
+from melogram.models.explained import Explainer
+from melogram.models.fitted import Fitted, Training
 from melogram.models.message import Message
-from melogram.pdcg.program import Ground, Program
-from melogram.scores import viewpoints
-from melogram.scores.piece import Piece
-
-END = "end"
-Sentence = tuple[object, ...]
+from melogram.models.priors import Priors, bare_name
+from melogram.models.sentences import Encoding
+from melogram.pdcg.ground import Ground
+from melogram.pdcg.program import Data, Program
 
 
 @dataclass(frozen=True)
 class ProbabilisticModel(Model):
-    """A grammar file, with how it is to be learned."""
+    """A grammar file, with how it is to be learned. `tabled` forces the general route."""
 
     program: Program
-    viewpoint: str
-    alpha: float
-    restarts: int
-    seed: int
+    encoding: Encoding
+    priors: Priors = field(default_factory=Priors)
+    method: Method = "vb"
+    restarts: int = 1
+    anneal: bool = False
+    seed: int = 0
+    tabled: bool = False
 
     def code_length(self, message: Message) -> CodeLength:
-        sentences = [self._sentence(melody) for melody in message.melodies]
-        numbers = [symbol for symbol in set().union(*sentences) if isinstance(symbol, int)]
-        extent = (min(numbers), max(numbers)) if numbers else None
-        ground = self.program.ground(extent)
-        switches = ground.grammar.switches
-        fit = variational.learn(
-            self._explain(ground, sentences, message),
-            switches,
-            np.full(switches.parameters, self.alpha),
-            restarts=self.restarts,
-            seed=self.seed,
-        )
-        opening = message.opening_bits if self.viewpoint == "interval" else 0.0
-        side = float(sum(_widening_bits(*each, extent) for each in ground.ranges))
-        return CodeLength(
-            fit.free_energy / math.log(2) + opening + side, opening, side, fit.converged
-        )
-
-    def _sentence(self, melody: Piece) -> Sentence:
-        """One symbol for each note. The last note has no interval to the next."""
-        symbols = viewpoints.view(melody, self.viewpoint).symbols
-        return (*symbols, *[END] * (len(melody) - len(symbols)))
-
-    def _explain(self, ground: Ground, sentences: list[Sentence], message: Message) -> Explanation:
-        grammar, distinct = ground.grammar, Counter(sentences)
-        terminal = {name: number for number, name in enumerate(ground.names[: grammar.terminals])}
-        number = {symbol: terminal.get(str(symbol), NONE) for symbol in set().union(*distinct)}
-        words = {it: np.array([number[symbol] for symbol in it], np.int64) for it in distinct}
-        copies = np.array(list(distinct.values()), np.float64)
-        try:
-            explanation = routes.explain(grammar, list(words.values()), copies)
-            uniform = grammar.switches.normalised(np.ones(grammar.switches.parameters))
-            log_inside, _ = explanation.expect(grammar.switches.rule_weights(uniform))
-        except structure.CycleError as error:
-            cycle = " -> ".join(filter(None, (ground.names[symbol] for symbol in error.symbols)))
-            raise GrammarError(
-                f"{self.program.origin}: the cycle {cycle} emits nothing, "
-                "so a melody would have endless parses"
-            ) from None
-        except forest.TooLongError as error:
-            melody = message.melodies[sentences.index(list(distinct)[error.sentence])]
-            raise LimitError(
-                f"{melody.place} has {len(melody):,} notes, too many for {self.program.origin} "
-                f"(at most {forest.MAX_CUBIC_LENGTH:,} notes, and a forest of 2 GB): "
-                "use --unit phrase, or leave this model out"
-            ) from None
-        failed = {it for it, log in zip(distinct, log_inside, strict=True) if log == -np.inf}
-        lost = [pair for pair in zip(message.melodies, sentences, strict=True) if pair[1] in failed]
-        if lost:
-            melody, sentence = lost[0]
-            pieces = frozenset(each.name for each, _ in lost)
-            others = f" ({len(pieces) - 1} more fail too)" * (len(pieces) > 1)
-            raise UnderivableError(
-                f"{self.program.origin} cannot derive {melody.place}: "
-                f"{self._failure(ground, sentence, words[sentence])}{others}. "
-                "--drop-underivable leaves such melodies out, for every model",
-                pieces,
+        if self.method != "vb":
+            raise MelogramError(
+                f"{self.program.origin}: what {self.method} minimises is not a code length. "
+                "Use method=vb, or score held-out melodies with --folds or --test"
             )
-        return explanation
+        length = self.fit(message).training.length
+        assert length is not None
+        return length
 
-    def _failure(self, ground: Ground, sentence: Sentence, words: Ints) -> str:
-        viable = prefix.viable_length(ground.grammar, words)
-        if viable == len(sentence) or sentence[viable] == END:
-            return f"no derivation ends at note {len(sentence)}, its last"
-        note = viable + 1 + (sentence[-1] == END)
-        return f"no derivation reaches note {note} ({self.viewpoint} {sentence[viable]})"
+    def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
+        return self.fit(train).held_out(test)
 
+    def fit(self, message: Message) -> Fitted:
+        strings = [self.encoding.sentence(melody) for melody in message.melodies]
+        data, grid = self.encoding.data(strings), self.priors.grid()
+        ground = None if self.tabled else self.program.ground(data)
+        explainer = Explainer(self.program, self.encoding, data, ground)
+        if ground:
+            self._check_names(ground)
+        fitted = Fitted(explainer, grid[0], self.method, message.opening_counts)
+        if not strings:
+            return replace(fitted, consulted=ground.consulted) if ground else fitted
+        explained = explainer.explain(message.melodies, strings)
+        ground = explained.ground
 
-def _widening_bits(low: int, high: int, extent: tuple[int, int] | None) -> int:
-    """One bit says whether a range was stretched; if so, two gamma codes say how far each way."""
-    below, above = (max(low - extent[0], 0), max(extent[1] - high, 0)) if extent else (0, 0)
-    return 1 + (gamma_bits(below + 1) + gamma_bits(above + 1) if below or above else 0)
+        def learn(priors: Priors) -> learning.Fit:
+            estimator = Estimator(
+                ground.grammar.switches, *priors.arrays(ground.switches), self.method
+            )
+            if self.method in ("map", "viterbi") and (estimator.prior < 1).any():
+                raise MelogramError(
+                    f"{self.method} takes the posterior's mode, so needs weights of 1 or more"
+                )
+            options = {"restarts": self.restarts, "seed": self.seed, "anneal": self.anneal}
+            return learning.learn(explained.explanation, estimator, **options)  # type: ignore[arg-type]
+
+        fits = runtime.parallel(learn, grid)
+        fit, priors = min(zip(fits, grid, strict=True), key=lambda pair: pair[0].objective)
+        if not np.isfinite(fit.objective):
+            raise GrammarError(f"{self.program.origin}: a melody needs a value that is fixed at 0")
+        opening = message.opening_bits if self.encoding.pays_opening else 0.0
+        side = sentences.side_bits(ground.consulted, data, Data()) + math.log2(len(grid))
+        length = CodeLength(
+            fit.objective / math.log(2) + opening + side, opening, side, fit.converged
+        )
+        training = Training(
+            message.unit,
+            message.notes,
+            fit.history,
+            fit.converged,
+            length if self.method == "vb" else None,
+        )
+        return replace(
+            fitted,
+            priors=priors,
+            consulted=ground.consulted,
+            switches=ground.switches,
+            counts=fit.counts,
+            training=training,
+        )
+
+    def _check_names(self, ground: Ground) -> None:
+        names = {switch.name.replace(" ", "") for switch in ground.switches}
+        for name in sorted(self.priors.names - names - set(map(bare_name, names))):
+            raise MelogramError(f"{self.program.origin}: {unknown('switch', name, sorted(names))}")

@@ -1,11 +1,21 @@
 """The `slg` model: one straight-line grammar for the intervals of all the melodies."""
 
+from collections import Counter
+from dataclasses import replace
+
 import numpy as np
 
-from melogram.arrays import Ints
+from melogram import locations
+from melogram.arrays import Floats, Ints
 from melogram.coding import Decoder, Encoder
+from melogram.exceptions import MelogramError
 from melogram.models.base import CodeLength, Model
+from melogram.models.fitted import Fitted, Training
 from melogram.models.message import Message, code_openings
+from melogram.models.probabilistic import ProbabilisticModel
+from melogram.models.sentences import Encoding
+from melogram.pdcg.ground import Switch
+from melogram.pdcg.program import Program
 from melogram.slg import code
 from melogram.slg.fewest_bits import fewest_bits
 from melogram.slg.grammar import StraightLineGrammar
@@ -15,12 +25,55 @@ from melogram.slg.text import Text
 class StraightLineModel(Model):
     """The first pitches, and then the grammar in its bit code."""
 
+    encoding = Encoding.of("interval")
+
     def _grammar(self, message: Message) -> StraightLineGrammar:
-        return fewest_bits(Text.of([np.diff(melody.pitches) for melody in message.melodies]))
+        return fewest_bits(Text.of([np.diff(melody.pitches) for melody in message.pieces]))
+
+    def _length(self, message: Message, grammar: StraightLineGrammar) -> CodeLength:
+        return CodeLength(message.opening_bits + code.bits(grammar), message.opening_bits)
 
     def code_length(self, message: Message) -> CodeLength:
-        opening = message.opening_bits
-        return CodeLength(opening + code.bits(self._grammar(message)), opening)
+        return self._length(message, self._grammar(message))
+
+    def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
+        """L(train + test) - L(train).
+
+        A melody's share is what it takes in the joint stream, where it comes after `train`. What
+        that leaves over is spread evenly over the notes.
+        """
+        both = Message(train.melodies + test.melodies)
+        grammar, alone = self._grammar(both), self.code_length(train)
+        joint = self._length(both, grammar)
+        length = CodeLength(joint.bits - alone.bits, joint.opening_bits - alone.opening_bits)
+        shares = code.bits_by_string(grammar)[len(train.melodies) :]
+        shares += length.opening_bits / len(shares)
+        notes = np.array([len(melody) for melody in test.melodies])
+        return length, shares + (length.bits - shares.sum()) * notes / notes.sum()
+
+    def fit(self, message: Message) -> Fitted:
+        """The grammar's rules as motifs, drawn as often as the start rule uses them."""
+        if not message.melodies:
+            raise MelogramError("slg has no rules until it is trained")
+        grammar = self._grammar(message)
+        words = [*map(str, grammar.alphabet.tolist()), *(f"r{n + 1}" for n in range(grammar.rules))]
+        text = (locations.PROLOG / "motifs.pl").read_text("utf-8")
+        text += f"motifs([{', '.join(words[len(grammar.alphabet) :])}]).\n"
+        for rule, name in enumerate(words[len(grammar.alphabet) :]):
+            body = ", ".join(f"w({words[it]})" for it in grammar.body(grammar.strings + rule))
+            text += f"w({name}) :: motif ==> {body}.\n"
+        program, encoding = Program(text, "slg"), self.encoding
+        blank = ProbabilisticModel(program, encoding).fit(Message(()))
+        data = encoding.data(map(encoding.sentence, message.melodies))
+        used = Counter(words[it] for it in grammar.symbols[: grammar.first[grammar.strings]])
+        return replace(
+            blank,
+            explainer=replace(blank.explainer, data=data, ground=program.ground(data)),
+            openings=message.opening_counts,
+            switches=(Switch("rule", "s", ("last", "grow")), Switch("draw", "word", tuple(used))),
+            counts=np.array([grammar.strings, used.total(), *used.values()], np.float64),
+            training=Training(message.unit, message.notes, length=self._length(message, grammar)),
+        )
 
     def encode(self, message: Message) -> bytes:
         """The stream whose length `code_length` gives."""

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from melogram.exceptions import PrologMissingError
 from melogram.pdcg.terms import quoted
 
 Records = list[list[str]]
+Answer = Callable[[list[str]], str]
 
 HOW_TO_INSTALL = (
     "Install it with `sudo apt-get install swi-prolog-nox` (Debian, Ubuntu), "
@@ -51,7 +53,7 @@ class _Engine:
                 self._replies.put(line)
         self._replies.put("")
 
-    def _receive(self, seconds: float) -> Records:
+    def _receive(self, seconds: float, answer: Answer | None = None) -> Records:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             runtime.checkpoint()
@@ -59,7 +61,10 @@ class _Engine:
                 line = self._replies.get(timeout=0.05)
                 if not line:
                     raise EngineError("SWI-Prolog halted, or ran out of memory")
-                return [record.split("\t") for record in json.loads(line).split("\n") if record]
+                reply = json.loads(line)
+                if isinstance(reply, str):
+                    return [record.split("\t") for record in reply.split("\n") if record]
+                self._send(answer(reply[0].split("\t")) if answer else "[]")
         raise EngineError(f"SWI-Prolog was stopped after {seconds:g} seconds")
 
     def _await_start(self) -> None:
@@ -74,13 +79,15 @@ class _Engine:
             )
         self._ready = True
 
-    def ask(self, request: str, seconds: float) -> Records:
-        assert self._process.stdin is not None
+    def _send(self, line: str) -> None:
+        with suppress(BrokenPipeError):
+            print(line, file=self._process.stdin, flush=True)
+
+    def ask(self, request: str, seconds: float, answer: Answer | None) -> Records:
         if not self._ready:
             self._await_start()
-        with suppress(BrokenPipeError):
-            print(request, file=self._process.stdin, flush=True)
-        return self._receive(seconds)
+        self._send(request)
+        return self._receive(seconds, answer)
 
     def alive(self) -> bool:
         return self._process.poll() is None
@@ -119,14 +126,17 @@ def _take() -> _Engine:
     return _Engine()
 
 
-def ask(request: str, *, seconds: float, reuse: bool = True) -> Records:
+def ask(
+    request: str, *, seconds: float, reuse: bool = True, answer: Answer | None = None
+) -> Records:
     """Put a request to `service:serve/2`. Safe to call from any thread.
 
+    `answer` turns the fields of a question from the engine into a Prolog term.
     An engine that ran unchecked code is not to be reused: it may hold anything.
     """
     engine = _take()
     try:
-        records = engine.ask(request, seconds)
+        records = engine.ask(request, seconds, answer)
     except BaseException:
         engine.stop()
         raise

@@ -1,41 +1,47 @@
-"""A grammar file: what it declares, and the finite grammar that it grounds to."""
+"""A grammar file, and the jobs that Prolog does with it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from melogram.arrays import offsets
+from melogram.arrays import Floats, Ints
 from melogram.exceptions import GrammarError
-from melogram.inference.grammar import NONE, Grammar, Switches
-from melogram.pdcg import engine
+from melogram.pdcg import engine, terms
+from melogram.pdcg.ground import Ground, Switch
 from melogram.pdcg.terms import listed, quoted
 
-TIME_LIMIT = 120.0
+# A job may take so many seconds, and so many more for each symbol that it reads or writes.
+TIME_LIMIT = 60.0
+_TIME_PER_SYMBOL = 0.05
+
+Sentence = tuple[Hashable, ...]
+Weigher = Callable[[Switch], Floats]
 
 
-@dataclass(frozen=True)
-class Switch:
-    """A switch as the grammar names it: a nonterminal's choice of `rule`, or a `draw`."""
+class Data(NamedTuple):
+    """What a grammar may ask about the data. `set_context/2` in prolog/language.pl has more."""
 
-    kind: str
-    name: str
-    values: tuple[str, ...]
+    extent: tuple[int, ...] = ()
+    symbols: tuple[Hashable, ...] = ()
+    endings: tuple[Hashable, ...] = ()
 
 
-@dataclass(frozen=True)
-class Ground:
-    """A finite grammar, with the Prolog text of its symbols and switches.
+class Tabled(NamedTuple):
+    """One sentence's forest as tabling found it. `explain/3` in prolog/explaining.pl has more."""
 
-    A symbol that stands for the rest of a rule's body has the name ''. `ranges` are the ones that
-    the grammar asked `widened/3` to stretch.
-    """
+    root: int
+    reached: int
+    edges: Ints
 
-    grammar: Grammar
-    names: tuple[str, ...]
-    switches: tuple[Switch, ...]
-    ranges: tuple[tuple[int, int], ...]
+
+_NO_DATA = Data()
+
+
+def _lists(lists: Sequence[Sequence[Hashable]]) -> list[str]:
+    return [listed(map(terms.term, symbols)) for symbols in lists]
 
 
 @dataclass(frozen=True)
@@ -47,53 +53,76 @@ class Program:
     options: Mapping[str, str] = field(default_factory=dict)
     trusted: bool = False
 
-    def ask(self, job: str, extent: tuple[int, int] | None = None) -> engine.Records:
-        """Load the grammar, and do one of the jobs of prolog/service.pl with it."""
-        options = [listed([quoted(name), quoted(value)]) for name, value in self.options.items()]
+    def place(self, line: int) -> str:
+        return f"{self.origin}, line {line}" if line else self.origin
+
+    def _ask(
+        self, job: str, data: Data = _NO_DATA, symbols: int = 0, weigher: Weigher | None = None
+    ) -> engine.Records:
+        def answer(fields: list[str]) -> str:
+            assert weigher is not None
+            weights = weigher(Switch(fields[0], fields[1], tuple(fields[2:])))
+            return listed(map(terms.term, weights.tolist()))
+
+        options = listed(listed(map(quoted, option)) for option in self.options.items())
         trust = "trusted" if self.trusted else "sandboxed"
-        bounds = listed([str(int(bound)) for bound in extent or ()])
-        request = f"grammar({quoted(self.text)},{trust},{listed(options)},{bounds},{job})"
+        request = (
+            f"grammar({quoted(self.text)},{trust},{options},data({','.join(_lists(data))}),{job})"
+        )
+        seconds = TIME_LIMIT + _TIME_PER_SYMBOL * symbols
         try:
-            records = engine.ask(request, seconds=TIME_LIMIT, reuse=not self.trusted)
+            records = engine.ask(request, seconds=seconds, reuse=not self.trusted, answer=answer)
         except engine.EngineError as error:
             raise GrammarError(f"{self.origin}: {error}") from None
         if records and records[0][0] == "fault":
-            _, line, message = records[0]
-            place = self.origin if line == "0" else f"{self.origin}, line {line}"
-            raise GrammarError(f"{place}: {message}")
+            raise GrammarError(f"{self.place(int(records[0][1]))}: {records[0][2]}")
         return records
 
     @cached_property
     def _declarations(self) -> engine.Records:
-        return self.ask("describe")
+        return self._ask("describe")
 
     def declared(self, name: str) -> list[list[str]]:
         """The arguments of each directive of one kind, such as `option`."""
         return [fields for tag, *fields in self._declarations if tag == name]
 
-    def ground(self, extent: tuple[int, int] | None = None) -> Ground:
-        """Expand every reachable nonterminal. `extent` is the data's least and greatest symbol."""
-        records = self.ask("ground", extent)
-        symbols = [record for record in records if record[0] in ("emit", "call", "rest")]
-        is_terminal = np.array([kind == "emit" for kind, _ in symbols])
-        order = np.argsort(~is_terminal, kind="stable")
-        number = np.append(np.argsort(order), NONE)
-        (table,) = (record[1] for record in records if record[0] == "rules")
-        head, label, draw, left, right = np.array(table.split(), np.int64).reshape(-1, 5).T.copy()
-        switches = tuple(
-            Switch(record[1], record[2], tuple(record[3:]))
-            for record in records
-            if record[0] == "switch"
-        )
-        grammar = Grammar(
-            terminals=int(is_terminal.sum()),
-            symbols=len(symbols),
-            start=int(number[0]),
-            head=number[head],
-            left=number[left],
-            right=number[right],
-            switches=Switches(offsets([len(switch.values) for switch in switches]), label, draw),
-        )
-        ranges = [(int(record[1]), int(record[2])) for record in records if record[0] == "range"]
-        names = tuple(symbols[index][1] for index in order)
-        return Ground(grammar, names, switches, tuple(ranges))
+    def ground(self, data: Data = _NO_DATA) -> Ground | None:
+        """Every reachable nonterminal, expanded; or None if they are too many, or not ground."""
+        records = self._ask("ground", data)
+        return Ground.of(records) if records else None
+
+    def explain(self, data: Data, sentences: Sequence[Sentence]) -> tuple[Ground, list[Tabled]]:
+        """The part of the grammar that some sentences reach, and their forests."""
+        job = f"explain({listed(_lists(sentences))})"
+        records = self._ask(job, data, sum(map(len, sentences)))
+        forests = [
+            Tabled(int(root), int(reached), np.array(edges.split(), np.int64).reshape(-1, 4))
+            for _, root, reached, edges in records[: len(sentences)]
+        ]
+        return Ground.of(records), forests
+
+    def predict(
+        self, data: Data, sentences: Sequence[Sentence], weigher: Weigher
+    ) -> list[list[dict[Hashable, float]]]:
+        """For each place in each sentence, the chance of each next symbol, and of None."""
+        job = f"predict({listed(_lists(sentences))})"
+        predictions: list[list[dict[Hashable, float]]] = []
+        meanings: dict[str, Hashable] = {"": None}
+        for tag, *fields in self._ask(job, data, sum(map(len, sentences)), weigher):
+            if tag == "sentence":
+                predictions.append([])
+                continue
+            meanings |= {it: terms.symbol_of(it) for it in fields[::2] if it not in meanings}
+            pairs = zip(fields[::2], fields[1::2], strict=True)
+            predictions[-1].append({meanings[name]: float(chance) for name, chance in pairs})
+        return predictions
+
+    def sample(
+        self, data: Data, seeds: list[int], longest: int, weigher: Weigher
+    ) -> list[Sentence | str]:
+        """One derivation for each seed: its sentence, or 'long' or 'failed'."""
+        job = f"sample({listed(map(str, seeds))},{longest})"
+        return [
+            tuple(map(terms.symbol_of, fields)) if outcome == "done" else outcome
+            for outcome, *fields in self._ask(job, data, 20 * len(seeds), weigher)
+        ]

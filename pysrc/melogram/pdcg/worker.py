@@ -1,12 +1,14 @@
 """The process that owns a Prolog engine. It is run as a script, and imports nothing of melogram.
 
 Each line on standard input is a request term for `service:serve/2`, and each line on standard
-output is the reply, as a JSON string. The first reply says whether the engine started.
+output is the reply, as a JSON string. The first reply says whether the engine started. While
+it works, the engine may put a question, as a JSON list of one string, and read a line in answer.
 """
 
 import json
 import os
 import sys
+from typing import Any
 
 MEMORY_BYTES = 2 << 30
 
@@ -21,6 +23,11 @@ def main(service: str) -> None:
     def reply(text: object) -> None:
         print(json.dumps(text), file=replies, flush=True)
 
+    def ask_python(question: Any, answer: Any) -> bool:
+        reply([question.value])
+        answer.unify(requests.readline().strip())
+        return True
+
     if sys.platform == "linux":
         import resource
 
@@ -28,8 +35,9 @@ def main(service: str) -> None:
         if hard == resource.RLIM_INFINITY or hard > MEMORY_BYTES:
             resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, hard))
     try:
-        from pyswip import Prolog
+        from pyswip import Prolog, registerForeign
 
+        registerForeign(ask_python, arity=2)
         list(Prolog.query(f"set_prolog_flag(stack_limit, 512 000 000), use_module({service})"))
     except Exception as error:
         reply(f"missing\t{error}")

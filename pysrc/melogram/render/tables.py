@@ -4,19 +4,24 @@ import csv
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TextIO
 
 Format = Literal["table", "csv", "json"]
-Row = Mapping[str, Any]
+Columns = Mapping[str, Sequence[Any]]
 
-_DECIMALS = {"bits_per_note": 3, "bits": 1, "opening_bits": 1, "side_bits": 1, "seconds": 2}
+_DECIMALS = {
+    **dict.fromkeys(("bits", "opening_bits", "side_bits"), 1),
+    **dict.fromkeys(("seconds",), 2),
+    **dict.fromkeys(("bits_per_note", "low", "high", "information", "end_information"), 3),
+    **dict.fromkeys(("difference", "difference_low", "difference_high", "entropy"), 3),
+}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def write(rows: Sequence[Row], style: Format, out: TextIO) -> None:
-    """Write rows that all have the same fields. CSV and JSON keep every digit."""
-    {"table": _aligned, "csv": _csv, "json": _json}[style](rows, out)
+def write(columns: Columns, style: Format, out: TextIO) -> None:
+    """Write a table. CSV and JSON keep every digit. None and NaN are empty, or null."""
+    {"table": _aligned, "csv": _csv, "json": _json}[style](columns, out)
 
 
 def printable(text: str) -> str:
@@ -24,50 +29,54 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
-def _missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and not math.isfinite(value))
+def _cells(values: Sequence[Any], show: Callable[[Any], str], missing: str) -> list[str]:
+    """Long columns hold few different values, so each is formatted once."""
+
+    def cell(value: Any) -> str:
+        return missing if value is None or value != value else show(value)
+
+    if len(kinds := set(map(type, values))) > 1 or kinds & {dict, list, tuple}:
+        return list(map(cell, values))
+    shown = {value: cell(value) for value in set(values)}
+    return list(map(shown.__getitem__, values))
 
 
-def _json(rows: Sequence[Row], out: TextIO) -> None:
-    lines = (
-        json.dumps({name: None if _missing(value) else value for name, value in row.items()})
-        for row in rows
-    )
-    out.write("[\n" + ",\n".join(lines) + "\n]\n")
+def _json_cell(value: Any) -> str:
+    return "null" if isinstance(value, float) and math.isinf(value) else json.dumps(value)
 
 
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        # A spreadsheet would run these as formulas.
-        return (
-            "'" + value if value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else value
-        )
-    if isinstance(value, dict | list | tuple):
-        return json.dumps(value)
-    return "" if _missing(value) else value
+def _json(columns: Columns, out: TextIO) -> None:
+    template = "{" + ", ".join(f"{json.dumps(name)}: %s" for name in columns) + "}"
+    rows = zip(*(_cells(values, _json_cell, "null") for values in columns.values()), strict=True)
+    out.write("[\n" + ",\n".join(template % row for row in rows) + "\n]\n")
 
 
-def _csv(rows: Sequence[Row], out: TextIO) -> None:
+def _csv_cell(value: Any) -> str:
+    if not isinstance(value, str):
+        return json.dumps(value) if isinstance(value, dict | list | tuple) else str(value)
+    # A spreadsheet would run these as formulas. A plain number is harmless.
+    risky = value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
+    return "'" + value if risky and not re.fullmatch(r"-[\d.]+", value) else value
+
+
+def _csv(columns: Columns, out: TextIO) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerows([list(row) for row in rows[:1]])
-    writer.writerows(map(_csv_cell, row.values()) for row in rows)
+    writer.writerow(columns)
+    writer.writerows(zip(*(_cells(it, _csv_cell, "") for it in columns.values()), strict=True))
 
 
-def _text_cell(name: str, value: Any) -> str:
-    if _missing(value):
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.{_DECIMALS[name]}f}" if name in _DECIMALS else f"{value:.6g}"
-    return printable(value) if isinstance(value, str) else str(value)
+def _aligned(columns: Columns, out: TextIO) -> None:
+    padded = []
+    for name, values in columns.items():
+        spec = f".{_DECIMALS[name]}f" if name in _DECIMALS else ".7g"
 
+        def show(value: Any, spec: str = spec) -> str:
+            if isinstance(value, bool):
+                return "yes" if value else "no"
+            return format(value, spec) if isinstance(value, float) else printable(str(value))
 
-def _aligned(rows: Sequence[Row], out: TextIO) -> None:
-    columns = []
-    for name in rows[0] if rows else ():
-        cells = [name, *(_text_cell(name, row[name]) for row in rows)]
+        cells = [name, *_cells(values, show, "")]
         width = max(map(len, cells))
-        align = str.ljust if isinstance(rows[0][name], str | bool) else str.rjust
-        columns.append([align(cell, width) for cell in cells])
-    out.writelines("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
+        align = str.ljust if any(isinstance(it, str | bool) for it in values[:1]) else str.rjust
+        padded.append([align(cell, width) for cell in cells])
+    out.writelines("  ".join(line).rstrip() + "\n" for line in zip(*padded, strict=True))

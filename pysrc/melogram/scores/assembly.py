@@ -132,11 +132,6 @@ def _note_array(score: Score, rows: np.ndarray, end: float) -> Notes:
     new_voice = np.append(True, np.diff(notes["voice"]) != 0)
     running = np.cumsum(new_voice | np.append(True, np.diff(notes["phrase"]) != 0))
     notes["phrase"] = 1 + running - np.maximum.accumulate(running * new_voice)
-    written = rows[:, -1]
-    notes["bar"], notes["beat"], notes["strength"] = metre.place_in_bars(score, written, end)
-    order = np.argsort(written, kind="stable")
-    timed = notes[order]
-    notes["tonic"][order], notes["step"][order] = tonality.tonics_and_steps(
-        score.keys, written[order], timed["duration"], timed["pitch"], timed["step"]
-    )
+    metre.place_in_bars(notes, score, rows[:, -1], end)
+    tonality.place_in_keys(notes, score.keys, rows[:, -1])
     return notes

@@ -7,7 +7,6 @@ and then renamed, so no process sees half of one; and one that fails its checksu
 import functools
 import hashlib
 import json
-import uuid
 import zlib
 from contextlib import suppress
 from importlib import metadata
@@ -16,7 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from melogram import locations
+from melogram import locations, saving
+from melogram.exceptions import MelogramError
 from melogram.scores import readers
 from melogram.scores.entries import Entry
 from melogram.scores.piece import NOTE, Piece
@@ -52,14 +52,9 @@ def store(path: Path, entries: list[Entry]) -> None:
     ]
     notes = b"".join(entry.piece.notes.tobytes() for entry in entries if entry.piece)
     body = json.dumps(header).encode() + b"\n" + notes
-    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
-    try:
+    with suppress(OSError, MelogramError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(zlib.crc32(body).to_bytes(4) + body)
-        partial.replace(path)
-    except OSError:
-        with suppress(OSError):
-            partial.unlink()
+        saving.write(path, zlib.crc32(body).to_bytes(4) + body)
 
 
 def _describe(piece: Piece) -> list[Any]:

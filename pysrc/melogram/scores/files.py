@@ -7,10 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from melogram import runtime
+from melogram.exceptions import ScoreError
 from melogram.scores import cache, readers
 from melogram.scores.corpus import Corpus, Problem
 from melogram.scores.entries import Entry, entries_in
 from melogram.scores.reading import Reading
+from melogram.scores.score import ReadError
 
 # About how long each kind of file takes to read, in seconds per megabyte.
 _PACE = {".mxl": 20.0, ".musicxml": 1.0, ".xml": 1.0, ".mei": 3.0, ".mid": 3.0, ".midi": 3.0}
@@ -25,6 +27,16 @@ def content(path: Path) -> bytes:
     if len(data) > readers.MAX_BYTES:
         raise OSError(errno.EFBIG, f"it is larger than the limit of {readers.MAX_BYTES >> 20} MB")
     return data
+
+
+def read_text(path: Path) -> str:
+    """A text file's content, or a ScoreError that names it."""
+    try:
+        return readers.text_of(content(path))
+    except OSError as error:
+        raise ScoreError(f"{path}: {error.strerror}") from None
+    except ReadError as error:
+        raise ScoreError(f"{path}: {error}") from None
 
 
 def _entries(path: Path, reading: Reading, *, parse: bool) -> list[Entry] | None:

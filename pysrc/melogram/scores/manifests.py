@@ -1,9 +1,6 @@
 """Manifests: small TOML files that say which scores make up a corpus, and whom to credit."""
 
-import csv
 import importlib.util
-import io
-import re
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -12,9 +9,7 @@ from typing import Any, get_origin
 from melogram import locations
 from melogram.exceptions import MelogramError, ScoreError, unknown
 from melogram.scores import files
-from melogram.scores.readers import text_of
 from melogram.scores.reading import Reading
-from melogram.scores.score import ReadError
 
 VERSION = 1
 
@@ -52,18 +47,9 @@ class Manifest:
         return base / Path(self.root).expanduser()
 
 
-def _text(path: Path) -> str:
-    try:
-        return text_of(files.content(path))
-    except OSError as error:
-        raise ScoreError(f"{path}: {error.strerror}") from None
-    except ReadError as error:
-        raise ScoreError(f"{path}: {error}") from None
-
-
 def read_manifest(path: Path) -> Manifest:
     """Read and check a manifest."""
-    text = _text(path)
+    text = files.read_text(path)
     try:
         table = tomllib.loads(text)
         _check(table)
@@ -94,35 +80,3 @@ def _check(table: dict[str, Any]) -> None:
 def bundled() -> dict[str, Path]:
     """The manifests that come with melogram, by name."""
     return {path.stem: path for path in sorted(locations.CORPORA.glob("*.toml"))}
-
-
-def read_labels(path: Path, names: list[str]) -> dict[str, str]:
-    """The labels of some pieces, from rows of piece and label.
-
-    A header, a title and rows for other pieces name none of them, and so are passed over. A piece
-    may be given by its file's name.
-    """
-    text, known = _text(path), {name.lower(): name for name in names} | {n: n for n in names}
-    tables = []
-    for separator in ",;\t":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        tables.append(
-            [
-                (line, name, row[1])
-                for line, row in rows
-                if len(row) > 1 and row[1] and (name := _piece_named(row[0], known))
-            ]
-        )
-    labels: dict[str, str] = {}
-    for line, name, label in max(tables, key=len):
-        if labels.setdefault(name, label) != label:
-            raise ScoreError(f"{path}, line {line}: {name} already has the label {labels[name]!r}")
-    return labels
-
-
-def _piece_named(cell: str, known: dict[str, str]) -> str | None:
-    stem = re.sub(r"\.[A-Za-z]+$", "", cell)
-    return next(
-        (known[key] for key in (cell, cell.lower(), stem, stem.lower()) if key in known), None
-    )

@@ -2,22 +2,25 @@
 
 import numpy as np
 
-from melogram.arrays import Floats, Ints
-from melogram.scores.score import Score, snapped
+from melogram.arrays import Floats
+from melogram.scores.piece import Notes
+from melogram.scores.score import ReadError, Score, snapped
 
 _NEAR = 1e-6
 _LEVELS = 6
+_LARGEST = 1024
 
 
-def place_in_bars(score: Score, onsets: Floats, end: float) -> tuple[Ints, Floats, Floats]:
-    """Bar numbers, beats from 1, and strengths. With no metre, beat and strength are NaN.
+def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> None:
+    """Fill in each note's bar, metre, beat and strength, from its written onset.
 
     A short bar is the end of a full one if it comes first (a pickup, which is bar 0), or if it
     completes the short bar before it.
     """
-    beat, strength = np.full(len(onsets), np.nan), np.full(len(onsets), np.nan)
+    beat, strength = notes["beat"], notes["strength"]
+    beat[:] = strength[:] = np.nan
     if not score.bars:
-        return np.zeros(len(onsets), np.int64), beat, strength
+        return
     numbered: dict[float, int | None] = {0.0: None}
     for onset, number in score.bars:
         if onset < end - _NEAR and numbered.get(snapped(onset)) is None:
@@ -29,6 +32,8 @@ def place_in_bars(score: Score, onsets: Floats, end: float) -> tuple[Ints, Float
     for start, stop in zip(starts, [*starts[1:], end], strict=True):
         while metres and metres[0][0] <= start + _NEAR:
             metre = metres.pop(0)[1:]
+            if max(metre) > _LARGEST:
+                raise ReadError(f"{metre[0]}/{metre[1]} is not a metre")
         missing = 4 * metre[0] / metre[1] - (stop - start) if metre[1] else 0.0
         pickup = not numbers and missing > _NEAR and len(starts) > 1
         completes = owed > _NEAR and missing > _NEAR and abs(stop - start - owed) < _NEAR
@@ -46,7 +51,7 @@ def place_in_bars(score: Score, onsets: Floats, end: float) -> tuple[Ints, Float
             compound = count % 3 == 0 and count > 3
             beat[here] = np.round(1 + offset[here] * unit / (12 if compound else 4), 9)
             strength[here] = _strengths(offset[here] * unit / (4 * count), count)
-    return np.array(numbers)[bar], beat, strength
+    notes["bar"], notes["metre"] = np.array(numbers)[bar], np.array(bar_metres)[bar]
 
 
 def _strengths(fraction: Floats, count: int) -> Floats:

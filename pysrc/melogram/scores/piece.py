@@ -18,7 +18,9 @@ NOTE = np.dtype(
         ("pitch", "<i2"),
         ("step", "<i2"),
         ("tonic", "<i2"),
+        ("sharps", "<i2"),
         ("bar", "<i4"),
+        ("metre", "<i2", 2),
         ("onset", "<f8"),
         ("duration", "<f8"),
         ("beat", "<f8"),
@@ -37,7 +39,8 @@ class Piece:
     ----------
     notes
         A structured array. `pitch` is the MIDI pitch, and `step` the diatonic pitch (middle C is
-        60 and 35). `onset` and `duration` are in quarter notes. `tonic` is in fifths above C.
+        60 and 35). `onset` and `duration` are in quarter notes. `tonic` is in fifths above C,
+        and `sharps` is the key signature. `metre` is a numerator and a denominator, or two zeros.
         `phrase` and `beat` count from 1. `beat` and `strength` are NaN where there is no metre.
     voices
         Each voice's number and name.

@@ -2,8 +2,6 @@
 
 from typing import TypeVar
 
-import numpy as np
-
 from melogram.arrays import Ints
 
 LETTERS = "CDEFGAB"
@@ -43,11 +41,6 @@ def fifths_of(letter: str, alter: int) -> int:
 def signature(sharps: int) -> list[int]:
     """How a key signature alters each letter, from C to B."""
     return [(sharps + 5 - fifths) // 7 for fifths in _FIFTHS]
-
-
-def fifths(pitch: Ints, step: Ints) -> Ints:
-    """The places of spelled notes on the line of fifths."""
-    return 7 * pitch.astype(np.int64) - 12 * step.astype(np.int64)
 
 
 def step_at(pitch: Number, place: Number) -> Number:

@@ -10,6 +10,7 @@ from typing import Any
 from melogram.exceptions import ScoreError, unknown
 from melogram.scores import files, manifests, readers
 from melogram.scores.corpus import Corpus
+from melogram.scores.labels import read_labels
 from melogram.scores.manifests import Manifest
 from melogram.scores.piece import Piece
 from melogram.scores.reading import Reading
@@ -32,7 +33,7 @@ def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
         corpus = _pick(corpus, wanted, whole, stems.values())
     labels = {}
     if manifest.labels:
-        labels = manifests.read_labels(folder / manifest.labels, corpus.names)
+        labels = read_labels(folder / manifest.labels, corpus.names)
         if len(corpus) and not labels and piece is None:
             raise ScoreError(f"{folder / manifest.labels}: no row names a piece of the corpus")
     if labels or manifest.voice:

@@ -4,6 +4,7 @@ import numpy as np
 
 from melogram.arrays import Floats, Ints
 from melogram.scores import pitch as pitches
+from melogram.scores.piece import Notes
 from melogram.scores.score import UNSPELLED, Key
 
 # How much of a major and of a minor piece each pitch class fills (Albrecht and Shanahan, 2013).
@@ -29,25 +30,22 @@ def _estimate(pitch: Ints, duration: Floats, sharps: int | None) -> tuple[int, i
     return sharps + int(apart[best]), sharps + int(apart[best] + _TONICS[best] - _SHARPS[best])
 
 
-def tonics_and_steps(
-    keys: list[Key], onset: Floats, duration: Floats, pitch: Ints, step: Ints
-) -> tuple[Ints, Ints]:
-    """For notes in order of onset: the tonic in force, in fifths, and every note's spelling."""
+def place_in_keys(notes: Notes, keys: list[Key], onsets: Floats) -> None:
+    """Fill in each note's tonic and signature, and its spelling if it has none."""
     changes = sorted({key.onset: key for key in keys}.values(), key=lambda key: key.onset)
-    changes = changes or [Key(0.0, None)]
-    cuts = np.searchsorted(onset, [key.onset - 1e-6 for key in changes[1:]]).tolist()
-    tonic, step = np.zeros(len(pitch), np.int64), step.copy()
-    for key, start, stop in zip(changes, [0, *cuts], [*cuts, len(pitch)], strict=True):
-        part = slice(start, stop)
-        unspelled = step[part] == UNSPELLED
-        sharps, estimate = key.sharps or 0, key.tonic or 0
-        if key.tonic is None or unspelled.any():
-            sharps, estimate = _estimate(pitch[part], duration[part], key.sharps)
-        tonic[part] = estimate if key.tonic is None else key.tonic
+    changes, order = changes or [Key(0.0, None)], np.argsort(onsets, kind="stable")
+    cuts = np.searchsorted(onsets[order], [key.onset - 1e-6 for key in changes[1:]])
+    for key, part in zip(changes, np.split(order, cuts), strict=True):
+        pitch, step = notes["pitch"][part], notes["step"][part]
+        unspelled = step == UNSPELLED
+        sharps, tonic = key.sharps or 0, key.tonic or 0
+        if None in key or unspelled.any():
+            sharps, tonic = _estimate(pitch, notes["duration"][part], key.sharps)
+        notes["tonic"][part] = tonic if key.tonic is None else key.tonic
+        notes["sharps"][part] = sharps if key.sharps is None else key.sharps
         if unspelled.any():
-            minor = estimate != sharps
-            step[part] = np.where(unspelled, _spell(pitch[part], sharps + 2.0 + minor), step[part])
-    return tonic, step
+            centre = sharps + 2.0 + (tonic != sharps)
+            notes["step"][part] = np.where(unspelled, _spell(pitch, centre), step)
 
 
 def _spell(pitch: Ints, centre: float) -> Ints:

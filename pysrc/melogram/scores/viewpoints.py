@@ -64,11 +64,16 @@ def check(viewpoint: Viewpoint) -> list[Function]:
     """The functions that a viewpoint links, or an error that names the unknown one."""
     if callable(viewpoint):
         return [viewpoint]
+    return [VIEWPOINTS[name] for name in linked(viewpoint)]
+
+
+def linked(viewpoint: str) -> list[str]:
+    """The names that a viewpoint's name links."""
     names = [name.strip().lower().replace("_", "-") for name in viewpoint.split("+")]
     for name in names:
         if name not in VIEWPOINTS:
             raise MelogramError(unknown("viewpoint", name, VIEWPOINTS))
-    return [VIEWPOINTS[name] for name in names]
+    return names
 
 
 def view(piece: Piece, viewpoint: Viewpoint) -> View:

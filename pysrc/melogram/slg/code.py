@@ -7,12 +7,13 @@ so far and "a new rule". Order does not matter to the urn, so the length has a c
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from melogram.arrays import Floats, Ints, joined, offsets
-from melogram.coding import Channel, adaptive_bits, gamma_bits, rising_bits
+from melogram.coding import Channel, Meter, adaptive_bits, gamma_bits, rising_bits
 from melogram.compiled import inline
 from melogram.slg.grammar import StraightLineGrammar
 
@@ -102,7 +103,9 @@ class _Urn:
         return self._channel.low_bits(count, excess) + 1
 
 
-def send(channel: Channel, grammar: StraightLineGrammar) -> None:
+def send(
+    channel: Channel, grammar: StraightLineGrammar, after_string: Callable[[], None] = lambda: None
+) -> None:
     """Write a grammar."""
     grammar = grammar.renumbered()
     for number in _alphabet_numbers(grammar.alphabet):
@@ -112,6 +115,15 @@ def send(channel: Channel, grammar: StraightLineGrammar) -> None:
         urn.draw(_END if symbol < 0 else _NEW if new else _TERMINALS + symbol)
         if new:
             urn.rule_length(len(grammar.body(symbol - len(grammar.alphabet) + grammar.strings)))
+        elif symbol < 0:
+            after_string()
+
+
+def bits_by_string(grammar: StraightLineGrammar) -> Floats:
+    """The code's length, by the string that was being sent. The first has the alphabet too."""
+    meter, totals = Meter(), [0.0]
+    send(meter, grammar, lambda: totals.append(meter.bits))
+    return np.diff(totals)
 
 
 def receive(channel: Channel, strings: int) -> StraightLineGrammar:

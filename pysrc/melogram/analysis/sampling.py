@@ -1,0 +1,110 @@
+"""New melodies from a model."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from melogram import runtime
+from melogram.exceptions import GrammarError, MelogramError, MelogramWarning
+from melogram.inference import sampling
+from melogram.models.fitted import Fitted
+from melogram.models.message import Melody
+from melogram.models.sentences import END
+from melogram.pdcg.program import Sentence
+from melogram.scores.assembly import assemble
+from melogram.scores.reading import Reading
+from melogram.scores.score import Event, ReadError, Score
+from melogram.scores.strings import SymbolString
+
+MAX_COUNT, MAX_NOTES = 1_000_000, 100_000
+_MIDDLE_C = 60
+_PATIENCE = 1000
+_REASONS = {
+    "long": "passed {longest} notes, or never ended",
+    "failed": "failed",
+    "unplayable": "had no note, or left the range of MIDI",
+}
+
+
+def sample(fitted: Fitted, count: int, seed: int, longest: int) -> list[Melody]:
+    """Draw melodies. A derivation that gives none is drawn again, and a warning counts those."""
+    if not (1 <= count <= MAX_COUNT and 1 <= longest <= MAX_NOTES and seed >= 0):
+        raise MelogramError(
+            f"count must be from 1 to {MAX_COUNT:,}, max_notes from 1 to {MAX_NOTES:,} "
+            "and seed 0 or more"
+        )
+    melodies: list[Melody] = []
+    cut, in_vain = Counter[str](), 0
+    for own_seed, outcome in _derivations(fitted, count, seed, longest):
+        name = f"sample-{len(melodies) + 1}"
+        made = outcome if isinstance(outcome, str) else _melody(fitted, outcome, name, own_seed)
+        if isinstance(made, str):
+            cut[made], in_vain = cut[made] + 1, in_vain + 1
+        else:
+            melodies.append(made)
+            in_vain = 0
+        if len(melodies) == count or in_vain == _PATIENCE:
+            break
+    reasons = "; ".join(f"{n} {_REASONS[why].format(longest=longest)}" for why, n in cut.items())
+    if len(melodies) < count:
+        raise GrammarError(f"{_PATIENCE} derivations in a row gave no melody: {reasons}")
+    if cut:
+        message = f"cut {cut.total()} of {cut.total() + count} derivations: {reasons}"
+        warnings.warn(message, MelogramWarning, stacklevel=3)
+    return melodies
+
+
+def _derivations(
+    fitted: Fitted, count: int, seed: int, longest: int
+) -> Iterator[tuple[int, Sentence | str]]:
+    """Each has a seed of its own, so the first melodies do not depend on how many are asked for."""
+    explainer, random = fitted.explainer, np.random.default_rng(seed)
+    if ground := explainer.ground:
+        weights = ground.grammar.switches.rule_weights(fitted.probabilities(ground.switches))
+    while True:
+        runtime.checkpoint()
+        seeds = random.integers(1 << 63, size=min(count + 20, 5000)).tolist()
+        if ground:
+            drawn = sampling.sample(ground.grammar, weights, seeds, longest)
+            outcomes = [
+                it if isinstance(it, str) else tuple(ground.terminals[w] for w in it)
+                for it in drawn
+            ]
+        else:
+            outcomes = explainer.program.sample(explainer.data, seeds, longest, fitted.weigh)
+        yield from zip(seeds, outcomes, strict=True)
+
+
+def _melody(fitted: Fitted, sentence: Sentence, name: str, seed: int) -> Melody | str:
+    """Notes if the viewpoint gives pitches, and otherwise the symbols themselves."""
+    names = fitted.explainer.encoding.names
+    if not {"pitch", "interval"} & set(names):
+        return SymbolString(name, sentence)
+    try:
+        parts: Any = zip(*sentence, strict=True) if len(names) > 1 else [sentence]
+        columns = dict(zip(names, parts, strict=True))
+        if "pitch" in columns:
+            pitches = list(columns["pitch"])
+        elif columns["interval"][-1] == END:
+            pitches = list(accumulate(columns["interval"][:-1], initial=_opening(fitted, seed)))
+        else:
+            return "failed"
+        durations = [float(it) for it in columns.get("duration", [1] * len(pitches))]
+        onsets = accumulate(durations, initial=0.0)
+        events = [
+            Event(0, 0, *each) for each in zip(onsets, durations, map(int, pitches), strict=False)
+        ]
+        return assemble(Score([""], events, name=name), Reading())
+    except (ReadError, TypeError, ValueError, IndexError):
+        return "unplayable"
+
+
+def _opening(fitted: Fitted, seed: int) -> int:
+    """One of the first pitches that the model was trained on."""
+    if not fitted.openings.any():
+        return _MIDDLE_C
+    return int(np.searchsorted(np.cumsum(fitted.openings), seed % fitted.openings.sum(), "right"))

@@ -1,0 +1,194 @@
+"""Commands on models."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+import melogram as mg
+from melogram.cli import options
+from melogram.cli.printing import remark, show, show_rows
+from melogram.cli.sources import Scores, check_output
+
+
+def compare(
+    scores: Scores,
+    sources: options.Sources,
+    model: options.Models = None,
+    unit: options.Unit = "melody",
+    alpha: options.Alpha = "1",
+    folds: options.Folds = None,
+    test: Annotated[
+        str | None, Option(metavar="SOURCE", help="Score this source, held out.")
+    ] = None,
+    drop_underivable: Annotated[
+        bool, Option("--drop-underivable", help="Leave out what some grammar cannot derive.")
+    ] = False,
+    voice: options.Voice = "top",
+    seed: options.Seed = 0,
+    trusted: options.Trusted = False,
+    style: options.Format = "table",
+) -> None:
+    """Rank models by the bits that each needs for the same melodies."""
+    table = mg.compare(
+        scores.pending(sources),
+        model or None,
+        folds=folds,
+        test=scores.pending(test),
+        drop_underivable=drop_underivable,
+        **_shared(scores, unit, alpha, voice, seed, trusted),
+    )
+    show(table, style)
+
+
+def parse(
+    scores: Scores,
+    sources: options.Sources,
+    model: options.Model = None,
+    top: Annotated[int, Option(help="How many parses to give for each phrase.")] = 1,
+    train: options.Train = None,
+    params: options.Params = None,
+    uniform: options.Uniform = False,
+    unit: options.Unit = "phrase",
+    rows: Annotated[
+        Literal["parses", "notes", "nodes", "spans"],
+        Option("--show", help="Trees; each note's role; each tree's nodes; or every span."),
+    ] = "parses",
+    reductions: Annotated[
+        Path | None, Option(help="Write each melody, level by level, as MusicXML or MIDI.")
+    ] = None,
+    alpha: options.Alpha = "1",
+    voice: options.Voice = "top",
+    seed: options.Seed = 0,
+    trusted: options.Trusted = False,
+    style: options.Format = "table",
+) -> None:
+    """Parse each phrase into its most probable elaboration trees."""
+    check_output(reductions, *sources, train, params, model)
+    found = mg.parse(
+        scores.pending(sources),
+        model,
+        top=top,
+        train=scores.pending(train),
+        params=params,
+        uniform=uniform,
+        **_shared(scores, unit, alpha, voice, seed, trusted),
+    )
+    if reductions:
+        _save(found.reductions(), reductions, scores)
+    if (rows, style) == ("parses", "table"):
+        print(found)
+    else:
+        show(found.table(rows), style)
+
+
+def fit(
+    scores: Scores,
+    sources: options.Sources,
+    model: options.Model = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Save the model as JSON.")] = None,
+    method: Annotated[Literal["vb", "map", "em", "viterbi"], Option(help="How to learn.")] = "vb",
+    restarts: Annotated[
+        int | None, Option(help="Random starts; by default, the grammar's.")
+    ] = None,
+    anneal: Annotated[bool, Option("--anneal", help="Use deterministic annealing.")] = False,
+    unit: options.Unit = "melody",
+    alpha: options.Alpha = "1",
+    voice: options.Voice = "top",
+    seed: options.Seed = 0,
+    trusted: options.Trusted = False,
+    style: options.Format = "table",
+) -> None:
+    """Learn a model's switches, and show them."""
+    check_output(output, *sources, model)
+    shared = _shared(scores, unit, alpha, voice, seed, trusted)
+    fitted = mg.fit(
+        scores.pending(sources),
+        model or "gilbert2",
+        method=method,
+        restarts=restarts,
+        anneal=anneal,
+        **shared,
+    )
+    if output:
+        fitted.save(output)
+    show(fitted.switches, style)
+    remark(repr(fitted).strip("<>").removeprefix("FittedModel "), scores.quiet)
+
+
+def sample(
+    scores: Scores,
+    model: options.Model = None,
+    count: Annotated[int, Option("--count", "-n", help="How many melodies.")] = 1,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write them as MusicXML or MIDI.")
+    ] = None,
+    max_notes: Annotated[int, Option(help="Cut a derivation that grows past this.")] = 1000,
+    train: options.Train = None,
+    params: options.Params = None,
+    uniform: options.Uniform = False,
+    unit: options.Unit = "melody",
+    alpha: options.Alpha = "1",
+    voice: options.Voice = "top",
+    seed: options.Seed = 0,
+    trusted: options.Trusted = False,
+    style: options.Format = "table",
+) -> None:
+    """Draw new melodies from a model."""
+    check_output(output, train, params, model)
+    drawn: Any = mg.sample(
+        model,
+        count=count,
+        max_notes=max_notes,
+        train=scores.pending(train),
+        params=params,
+        uniform=uniform,
+        **_shared(scores, unit, alpha, voice, seed, trusted),
+    )
+    if output:
+        _save(drawn, output, scores)
+    if isinstance(drawn, mg.Corpus):
+        show(mg.notes(drawn), style)
+    else:
+        show_rows([{"piece": it.name, "symbols": " ".join(map(str, it))} for it in drawn], style)
+
+
+def surprise(
+    scores: Scores,
+    sources: options.Sources,
+    model: options.Models = None,
+    train: options.Train = None,
+    params: options.Params = None,
+    uniform: options.Uniform = False,
+    folds: options.Folds = None,
+    idyom: Annotated[bool, Option("--idyom", help="Name the columns as IDyOM does.")] = False,
+    unit: options.Unit = "melody",
+    alpha: options.Alpha = "1",
+    voice: options.Voice = "top",
+    seed: options.Seed = 0,
+    trusted: options.Trusted = False,
+    style: options.Format = "table",
+) -> None:
+    """Give each note's information content and entropy, from the notes before it."""
+    table = mg.surprise(
+        scores.pending(sources),
+        model or None,
+        train=scores.pending(train),
+        params=params,
+        uniform=uniform,
+        folds=folds,
+        idyom=idyom,
+        **_shared(scores, unit, alpha, voice, seed, trusted),
+    )
+    show(table, style)
+
+
+def _shared(scores: Scores, *values: object) -> dict[str, Any]:
+    return (
+        dict(zip(("unit", "alpha", "voice", "seed", "trusted"), values, strict=True)) | scores.run
+    )
+
+
+def _save(pieces: Any, path: Path, scores: Scores) -> None:
+    paths = mg.save(pieces, path)
+    remark(f"Wrote {paths[0]}" + f" and {len(paths) - 1} more" * (len(paths) > 1), scores.quiet)

@@ -1,0 +1,28 @@
+"""Results to standard output, and remarks to standard error."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from melogram.render import tables
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def show(frame: "pd.DataFrame", style: tables.Format) -> None:
+    """Print a table."""
+    columns = {
+        str(name): it.astype(object).where(it.notna(), None).tolist() for name, it in frame.items()
+    }
+    tables.write(columns, style, sys.stdout)
+
+
+def show_rows(rows: Sequence[dict[str, Any]], style: tables.Format) -> None:
+    """Print some rows that have the same fields."""
+    tables.write({name: [row[name] for row in rows] for name in rows[0]}, style, sys.stdout)
+
+
+def remark(text: str, quiet: bool) -> None:
+    if not quiet:
+        print(tables.printable(text), file=sys.stderr)

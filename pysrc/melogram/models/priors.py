@@ -1,0 +1,124 @@
+"""Dirichlet priors and fixed probabilities, switch by switch."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from melogram.arrays import Floats
+from melogram.exceptions import MelogramError
+from melogram.pdcg.ground import Switch
+
+EVERY = "*"
+MAX_GRID = 1000
+_LEAST, _MOST = 1e-6, 1e6
+
+Weights = float | Sequence[float] | Mapping[str, float | Sequence[float]]
+Fixed = Mapping[str, str | Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Each table is by a switch's full name (`passing(3)`), its bare name (`passing`) or EVERY.
+
+    A value's Dirichlet weight is `alpha * decay ** size`, where its size is how much larger its
+    numbers are, ignoring sign, than those of the switch's smallest value. Where `alpha` or `decay`
+    has several settings, they span a grid. A `fixed` switch has the given probabilities, in the
+    order of its domain, or equal ones if none is given.
+    """
+
+    alpha: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    decay: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    fixed: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+
+    def updated(self, alpha: Any = None, decay: Any = None, fixed: Any = None) -> "Priors":
+        """These priors with some settings changed, which are checked first."""
+        return Priors(
+            {**self.alpha, **_table("alpha", alpha, _LEAST, _MOST)},
+            {**self.decay, **_table("decay", decay, _LEAST, 1.0)},
+            {**self.fixed, **_table("fixed", fixed, 0.0, 1.0)},
+        )
+
+    @property
+    def names(self) -> set[str]:
+        """The switches that are named."""
+        return {*self.alpha, *self.decay, *self.fixed} - {EVERY}
+
+    def grid(self) -> list["Priors"]:
+        """Every choice of one setting for each entry."""
+        if math.prod(map(len, [*self.alpha.values(), *self.decay.values()])) > MAX_GRID:
+            raise MelogramError(f"the grid of priors has more than {MAX_GRID} points")
+        pairs = itertools.product(_choices(self.alpha), _choices(self.decay))
+        return [replace(self, alpha=alpha, decay=decay) for alpha, decay in pairs]
+
+    def arrays(self, switches: Iterable[Switch]) -> tuple[Floats, Floats]:
+        """Each parameter's Dirichlet weight, and its fixed probability or NaN."""
+        made: dict[object, Floats] = {}
+        columns = [np.empty((2, 0))]
+        for switch in switches:
+            names = (switch.name.replace(" ", ""), bare_name(switch.name), EVERY)
+            alpha, decay, fixed = (
+                next((table[name] for name in names if name in table), None)
+                for table in (self.alpha, self.decay, self.fixed)
+            )
+            if (key := (alpha, decay, fixed, switch.values)) not in made:
+                weights = _shaped(switch, (alpha or [1.0])[0], (decay or [1.0])[0])
+                made[key] = np.array([weights, _fixed(switch, fixed)])
+            columns.append(made[key])
+        prior, fixed_chances = np.concatenate(columns, axis=1)
+        return prior, fixed_chances
+
+
+def bare_name(switch: str) -> str:
+    return switch.partition("(")[0]
+
+
+def _choices(table: Mapping[str, tuple[float, ...]]) -> Iterator[dict[str, tuple[float, ...]]]:
+    for settings in itertools.product(*table.values()):
+        yield {name: (setting,) for name, setting in zip(table, settings, strict=True)}
+
+
+def _shaped(switch: Switch, alpha: float, decay: float) -> Floats:
+    numbers = (re.findall(r"(?<![\w.])\d+(?:\.\d+)?", value) for value in switch.values)
+    sizes = np.array([sum(map(float, found)) for found in numbers])
+    return np.asarray(np.maximum(alpha * decay ** (sizes - sizes.min()), _LEAST))
+
+
+def _fixed(switch: Switch, chances: tuple[float, ...] | None) -> Floats:
+    count = len(switch.values)
+    if not chances:
+        return np.full(count, np.nan if chances is None else 1 / count)
+    if len(chances) != count or abs(sum(chances) - 1) > 1e-4:
+        raise MelogramError(
+            f"the fixed probabilities of {switch.name} must sum to 1, with one for each of "
+            + ", ".join(switch.values)
+        )
+    return np.array([chance / sum(chances) for chance in chances])
+
+
+def _table(what: str, given: Any, least: float, most: float) -> dict[str, tuple[float, ...]]:
+    """A number, some numbers or a text such as '0.1/1'; or a mapping from switches to those."""
+    entries = given if isinstance(given, Mapping) else {} if given is None else {EVERY: given}
+    table = {}
+    for name, settings in entries.items():
+        uniform = what == "fixed" and isinstance(settings, str) and settings == "uniform"
+        parts = settings.split("/") if isinstance(settings, str) else settings
+        try:
+            numbers = (
+                () if uniform else tuple(map(float, [parts] if isinstance(parts, Real) else parts))
+            )
+        except (TypeError, ValueError):
+            numbers = ()
+        if not uniform and not (numbers and all(least <= it <= most for it in numbers)):
+            raise MelogramError(
+                f"{what} must be numbers from {least:g} to {most:g}, not {settings!r}"
+            )
+        table[str(name).replace(" ", "")] = (
+            numbers if what == "fixed" else tuple(dict.fromkeys(numbers))
+        )
+    return table
