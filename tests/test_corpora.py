@@ -74,6 +74,15 @@ def test_two_processes_share_a_cache_and_one_may_be_killed(write, tmp_path):
     assert [len(output.splitlines()) for output in outputs] == [1 + sum(range(4, 154))]
 
 
+def test_workers_follow_a_change_of_folder(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_WORTH_PROCESSES", 0)
+    for folder, note in (("one", "C"), ("two", "D")):
+        write(f"{folder}/a.abc", f"X:1\nT:{tmp_path}\nK:C\n{note}")
+        write(f"{folder}/b.abc", f"X:1\nT:{tmp_path}\nK:C\n{note}{note}")
+        monkeypatch.chdir(tmp_path / folder)
+        assert set(mg.notes(mg.load(".", jobs=2)).name) == {f"{note}4"}
+
+
 def test_a_bad_file_is_named_counted_and_fatal_when_strict(cli, write, tmp_path):
     write("good.abc", TUNE), write("bad.krn", "**kern\n4h\n"), write(".hidden/x.krn", "x")
     outcome = cli("compare", tmp_path, "-m", "slg", "--format", "json")

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from melogram import locations, saving
+from melogram import saving
 from melogram.exceptions import MelogramError
 from melogram.scores import readers
 from melogram.scores.entries import Entry
@@ -36,12 +36,12 @@ def _reader_version(reader: str) -> bytes:
     return digest.digest()
 
 
-def path_for(data: bytes, suffix: str, reading: Reading) -> Path:
-    """Where the notes of a file with this content belong."""
+def key_for(data: bytes, suffix: str, reading: Reading) -> str:
+    """The name under which the notes of a file with this content are kept."""
     digest = hashlib.sha256(_reader_version(readers.FORMATS.get(suffix.lower(), suffix)))
     digest.update(repr(reading).encode())
     digest.update(data)
-    return locations.cache_folder() / "scores" / digest.hexdigest()[:40]
+    return digest.hexdigest()[:40]
 
 
 def store(path: Path, entries: list[Entry]) -> None:

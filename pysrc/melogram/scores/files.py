@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from melogram import runtime
+from melogram import locations, runtime
 from melogram.exceptions import ScoreError
 from melogram.scores import cache, readers
 from melogram.scores.corpus import Corpus, Problem
@@ -39,12 +39,13 @@ def read_text(path: Path) -> str:
         raise ScoreError(f"{path}: {error}") from None
 
 
-def _entries(path: Path, reading: Reading, *, parse: bool) -> list[Entry] | None:
+def _entries(path: Path, reading: Reading, kept: Path, *, parse: bool) -> list[Entry] | None:
+    """A file's entries: read afresh if `parse`, or else from the cache if they are there."""
     try:
         data = content(path)
     except OSError as error:
         return [Entry("", "", None, error.strerror or str(error))]
-    place = cache.path_for(data, path.suffix, reading)
+    place = kept / cache.key_for(data, path.suffix, reading)
     if not parse:
         return cache.fetch(place)
     entries = entries_in(data, path.suffix, reading)
@@ -52,25 +53,27 @@ def _entries(path: Path, reading: Reading, *, parse: bool) -> list[Entry] | None
     return entries
 
 
-def _parse(paths: list[Path], reading: Reading) -> Iterator[list[Entry] | None]:
+def _parse(paths: list[Path], reading: Reading, kept: Path) -> Iterator[list[Entry] | None]:
     seconds = sum(_PACE.get(p.suffix.lower(), _TEXT_PACE) * p.stat().st_size for p in paths) / 1e6
     if seconds > _WORTH_PROCESSES:
         runtime.notice(f"Reading {len(paths):,} score file(s). Their notes are kept for next time.")
     if seconds <= _WORTH_PROCESSES or min(runtime.jobs(), len(paths)) == 1:
-        yield from (_entries(path, reading, parse=True) for path in paths)
+        yield from (_entries(path, reading, kept, parse=True) for path in paths)
         return
     import joblib
 
-    workers = joblib.Parallel(min(runtime.jobs(), len(paths)), return_as="generator")
-    yield from workers(joblib.delayed(_entries)(path, reading, parse=True) for path in paths)
+    # Workers outlive a call, and keep the folder and the environment that they started in.
+    jobs = (joblib.delayed(_entries)(it.absolute(), reading, kept, parse=True) for it in paths)
+    yield from joblib.Parallel(min(runtime.jobs(), len(paths)), return_as="generator")(jobs)
 
 
 def read_files(stems: dict[Path, str], reading: Reading) -> Corpus:
     """The pieces in some files, given the stem that names each file's pieces."""
-    found = {path: _entries(path, reading, parse=False) for path in stems}
+    kept = locations.cache_folder().absolute() / "scores"
+    found = {path: _entries(path, reading, kept, parse=False) for path in stems}
     if missing := [path for path, entries in found.items() if entries is None]:
         with runtime.task("Reading scores", len(missing)) as advance:
-            for path, entries in zip(missing, _parse(missing, reading), strict=True):
+            for path, entries in zip(missing, _parse(missing, reading, kept), strict=True):
                 found[path] = entries
                 advance()
     return gather([(str(path), stems[path], found[path] or []) for path in stems])
