@@ -1,9 +1,9 @@
 """Fitting, parsing, predicting and sampling, against PRISM and against the tabled route."""
 
 import numpy as np
-from timing import best_of, command, new_folder, report
 
 import melogram as mg
+from timing import best_of, command, new_folder, report
 
 # gilbert2 to convergence on 5,686 Essen phrases; see comparison.py.
 PRISM_ESSEN = 6.3

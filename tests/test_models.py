@@ -12,6 +12,7 @@ from melogram.inference import routes
 from melogram.models.message import Message
 from melogram.models.straight_line import StraightLineModel
 from melogram.pdcg.program import Program
+from melogram.slg.methods import Search
 
 GILBERT2 = (locations.MODELS / "gilbert2.pl").read_text()
 
@@ -62,7 +63,7 @@ def test_gilbert2_gives_prisms_probabilities():
 
 
 def test_the_slg_stream_decodes_to_the_corpus(chorales):
-    message, model = Message.of(chorales.voice("top")), StraightLineModel()
+    message, model = Message.of(chorales.voice("top")), StraightLineModel(Search("bits"))
     stream = model.encode(message)
     decoded = model.decode(stream, len(chorales))
     assert [it.tolist() for it in decoded] == [it.melody.pitches.tolist() for it in chorales]

@@ -124,7 +124,7 @@ def test_a_model_saved_in_format_1_opens():
     ("change", "message"),
     [
         ({"version": 2}, "version 2"),
-        ({"format": "x"}, "not a model"),
+        ({"format": "x"}, "not a melogram model"),
         ({"openings": [1]}, "damaged"),
         ({"switches": [{}]}, "damaged"),
         ({"grammar": ":- shell(true)."}, "not allowed"),

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from melogram.analysis.parsing import Parses as Parses
     from melogram.api.comparing import compare as compare
     from melogram.api.comparing import list_models as list_models
+    from melogram.api.compressing import census as census
     from melogram.api.compressing import compress as compress
     from melogram.api.compressing import compress_bytes as compress_bytes
+    from melogram.api.compressing import load_grammar as load_grammar
     from melogram.api.fitting import fit as fit
     from melogram.api.fitting import load_model as load_model
     from melogram.api.fitting import sample as sample
@@ -40,7 +42,7 @@ _HOMES = {
     "analysis.compression": "Compression",
     "analysis.parsing": "Parse Parses",
     "api.comparing": "compare list_models",
-    "api.compressing": "compress compress_bytes",
+    "api.compressing": "census compress compress_bytes load_grammar",
     "api.fitting": "fit load_model sample",
     "api.model": "FittedModel",
     "api.parsing": "Analyses parse save",

@@ -12,7 +12,7 @@ Bools = NDArray[np.bool_]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def offsets(sizes: Sequence[int] | Ints) -> Ints:
+def offsets(sizes: Sequence[int] | Ints | Bools) -> Ints:
     """Where each of some consecutive runs begins, and then where the last one ends."""
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 

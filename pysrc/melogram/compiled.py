@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 from melogram import runtime
 from melogram.arrays import Function
@@ -22,7 +23,9 @@ def _cached(function: Function, **options: object) -> Function:
     # numba's cache notices a change to a kernel's own file, but not to a kernel that it calls.
     # Cache files are named after the function, so the name takes in its neighbours' source.
     function.__qualname__ += "_" + _stamp(Path(function.__code__.co_filename).parent)
-    compile_it = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+    compile_it = numba.njit(
+        cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+    )
     return cast(Function, compile_it(function))
 
 
@@ -33,7 +36,7 @@ def kernel(function: Function) -> Function:
 
 def bare_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so need not count references to its arrays."""
-    return _cached(function, _nrt=False, forceinline=True)
+    return _cached(function, _nrt=False)
 
 
 def vector_kernel(function: Function) -> Function:
@@ -42,8 +45,9 @@ def vector_kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A small helper that is pasted into the kernels that call it."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+    """A small helper that allocates nothing, and is pasted into the kernels that call it."""
+    options = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(Function, register_jitable(**options)(function))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

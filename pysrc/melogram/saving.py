@@ -1,10 +1,15 @@
-"""Writing files, so that a failure leaves what was there before."""
+"""Writing files so that a failure leaves what was there before, and versioned JSON."""
 
+import json
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 from melogram.exceptions import MelogramError
+
+Value = TypeVar("Value")
 
 
 def write(path: Path, content: bytes) -> None:
@@ -17,3 +22,33 @@ def write(path: Path, content: bytes) -> None:
         with suppress(OSError):
             partial.unlink()
         raise MelogramError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def stored(kind: str, version: int, /, **fields: Any) -> str:
+    """JSON with a field on each line, after its format and version."""
+    fields = {"format": kind, "version": version} | fields
+    lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def restore(path: Path, kind: str, version: int, build: Callable[[dict[str, Any]], Value]) -> Value:
+    """Read what `stored` wrote. Whatever `build` trips over is reported as damage."""
+    try:
+        fields = json.loads(path.read_bytes())
+    except OSError as error:
+        raise MelogramError(f"{path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise MelogramError(f"{path}: it is not JSON: {error}") from None
+    if not isinstance(fields, dict) or fields.get("format") != kind:
+        raise MelogramError(f"{path}: it is not a {kind}")
+    if fields.get("version") != version:
+        raise MelogramError(
+            f"{path}: its format has version {fields.get('version')!r}, and this melogram reads "
+            f"{version}: upgrade melogram"
+        )
+    try:
+        return build(fields)
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise MelogramError(f"{path}: it is damaged ({type(error).__name__}: {error})") from None
+    except MelogramError as error:
+        raise type(error)(f"{path}: {error}") from None

@@ -63,7 +63,7 @@ def compare(
     for row, interval in zip(
         rows, held_out.intervals(coded, shares, seed) if splits else (), strict=False
     ):
-        row |= interval
+        row |= {"difference": row["bits_per_note"] - rows[0]["bits_per_note"]} | interval
     counts = {"pieces": len({it.name for it in coded.melodies}), "skipped": skipped + len(lost)}
     return [row | counts | {"unit": unit} for row in rows]
 

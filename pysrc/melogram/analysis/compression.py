@@ -1,100 +1,215 @@
-"""The straight-line grammar of a piece in some viewpoint, or of a file's bytes."""
+"""The straight-line grammar of some music, as a plain value that knows which notes it covers."""
 
-import time
-from collections.abc import Hashable, Sequence
+import os
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from numbers import Integral
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from melogram.arrays import Ints
-from melogram.scores import viewpoints
-from melogram.scores.piece import Piece
-from melogram.slg import code
+from melogram import saving
+from melogram.analysis import variation
+from melogram.exceptions import MelogramError
 from melogram.slg.grammar import StraightLineGrammar
-from melogram.slg.methods import Method
-from melogram.slg.text import Text
+from melogram.slg.methods import Found
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_OCCURRENCE = "rule transform depth piece voice first_note last_note bar beat"
+
+
+class Strand(NamedTuple):
+    """Where one string came from. For each symbol: its notes, from 0, and its bar and beat.
+
+    The lists are empty for a file's bytes.
+    """
+
+    piece: str
+    voice: int | None
+    first: list[int]
+    last: list[int]
+    bar: list[int]
+    beat: list[float | None]
 
 
 @dataclass(frozen=True, repr=False)
 class Compression:
-    """A straight-line grammar, with what its terminals mean.
+    """What `compress` found.
 
     Attributes
     ----------
-    piece
-        The name of the piece or file.
-    terminals
-        The viewpoint's value for each terminal of `grammar`.
+    piece, viewpoint, method
+        What was compressed, and how.
+    length
+        The symbols of the input, with the separators between its voices.
     seconds
         The wall time of the search.
+    meanings
+        The viewpoint's value for each of the grammar's numbers, if they are not the values.
     """
 
     piece: str
-    grammar: StraightLineGrammar
-    terminals: tuple[Hashable, ...]
+    viewpoint: str
+    method: str
     length: int
     seconds: float
+    found: Found
+    strands: tuple[Strand, ...]
+    meanings: tuple[Hashable, ...] = ()
 
     @property
     def size(self) -> int:
-        """|G|: the sum over the rules of their length plus one."""
-        return self.grammar.size
+        """|G|; or for a general-purpose compressor, the thesis's measure of its output."""
+        return self.found.size
+
+    @property
+    def bits(self) -> float:
+        """The length of the bit code."""
+        return self.found.bits
+
+    @property
+    def lower_bound(self) -> int | None:
+        """From `exact`: no grammar is smaller than this."""
+        return self.found.lower_bound
+
+    @property
+    def grammar(self) -> StraightLineGrammar:
+        if self.found.grammar is None:
+            raise MelogramError(f"{self.method} gives a size and bits, but no grammar")
+        return self.found.grammar
 
     @cached_property
-    def bits(self) -> float:
-        """The length of the grammar's bit code."""
-        return code.bits(self.grammar)
+    def names(self) -> list[str]:
+        """The rules' names, besides S."""
+        return [f"R{number + 1}" for number in range(self.grammar.rules)]
+
+    @cached_property
+    def transforms(self) -> dict[str, str]:
+        """Each transform's name, and what a musician would call it."""
+        used = self.found.grammar.transforms if self.found.grammar else ()
+        return {str(it): variation.in_words(it, self.viewpoint, self.meanings) for it in used}
+
+    @cached_property
+    def words(self) -> list[list[Hashable]]:
+        """What each voice, and then each rule, expands to."""
+        return [self.meant(word) for word in self.grammar.words()]
+
+    def meant(self, numbers: list[int]) -> list[Hashable]:
+        """The viewpoint's values for some of the grammar's numbers."""
+        return [self.meanings[it] for it in numbers] if self.meanings else list(numbers)
+
+    def expand(self, rule: str = "S") -> list[Any]:
+        """A rule's symbols; or, for S, the input again, as one list for each voice."""
+        if rule == "S":
+            return self.words[: self.grammar.strings]
+        if rule not in self.names:
+            raise MelogramError(f"there is no rule {rule!r}: the last is R{len(self.names)}")
+        return self.words[self.grammar.strings + self.names.index(rule)]
+
+    def bodies(self) -> Iterator[tuple[str, list[tuple[Any, int | None, int]]]]:
+        """Each rule's name and items: what to show; the rule referred to; the transform, or -1."""
+        grammar, terminals = self.grammar, len(self.grammar.alphabet)
+        shown = [*self.meant(grammar.alphabet.tolist()), *self.names]
+        pairs = zip(grammar.symbols.tolist(), grammar.applied.tolist(), strict=True)
+        items = [(shown[it], it - terminals if it >= terminals else None, by) for it, by in pairs]
+        first = grammar.first.tolist()
+        parts = [items[first[at] : first[at + 1]] for at in range(len(first) - 1)]
+        start = ([(f"${at}", None, -1)] * bool(at) + parts[at] for at in range(grammar.strings))
+        yield "S", list(chain(*start))
+        yield from zip(self.names, parts[grammar.strings :], strict=True)
 
     @cached_property
     def rules(self) -> dict[str, list[Any]]:
-        """Each rule's body, from `S`. References are R1, R2, ...; $1, $2, ... part the voices."""
-        grammar = self.grammar
-        names = [f"R{number + 1}" for number in range(grammar.rules)]
-        shown = [*self.terminals, *names]
-        bodies = [
-            [shown[symbol] for symbol in grammar.body(body).tolist()]
-            for body in range(len(grammar.first) - 1)
-        ]
-        start = [[f"${index}"] * bool(index) + bodies[index] for index in range(grammar.strings)]
-        return {"S": list(chain(*start))} | dict(zip(names, bodies[grammar.strings :], strict=True))
+        """Each rule's body, from S. A transform's name follows the reference that it changes."""
+        named = [[str(it)] for it in self.grammar.transforms] + [[]] if self.found.grammar else []
+        bodies = self.bodies() if self.found.grammar else ()
+        return {
+            name: [it for item, _, by in body for it in (item, *named[by])] for name, body in bodies
+        }
 
-    def expand(self) -> list[list[Hashable]]:
-        """The input again, as one list of symbols for each voice."""
-        places = (np.searchsorted(self.grammar.alphabet, it) for it in self.grammar.expand())
-        return [[self.terminals[place] for place in string.tolist()] for string in places]
+    def _places(self) -> Iterator[tuple[int, tuple[int, ...], int, int, int, int]]:
+        """Rule, transforms (innermost first), depth, string, and first and last symbol."""
+        grammar, terminals = self.grammar, len(self.grammar.alphabet)
+        words, first = grammar.words(), grammar.first.tolist()
+        symbols, applied = grammar.symbols.tolist(), grammar.applied.tolist()
+        for string in range(grammar.strings):
+            ahead = [(string, 0, False, tuple[int, ...](), 0)]
+            while ahead:
+                body, at, backwards, outer, depth = ahead.pop()
+                for place in range(first[body], first[body + 1])[:: -1 if backwards else 1]:
+                    if (rule := symbols[place] - terminals) < 0:
+                        at += 1
+                        continue
+                    by, word = applied[place], words[grammar.strings + rule]
+                    kinds = grammar.transforms[by].kinds if by >= 0 else []
+                    length = len(grammar.transforms[by](word) if kinds else word)
+                    changes = (by,) * (by >= 0) + outer
+                    yield rule, changes, depth + 1, string, at, at + length - 1
+                    # Where symbols are added or taken away, the inner rules have no clear place.
+                    if not {"insert", "delete", "own"} & set(kinds):
+                        flipped = backwards != ("reverse" in kinds)
+                        ahead.append((grammar.strings + rule, at, flipped, changes, depth + 1))
+                    at += length
+
+    def occurrences(self) -> "pd.DataFrame":
+        """A row for each use of a rule, nested ones too. Notes count from 1 within the voice."""
+        import pandas as pd
+
+        words, rows = list(self.transforms.values()), []
+        for rule, changes, depth, string, low, high in sorted(
+            self._places(), key=lambda it: (it[0], *it[3:])
+        ):
+            strand, transform = self.strands[string], "; ".join(words[it] for it in changes)
+            notes = (strand.first[low], strand.last[high]) if strand.first else (low, high)
+            time = (strand.bar[low], strand.beat[low]) if strand.first else (None, None)
+            where = (strand.piece, strand.voice, notes[0] + 1, notes[1] + 1, *time)
+            rows.append((self.names[rule], transform, depth, *where))
+        return pd.DataFrame(rows, columns=_OCCURRENCE.split())
+
+    def motifs(self) -> "pd.DataFrame":
+        """A row for each rule: those in most pieces first, and then those that cover most."""
+        uses = self.occurrences().groupby("rule", sort=False)["piece"]
+        table = uses.agg(pieces="nunique", occurrences="size").reset_index()
+        words = dict(zip(self.names, self.words[self.grammar.strings :], strict=True))
+        table["length"] = [len(words[rule]) for rule in table["rule"]]
+        table["symbols"] = table["rule"].map(words)
+        order = table.assign(cover=table["length"] * table["occurrences"])
+        order = order.sort_values(["pieces", "cover"], ascending=False, kind="stable")
+        return table.loc[order.index].reset_index(drop=True)
 
     def row(self) -> dict[str, Any]:
         """The fields that `melogram compress` prints."""
-        names = ("piece", "length", "size", "bits", "seconds", "rules")
+        names = ["piece", "length", "size", "bits", "seconds", "lower_bound", "rules", "transforms"]
         return {name: getattr(self, name) for name in names}
+
+    def to_text(self) -> str:
+        """The grammar in the form of the thesis's Appendix A."""
+        from melogram.render.grammars import listing
+
+        return listing(self)
+
+    def to_dcg(self) -> str:
+        """A Prolog DCG, in which `phrase(s, X)` gives the input."""
+        from melogram.render.grammars import dcg
+
+        return dcg(self)
+
+    def to_json(self) -> str:
+        """All of this value, as `load_grammar` reads it."""
+        from melogram.analysis.grammar_files import dumps
+
+        return dumps(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_json`, `to_dcg` or `to_text`, for the suffix .json, .pl or .txt."""
+        writers = {".json": self.to_json, ".pl": self.to_dcg, ".txt": self.to_text}
+        if (suffix := Path(path).suffix.lower()) not in writers:
+            raise MelogramError(f"{path}: a grammar is written as {', '.join(writers)}")
+        saving.write(Path(path), writers[suffix]().encode(errors="backslashreplace"))
 
     def __repr__(self) -> str:
         from melogram.render.grammars import grammar_text
 
         return grammar_text(self)
-
-
-def compress_piece(piece: Piece, viewpoint: viewpoints.Viewpoint, method: Method) -> Compression:
-    """One grammar for all the voices of a piece."""
-    voices = [viewpoints.view(line, viewpoint).symbols for line in piece.lines]
-    distinct: list[Any] = list(dict.fromkeys(chain(*voices)))
-    if all(isinstance(symbol, Integral) and abs(int(symbol)) < 1 << 31 for symbol in distinct):
-        return compress_strings(piece.name, [np.array(it, np.int64) for it in voices], method)
-    number = {symbol: index for index, symbol in enumerate(distinct)}
-    strings = [np.array([number[symbol] for symbol in voice], np.int64) for voice in voices]
-    return compress_strings(piece.name, strings, method, distinct)
-
-
-def compress_strings(
-    name: str, strings: Sequence[Ints], method: Method, meanings: Sequence[Hashable] = ()
-) -> Compression:
-    """One grammar for some strings of numbers, which may stand for `meanings`."""
-    began = time.perf_counter()
-    text = Text.of(strings)
-    grammar = method(text)
-    terminals = tuple(meanings or text.alphabet.tolist())
-    return Compression(name, grammar, terminals, len(text.letters) - 1, time.perf_counter() - began)

@@ -58,11 +58,11 @@ def intervals(tested: Message, shares: list[Floats], seed: int) -> list[dict[str
         [totals[:, random.integers(count, size=count)].sum(axis=1) for _ in range(_RESAMPLES)]
     )
     with np.errstate(invalid="ignore"):
-        rates, whole = sums[:, 1:] / sums[:, :1], totals[1:].sum(axis=1) / totals[0].sum()
+        rates = sums[:, 1:] / sums[:, :1]
         # One piece says nothing of how pieces vary.
         rates *= 1.0 if count > 1 else np.nan
         low, high = np.percentile(rates, _PERCENTILES, axis=0)
         behind_low, behind_high = np.percentile(rates - rates[:, :1], _PERCENTILES, axis=0)
-        columns = np.array([low, high, whole - whole[0], behind_low, behind_high])
-    names = ("low", "high", "difference", "difference_low", "difference_high")
+        columns = np.array([low, high, behind_low, behind_high])
+    names = ("low", "high", "difference_low", "difference_high")
     return [dict(zip(names, row, strict=True)) for row in columns.T.tolist()]

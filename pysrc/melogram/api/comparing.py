@@ -78,7 +78,7 @@ def compare(
         raise MelogramError("there is no model to compare")
     if folds is not None and test is not None:
         raise MelogramError("give folds or test, not both")
-    if names != ["slg"]:
+    if any(map(catalogue.needs_prolog, names)):
         engine.warm_up()
     import pandas as pd
 

@@ -1,13 +1,14 @@
 """Commands that need no Prolog."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 import melogram as mg
 from melogram.cli import options
 from melogram.cli.printing import remark, show, show_rows
-from melogram.cli.sources import Scores
+from melogram.cli.sources import Scores, check_output
 
 
 def notes(
@@ -33,22 +34,65 @@ def compress(
     scores: Scores,
     sources: options.Sources,
     viewpoint: Annotated[str, Option(help="Such as interval, or interval+duration.")] = "pitch",
-    method: Annotated[str, Option(help="zz for the fewest symbols, or bits.")] = "zz",
+    method: Annotated[
+        str,
+        Option(
+            help="anneal, bits, exact, zz, irr-mc, irr-ml, irr-mf, irc-oo, bitmask, sequitur; "
+            "or lzw, bwt, gzip, xz."
+        ),
+    ] = "anneal",
+    transforms: Annotated[
+        bool, Option("--transforms", help="Let references be transposed, inverted and so on.")
+    ] = False,
+    transform: Annotated[
+        list[str] | None, Option(help="Allow just this kind of transform. Repeat for more.")
+    ] = None,
+    effort: Annotated[float, Option(help="10 does ten times the work of 1.")] = 1.0,
+    together: Annotated[bool, Option("--together", help="One grammar for all the pieces.")] = False,
     as_bytes: Annotated[bool, Option("--bytes", help="Take any file, byte by byte.")] = False,
+    rows: Annotated[
+        Literal["grammar", "motifs", "occurrences", "census"],
+        Option("--show", help="The rules; a list of motifs; each use of each; or local optima."),
+    ] = "grammar",
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Save one grammar: .json, .pl or .txt.")
+    ] = None,
     voice: options.Voice = "all",
+    seed: options.Seed = 0,
     style: options.Format = "table",
 ) -> None:
     """Find a small straight-line grammar for each piece."""
+    check_output(output, *sources)
+    if as_bytes and (together or rows == "census"):
+        raise mg.MelogramError("--together and --show census take scores, not --bytes")
+    if rows == "census":
+        show(mg.census(scores.load(sources), viewpoint=viewpoint, voice=voice, **scores.run), style)
+        return
+    search: dict[str, Any] = {
+        "method": method,
+        "transforms": transform or transforms,
+        "effort": effort,
+        "seed": seed,
+    }
+    search |= scores.run
+    corpus = [] if as_bytes else scores.load(sources)
+    if (output or rows != "grammar") and len(corpus or sources) > 1 and not together:
+        raise mg.MelogramError("-o and --show take one grammar: name one piece, or add --together")
     if as_bytes:
-        found = [mg.compress_bytes(it, method=method, progress=not scores.quiet) for it in sources]
+        found = [mg.compress_bytes(source, **search) for source in sources]
     else:
-        result = mg.compress(
-            scores.load(sources), viewpoint=viewpoint, method=method, voice=voice, **scores.run
-        )
+        result = mg.compress(corpus, viewpoint=viewpoint, together=together, voice=voice, **search)
         found = result if isinstance(result, list) else [result]
-    if style != "table":
+    if output:
+        found[0].save(output)
+    if rows != "grammar":
+        show(getattr(found[0], rows)(), style)
+    elif style != "table":
         show_rows([each.row() for each in found], style)
     elif len(found) == 1:
         print(found[0])
     else:
-        show_rows([each.row() | {"rules": len(each.rules)} for each in found], style)
+        show_rows(
+            [it.row() | {"rules": len(it.rules), "transforms": len(it.transforms)} for it in found],
+            style,
+        )

@@ -17,7 +17,14 @@ DEFAULT_MODELS = ("p1gram", "p2gram", "phmm", "i1gram", "i2gram", "gilbert2", "s
 MAX_GRAMMAR_BYTES = 16 << 20
 _BY_SWITCH = ("alpha", "decay", "fixed")
 _SHARED = (*_BY_SWITCH, "method", "restarts", "anneal", "route", "viewpoint")
-_SLG = "one straight-line grammar of all the intervals, found by compression"
+_COMPRESSORS = {
+    "slg": "one straight-line grammar of all the intervals, searched for the fewest bits",
+    "sequitur": "Sequitur's grammar of all the intervals",
+    "lzw": "Lempel-Ziv-Welch on the intervals",
+    "bwt": "the Burrows-Wheeler transform of the intervals, with run lengths",
+    "gzip": "gzip on the intervals",
+    "xz": "xz on the intervals",
+}
 
 
 def _grammars() -> dict[str, Path]:
@@ -33,7 +40,11 @@ def descriptions() -> dict[str, tuple[str, str]]:
         )
         for name, path in _grammars().items()
     }
-    return described | {"slg": (_SLG, "")}
+    return described | {name: (summary, "") for name, summary in _COMPRESSORS.items()}
+
+
+def needs_prolog(given: str) -> bool:
+    return _split(given)[0].lower() not in _COMPRESSORS
 
 
 def resolve(given: str | os.PathLike[str], *, trusted: bool = False, **settings: Any) -> Model:
@@ -43,11 +54,13 @@ def resolve(given: str | os.PathLike[str], *, trusted: bool = False, **settings:
     name count first, and those that are None do not count.
     """
     name, options = _split(os.fspath(given))
-    if name.lower() == "slg":
+    if name.lower() in _COMPRESSORS:
         from melogram.models.straight_line import StraightLineModel
+        from melogram.slg.methods import Search
 
-        _check_options(name, options, [])
-        return StraightLineModel()
+        _check_options(name, options, ["method"] * (name.lower() == "slg"))
+        method = options.get("method", "bits") if name.lower() == "slg" else name
+        return StraightLineModel(Search(method.lower(), seed=settings.get("seed", 0)))
     if name.lower().endswith(".pl"):
         path = Path(name).expanduser()
     elif name.lower() in _grammars():

@@ -1,14 +1,13 @@
 """Fitted models as JSON. A file holds its grammar, so it needs nothing else; and it is never run
 outside the sandbox unless its reader says so."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 
-from melogram.exceptions import MelogramError
+from melogram import saving
 from melogram.inference.estimates import Method
 from melogram.models import catalogue
 from melogram.models.base import CodeLength
@@ -30,8 +29,6 @@ def dumps(fitted: Fitted) -> str:
         values: at for at, values in enumerate(dict.fromkeys(it.values for it in fitted.switches))
     }
     stored = {
-        "format": FORMAT,
-        "version": VERSION,
         "name": Path(explainer.program.origin).name,
         "grammar": explainer.program.text,
         "options": dict(explainer.program.options),
@@ -52,33 +49,12 @@ def dumps(fitted: Fitted) -> str:
             for kind, name, values in fitted.switches
         ],
     }
-    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in stored.items())
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+    return saving.stored(FORMAT, VERSION, **stored)
 
 
 def load(path: Path, *, trusted: bool) -> Fitted:
     """Read a model file."""
-    try:
-        stored = json.loads(path.read_bytes())
-    except OSError as error:
-        raise MelogramError(f"{path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise MelogramError(f"{path}: it is not JSON: {error}") from None
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise MelogramError(f"{path}: it is not a model that melogram saved")
-    if stored.get("version") != VERSION:
-        raise MelogramError(
-            f"{path}: its format has version {stored.get('version')!r}, and this melogram reads "
-            f"{VERSION}: upgrade melogram"
-        )
-    try:
-        return _fitted(stored, trusted)
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise MelogramError(
-            f"{path}: the model is damaged ({type(error).__name__}: {error})"
-        ) from None
-    except MelogramError as error:
-        raise type(error)(f"{path}: {error}") from None
+    return saving.restore(path, FORMAT, VERSION, lambda stored: _fitted(stored, trusted))
 
 
 def _fitted(stored: dict[str, Any], trusted: bool) -> Fitted:

@@ -1,7 +1,7 @@
-"""The `slg` model: one straight-line grammar for the intervals of all the melodies."""
+"""Compressors as models: `slg` and its baselines, on the intervals of all the melodies at once."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,50 +12,58 @@ from melogram.exceptions import MelogramError
 from melogram.models.base import CodeLength, Model
 from melogram.models.fitted import Fitted, Training
 from melogram.models.message import Message, code_openings
-from melogram.models.probabilistic import ProbabilisticModel
 from melogram.models.sentences import Encoding
 from melogram.pdcg.ground import Switch
 from melogram.pdcg.program import Program
 from melogram.slg import code
-from melogram.slg.fewest_bits import fewest_bits
 from melogram.slg.grammar import StraightLineGrammar
+from melogram.slg.methods import Found, Search
 from melogram.slg.text import Text
 
 
+@dataclass(frozen=True)
 class StraightLineModel(Model):
-    """The first pitches, and then the grammar in its bit code."""
+    """The first pitches, and then the intervals in the code of whatever `search` finds."""
 
+    search: Search
     encoding = Encoding.of("interval")
 
-    def _grammar(self, message: Message) -> StraightLineGrammar:
-        return fewest_bits(Text.of([np.diff(melody.pitches) for melody in message.pieces]))
+    def _compress(self, message: Message) -> tuple[Found, CodeLength]:
+        found = self.search(Text.of([np.diff(melody.pitches) for melody in message.pieces]))
+        return found, CodeLength(message.opening_bits + found.bits, message.opening_bits)
 
-    def _length(self, message: Message, grammar: StraightLineGrammar) -> CodeLength:
-        return CodeLength(message.opening_bits + code.bits(grammar), message.opening_bits)
+    def _grammar(self, message: Message) -> tuple[StraightLineGrammar, CodeLength]:
+        found, length = self._compress(message)
+        if found.grammar is None:
+            raise MelogramError(f"{self.search.method} has no rules: it serves in compare alone")
+        return found.grammar, length
 
     def code_length(self, message: Message) -> CodeLength:
-        return self._length(message, self._grammar(message))
+        return self._compress(message)[1]
 
     def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
         """L(train + test) - L(train).
 
         A melody's share is what it takes in the joint stream, where it comes after `train`. What
-        that leaves over is spread evenly over the notes.
+        that leaves over is spread evenly over the notes. With no grammar, the shares are NaN.
         """
-        both = Message(train.melodies + test.melodies)
-        grammar, alone = self._grammar(both), self.code_length(train)
-        joint = self._length(both, grammar)
+        found, joint = self._compress(Message(train.melodies + test.melodies))
+        alone = self.code_length(train)
         length = CodeLength(joint.bits - alone.bits, joint.opening_bits - alone.opening_bits)
-        shares = code.bits_by_string(grammar)[len(train.melodies) :]
+        if found.grammar is None:
+            return length, np.full(len(test.melodies), np.nan)
+        shares = code.bits_by_string(found.grammar)[len(train.melodies) :]
         shares += length.opening_bits / len(shares)
         notes = np.array([len(melody) for melody in test.melodies])
         return length, shares + (length.bits - shares.sum()) * notes / notes.sum()
 
     def fit(self, message: Message) -> Fitted:
         """The grammar's rules as motifs, drawn as often as the start rule uses them."""
+        from melogram.models.probabilistic import ProbabilisticModel
+
         if not message.melodies:
-            raise MelogramError("slg has no rules until it is trained")
-        grammar = self._grammar(message)
+            raise MelogramError("a compressor has no rules until it is trained")
+        grammar, length = self._grammar(message)
         words = [*map(str, grammar.alphabet.tolist()), *(f"r{n + 1}" for n in range(grammar.rules))]
         text = (locations.PROLOG / "motifs.pl").read_text("utf-8")
         text += f"motifs([{', '.join(words[len(grammar.alphabet) :])}]).\n"
@@ -72,14 +80,14 @@ class StraightLineModel(Model):
             openings=message.opening_counts,
             switches=(Switch("rule", "s", ("last", "grow")), Switch("draw", "word", tuple(used))),
             counts=np.array([grammar.strings, used.total(), *used.values()], np.float64),
-            training=Training(message.unit, message.notes, length=self._length(message, grammar)),
+            training=Training(message.unit, message.notes, length=length),
         )
 
     def encode(self, message: Message) -> bytes:
         """The stream whose length `code_length` gives."""
         channel = Encoder()
         code_openings(channel, message.openings)
-        code.send(channel, self._grammar(message))
+        code.send(channel, self._grammar(message)[0])
         return channel.finish()
 
     def decode(self, data: bytes, melodies: int) -> list[Ints]:

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 
 from melogram.exceptions import MelogramError
 
-_UNSAFE = re.compile(r"[^A-Za-z0-9 _(),.:=+/-]")
+_UNSAFE = re.compile(r"[^A-Za-z0-9 _(),.:=+/$-]")
 _QUOTED = r"'(?:[^'\\]|\\x?[0-9A-Fa-f]+\\|\\.)*'"
 _ESCAPE = re.compile(r"\\(?:x([0-9A-Fa-f]+)\\|([0-7]+)\\|u([0-9A-Fa-f]{4})|(.))")
 _CONTROLS = dict(zip("abfnrtves", "\a\b\f\n\r\t\v\x1b ", strict=True))

@@ -4,18 +4,22 @@ First comes the alphabet: its size, its least value and its gaps, in gamma codes
 are sent from left to right, and a rule's length and body are sent where it is first used. Each
 symbol is drawn from one Pitman-Yor urn, which holds the terminals, the end of a string, the rules
 so far and "a new rule". Order does not matter to the urn, so the length has a closed form.
+
+The transforms are sent after the alphabet. If there are any, each reference is followed by an
+adaptive choice among them and none.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from melogram.arrays import Floats, Ints, joined, offsets
+from melogram.arrays import Floats, Ints, offsets
 from melogram.coding import Channel, Meter, adaptive_bits, gamma_bits, rising_bits
 from melogram.compiled import inline
 from melogram.slg.grammar import StraightLineGrammar
+from melogram.slg.transforms import ARGUMENTS, Transform
 
 # The urn starts with _SEED for the end, for a new rule and for each terminal. A draw adds 1 to what
 # was drawn; but a new rule takes only 1 - _DISCOUNT of that for itself, and leaves the rest.
@@ -29,7 +33,11 @@ _END, _NEW, _TERMINALS = range(3)
 def bits(grammar: StraightLineGrammar) -> float:
     """The length of the code, before the range coder rounds it up to whole words."""
     terminals, uses = len(grammar.alphabet), grammar.uses.tolist()
-    total = float(sum(map(gamma_bits, _alphabet_numbers(grammar.alphabet))))
+    total = alphabet_bits(grammar.alphabet) + sum(map(gamma_bits, _transform_numbers(grammar)))
+    changes = grammar.applied[grammar.symbols >= terminals] + 1
+    total += adaptive_bits(
+        np.bincount(changes, minlength=len(grammar.transforms) + 1).tolist(), _SEED
+    )
     total += rising_bits(_SEED * (terminals + 2), [len(grammar.symbols) + grammar.strings])
     total -= rising_bits(_SEED, [grammar.strings, *uses[:terminals]])
     total -= rising_bits(_SEED / _DISCOUNT, [grammar.rules]) + grammar.rules * math.log2(_DISCOUNT)
@@ -75,18 +83,49 @@ def rule_bits(prices: Prices, uses: int, length: float) -> float:
     return prices.new + (uses - 1) * prices.whole - drawn + 1 + 1.5 * math.log2(max(length - 1, 1))
 
 
+def alphabet_bits(alphabet: Ints) -> float:
+    """The length of the code for some distinct values in rising order."""
+    return float(sum(map(gamma_bits, _alphabet_numbers(alphabet))))
+
+
+def _folded(value: int) -> int:
+    return 2 * value + 1 if value >= 0 else -2 * value
+
+
+def _unfolded(number: int) -> int:
+    return number // 2 if number % 2 else -(number // 2)
+
+
 def _alphabet_numbers(alphabet: Ints) -> list[int]:
     values = alphabet.tolist()
-    least = [2 * value + 1 if value >= 0 else -2 * value for value in values[:1]]
-    return [len(values) + 1, *least, *np.diff(alphabet).tolist()]
+    return [len(values) + 1, *map(_folded, values[:1]), *np.diff(alphabet).tolist()]
+
+
+def _transform_numbers(grammar: StraightLineGrammar) -> list[int]:
+    """A user's own transform is sent as its number: the receiver is taken to know what it does."""
+    numbers = [len(grammar.transforms) + 1]
+    for transform in grammar.transforms:
+        numbers += [transform.modulus + 1, len(transform.parts)]
+        for kind, *values in transform.parts:
+            numbers += [list(ARGUMENTS).index(kind) + 1, *map(_folded, values)]
+    return numbers
+
+
+def _receive_transform(channel: Channel, own: Sequence[Transform]) -> Transform:
+    modulus, parts = channel.gamma(None) - 1, []
+    for _ in range(channel.gamma(None)):
+        kind = list(ARGUMENTS)[channel.gamma(None) - 1]
+        parts.append((kind, *(_unfolded(channel.gamma(None)) for _ in range(ARGUMENTS[kind]))))
+    return next((it for it in own if it.parts == tuple(parts)), Transform(tuple(parts), modulus))
 
 
 class _Urn:
     """The adaptive state, which is the same at both ends of a channel."""
 
-    def __init__(self, channel: Channel, terminals: int) -> None:
+    def __init__(self, channel: Channel, terminals: int, transforms: int) -> None:
         self._channel = channel
         self._weights = np.full(_TERMINALS + terminals, _SEED)
+        self._changes = np.full(transforms + 1, _SEED)
         self._digits = np.full((64, 2), _DIGIT_WEIGHT)
 
     def draw(self, token: int | None) -> int:
@@ -95,6 +134,13 @@ class _Urn:
             self._weights[_NEW] -= 1 - _DISCOUNT
             self._weights = np.append(self._weights, 1 - _DISCOUNT)
         return token
+
+    def change(self, transform: int | None) -> int:
+        if len(self._changes) == 1:
+            return -1
+        return (
+            self._channel.adaptive(self._changes, None if transform is None else transform + 1) - 1
+        )
 
     def rule_length(self, length: int | None) -> int:
         excess, count = None if length is None else length - 1, 0
@@ -108,15 +154,21 @@ def send(
 ) -> None:
     """Write a grammar."""
     grammar = grammar.renumbered()
-    for number in _alphabet_numbers(grammar.alphabet):
+    for number in _alphabet_numbers(grammar.alphabet) + _transform_numbers(grammar):
         channel.gamma(number)
-    urn = _Urn(channel, len(grammar.alphabet))
-    for symbol, new in grammar.walk():
-        urn.draw(_END if symbol < 0 else _NEW if new else _TERMINALS + symbol)
-        if new:
-            urn.rule_length(len(grammar.body(symbol - len(grammar.alphabet) + grammar.strings)))
-        elif symbol < 0:
+    terminals = len(grammar.alphabet)
+    urn = _Urn(channel, terminals, len(grammar.transforms))
+    for place, new in grammar.walk():
+        if place < 0:
+            urn.draw(_END)
             after_string()
+            continue
+        symbol = int(grammar.symbols[place])
+        urn.draw(_NEW if new else _TERMINALS + symbol)
+        if symbol >= terminals:
+            urn.change(int(grammar.applied[place]))
+        if new:
+            urn.rule_length(len(grammar.body(symbol - terminals + grammar.strings)))
 
 
 def bits_by_string(grammar: StraightLineGrammar) -> Floats:
@@ -126,22 +178,24 @@ def bits_by_string(grammar: StraightLineGrammar) -> Floats:
     return np.diff(totals)
 
 
-def receive(channel: Channel, strings: int) -> StraightLineGrammar:
-    """Read a grammar of so many strings. Its rules are in order of first use."""
+def receive(channel: Channel, strings: int, own: Sequence[Transform] = ()) -> StraightLineGrammar:
+    """Read a grammar of so many strings, given any transforms that are a user's own."""
     steps = [channel.gamma(None) for _ in range(channel.gamma(None) - 1)]
-    steps[:1] = [number // 2 if number % 2 else -(number // 2) for number in steps[:1]]
-    urn = _Urn(channel, len(steps))
-    bodies: list[list[int]] = [[] for _ in range(strings)]
+    alphabet = np.cumsum([*map(_unfolded, steps[:1]), *steps[1:]], dtype=np.int64)
+    transforms = tuple(_receive_transform(channel, own) for _ in range(channel.gamma(None) - 1))
+    urn = _Urn(channel, len(alphabet), len(transforms))
+    bodies: list[list[tuple[int, int]]] = [[] for _ in range(strings)]
     for string in range(strings):
         unfinished = [(bodies[string], math.inf)]
         while (token := urn.draw(None)) != _END:
             body = unfinished[-1][0]
-            body.append(len(steps) + len(bodies) - strings if token == _NEW else token - _TERMINALS)
+            symbol = len(alphabet) + len(bodies) - strings if token == _NEW else token - _TERMINALS
+            body.append((symbol, urn.change(None) if symbol >= len(alphabet) else -1))
             if len(body) == unfinished[-1][1]:
                 unfinished.pop()
             if token == _NEW:
                 bodies.append([])
                 unfinished.append((bodies[-1], urn.rule_length(None)))
-    symbols = joined([np.array(body, np.int64) for body in bodies])
-    alphabet = np.cumsum(steps, dtype=np.int64)
-    return StraightLineGrammar(alphabet, strings, offsets([len(body) for body in bodies]), symbols)
+    symbols, changes = np.array([it for body in bodies for it in body], np.int64).reshape(-1, 2).T
+    first = offsets([len(body) for body in bodies])
+    return StraightLineGrammar(alphabet, strings, first, symbols, transforms, changes)

@@ -38,12 +38,15 @@ def fewest_bits(text: Text) -> StraightLineGrammar:
         runtime.checkpoint()
         _reprice(lattice, text, uses)
         _sweep(lattice, np.flatnonzero(lattice.chosen), _reprice(lattice, text, uses), uses, 0.0)
-        grammar = read_grammar(lattice, text).renumbered()
+        grammar = read_grammar(lattice, text)
+        if not grammar.uses[len(text.alphabet) :].all():
+            grammar = grammar.renumbered()
         if (length := code.bits(grammar)) < least:
             best, least = grammar, length
 
         prices = _reprice(lattice, text, uses)
-        _survey(lattice, prices, gains)
+        floor = threshold * _COOLING if 1 < threshold * _COOLING < math.inf else 0.0
+        _survey(lattice, prices, gains, floor)
         threshold = min(threshold, gains.max(initial=0.0)) * _COOLING
         if threshold < 1:
             threshold, rounds_left = 0.0, rounds_left - 1
@@ -52,7 +55,7 @@ def fewest_bits(text: Text) -> StraightLineGrammar:
         while len(hopeful):
             lattice = with_room(lattice)
             hopeful = hopeful[_sweep(lattice, hopeful, prices, uses, threshold) :]
-    return best
+    return best.renumbered()
 
 
 def _reprice(lattice: Lattice, text: Text, uses: Ints) -> code.Prices:
@@ -77,14 +80,20 @@ def _worth(lattice: Lattice, candidate: int, prices: code.Prices, saved: int, us
 
 
 @bare_kernel
-def _gain_by_adding(lattice: Lattice, candidate: int, prices: code.Prices) -> float:
-    """Settle what a reference to a candidate would cost, and return what it is worth at that."""
+def _gain_by_adding(lattice: Lattice, candidate: int, prices: code.Prices, least: float) -> float:
+    """Settle what a reference to a candidate would cost, and return what it is worth at that.
+
+    If a bound shows that to be `least` or less, the bound is returned.
+    """
     uses, saved = lattice.high[candidate] - lattice.low[candidate], 0
     for _ in range(3):
         lattice.cost[candidate] = max(int(_UNIT * code.reference_bits(prices, uses)), 2)
         most, own = moves.bounds(lattice, candidate)
-        if most <= own:
-            return 0.0
+        bound = (most + uses * lattice.cost[candidate] - own) / _UNIT - code.rule_bits(
+            prices, uses, 2
+        )
+        if bound <= least:
+            return float(bound)
         saved = moves.saving(lattice, candidate)
         # A reference that is one unit cheaper saves one unit more for each time that it is used.
         lattice.cost[candidate] -= 1
@@ -98,10 +107,10 @@ def _gain_by_adding(lattice: Lattice, candidate: int, prices: code.Prices) -> fl
 
 
 @bare_kernel
-def _survey(lattice: Lattice, prices: code.Prices, gains: Floats) -> None:
+def _survey(lattice: Lattice, prices: code.Prices, gains: Floats, least: float) -> None:
     for candidate in range(len(gains)):
         chosen = lattice.chosen[candidate]
-        gains[candidate] = 0.0 if chosen else _gain_by_adding(lattice, candidate, prices)
+        gains[candidate] = 0.0 if chosen else _gain_by_adding(lattice, candidate, prices, least)
 
 
 @bare_kernel
@@ -115,7 +124,7 @@ def _sweep(lattice: Lattice, order: Ints, prices: code.Prices, uses: Ints, least
             saved = moves.saving(lattice, candidate)
             gain = -_worth(lattice, candidate, prices, saved, uses[candidate])
         elif has_room(lattice):
-            gain = _gain_by_adding(lattice, candidate, prices)
+            gain = _gain_by_adding(lattice, candidate, prices, least)
         else:
             return index
         if gain > least:

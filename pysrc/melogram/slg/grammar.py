@@ -3,10 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from graphlib import TopologicalSorter
+from itertools import pairwise
 
 import numpy as np
 
 from melogram.arrays import Ints, joined, offsets, ranges
+from melogram.exceptions import LimitError
+from melogram.slg.transforms import Transform
+
+_MOST_WRITTEN = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,13 +21,21 @@ class StraightLineGrammar:
 
     Body `b` is `symbols[first[b]:first[b + 1]]`. The first `strings` bodies are the parts of the
     start rule, between its separators, and the rest are the other rules. A symbol below
-    `len(alphabet)` is that terminal; the ones above refer to the rules, in order.
+    `len(alphabet)` is that terminal; the ones above refer to the rules, in order. `changes`, if
+    there are `transforms`, is the array that `applied` gives.
     """
 
     alphabet: Ints
     strings: int
     first: Ints
     symbols: Ints
+    transforms: tuple[Transform, ...] = ()
+    changes: Ints | None = None
+
+    @cached_property
+    def applied(self) -> Ints:
+        """For each symbol, the number of the transform that changes it, or -1."""
+        return np.full(len(self.symbols), -1) if self.changes is None else self.changes
 
     @property
     def rules(self) -> int:
@@ -30,8 +44,12 @@ class StraightLineGrammar:
 
     @property
     def size(self) -> int:
-        """|G|: every rule's length plus one, with the start rule's separators."""
-        return len(self.symbols) + len(self.first) - 1
+        """|G|: every rule's length plus one, with the start rule's separators.
+
+        A transform adds its own length plus one, and 1 for each reference that it changes.
+        """
+        changed = int((self.applied >= 0).sum()) + sum(it.size for it in self.transforms)
+        return len(self.symbols) + len(self.first) - 1 + changed
 
     @cached_property
     def uses(self) -> Ints:
@@ -41,47 +59,78 @@ class StraightLineGrammar:
     def body(self, index: int) -> Ints:
         return self.symbols[self.first[index] : self.first[index + 1]]
 
+    def words(self) -> list[list[int]]:
+        """What each body expands to: the strings, and then the rules."""
+        terminals, values = len(self.alphabet), self.alphabet.tolist()
+        first, symbols, applied = self.first.tolist(), self.symbols.tolist(), self.applied.tolist()
+        below = {
+            body: {it - terminals + self.strings for it in symbols[low:high] if it >= terminals}
+            for body, (low, high) in enumerate(pairwise(first))
+        }
+        words: list[list[int]] = [[] for _ in below]
+        written = 0
+        for body in TopologicalSorter(below).static_order():
+            for place in range(first[body], first[body + 1]):
+                symbol, change = symbols[place], applied[place]
+                part = (
+                    [values[symbol]]
+                    if symbol < terminals
+                    else words[symbol - terminals + self.strings]
+                )
+                words[body] += part if change < 0 else self.transforms[change](part)
+                written += len(part)
+                if written > _MOST_WRITTEN:
+                    raise LimitError(f"the rules expand to over {_MOST_WRITTEN:,} symbols")
+        return words
+
     def expand(self) -> list[Ints]:
         """The strings that the grammar stands for."""
-        symbols, cuts = self.symbols[: self.first[self.strings]], self.first[1 : self.strings]
-        while (is_rule := symbols >= len(self.alphabet)).any():
-            body = np.where(is_rule, symbols - len(self.alphabet) + self.strings, 0)
-            sizes = np.where(is_rule, np.diff(self.first)[body], 1)
-            inner = self.symbols[ranges(self.first[body] * is_rule, sizes)]
-            symbols = np.where(np.repeat(is_rule, sizes), inner, np.repeat(symbols, sizes))
-            cuts = offsets(sizes)[cuts]
-        return np.split(self.alphabet[symbols], cuts)
+        return [np.array(word, np.int64) for word in self.words()[: self.strings]]
 
     def walk(self) -> Iterator[tuple[int, bool]]:
         """Read the grammar from left to right, going into each rule where it is first used.
 
-        Yields each symbol, and whether its body comes next. A string ends with the symbol -1.
+        Yields each symbol's place, and whether its body comes next. A string ends with -1.
         """
         terminals, entered = len(self.alphabet), set()
+        first, symbols = self.first.tolist(), self.symbols.tolist()
         for string in range(self.strings):
-            ahead = self.body(string).tolist()[::-1]
+            ahead = list(reversed(range(first[string], first[string + 1])))
             while ahead:
-                symbol = ahead.pop()
-                new = symbol >= terminals and symbol not in entered
+                place = ahead.pop()
+                new = symbols[place] >= terminals and symbols[place] not in entered
                 if new:
-                    entered.add(symbol)
-                    ahead += self.body(symbol - terminals + self.strings).tolist()[::-1]
-                yield symbol, new
+                    entered.add(symbols[place])
+                    body = symbols[place] - terminals + self.strings
+                    ahead += reversed(range(first[body], first[body + 1]))
+                yield place, new
             yield -1, False
 
     def renumbered(self) -> "StraightLineGrammar":
-        """The same grammar with its rules in order of first use, and no unused rule."""
+        """The same grammar with its rules in order of first use, and nothing that is unused."""
         terminals = len(self.alphabet)
-        used = np.array([symbol for symbol, new in self.walk() if new], np.int64)
+        used = self.symbols[np.array([place for place, new in self.walk() if new], np.int64)]
         number = np.arange(terminals + self.rules)
         number[used] = terminals + np.arange(len(used))
         bodies = joined([np.arange(self.strings), used - terminals + self.strings])
         sizes = np.diff(self.first)[bodies]
-        symbols = number[self.symbols[ranges(self.first[bodies], sizes)]]
-        return StraightLineGrammar(self.alphabet, self.strings, offsets(sizes), symbols)
+        places = ranges(self.first[bodies], sizes)
+        kept, changes = np.unique(np.append(-1, self.applied[places]), return_inverse=True)
+        return StraightLineGrammar(
+            self.alphabet,
+            self.strings,
+            offsets(sizes),
+            number[self.symbols[places]],
+            tuple(self.transforms[it] for it in kept[1:]),
+            changes[1:] - 1,
+        )
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, StraightLineGrammar) and all(
-            np.array_equal(getattr(self, name), getattr(other, name))
-            for name in ("alphabet", "strings", "first", "symbols")
+        return (
+            isinstance(other, StraightLineGrammar)
+            and (self.strings, self.transforms) == (other.strings, other.transforms)
+            and all(
+                np.array_equal(getattr(self, name), getattr(other, name))
+                for name in ("alphabet", "first", "symbols", "applied")
+            )
         )

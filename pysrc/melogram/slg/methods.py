@@ -1,18 +1,86 @@
-"""The searches for a small grammar, by name."""
+"""The ways to compress a text, by name. Each is imported, and compiled, only if it is used."""
 
+import importlib
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from melogram.exceptions import MelogramError, unknown
-from melogram.slg.fewest_bits import fewest_bits
+from melogram.slg import code
 from melogram.slg.grammar import StraightLineGrammar
+from melogram.slg.matching import Allowed
+from melogram.slg.repeats import find_repeats
 from melogram.slg.text import Text
-from melogram.slg.zigzag import zigzag
 
-Method = Callable[[Text], StraightLineGrammar]
-METHODS: dict[str, Method] = {"zz": zigzag, "bits": fewest_bits}
+DEFAULT = "anneal"
+MAX_EFFORT = 10_000
 
 
-def method_named(name: str) -> Method:
-    if name.lower() not in METHODS:
-        raise MelogramError(unknown("method", name, METHODS))
-    return METHODS[name.lower()]
+class Found(NamedTuple):
+    """A general-purpose compressor has no grammar. Only `exact` gives a lower bound on the size."""
+
+    size: int
+    bits: float
+    grammar: StraightLineGrammar | None = None
+    lower_bound: int | None = None
+
+
+@dataclass(frozen=True)
+class Search:
+    """A method, with its settings. Call it on a text."""
+
+    method: str = DEFAULT
+    allowed: Allowed = field(default_factory=Allowed)
+    effort: float = 1.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise MelogramError(unknown("method", self.method, METHODS))
+        if self.allowed and self.method not in ("anneal", "zz"):
+            raise MelogramError(f"transforms need the method anneal or zz, not {self.method}")
+        if not (0 < self.effort <= MAX_EFFORT and self.seed >= 0):
+            raise MelogramError(
+                f"effort must be above 0 and at most {MAX_EFFORT:,}, and seed 0 or more"
+            )
+
+    def __call__(self, text: Text) -> Found:
+        return METHODS[self.method](text, self)
+
+
+def _module(name: str) -> Any:
+    return importlib.import_module(f"melogram.slg.{name}")
+
+
+def _found(grammar: StraightLineGrammar, lower_bound: int | None = None) -> Found:
+    return Found(grammar.size, code.bits(grammar), grammar, lower_bound)
+
+
+def _irr(text: Text, search: Search) -> Found:
+    return _found(_module("irr").irr(text, find_repeats(text), search.method.removeprefix("irr-")))
+
+
+def _zigzag(text: Text, search: Search) -> Found:
+    if search.allowed:
+        return _found(_module("nested").nested_zigzag(text, search.allowed))
+    return _found(_module("zigzag").zigzag(text))
+
+
+METHODS: dict[str, Callable[[Text, Search], Found]] = {
+    "anneal": lambda text, it: _found(
+        _module("annealing").anneal(text, it.allowed, it.effort, it.seed)
+    ),
+    "bits": lambda text, _: _found(_module("fewest_bits").fewest_bits(text)),
+    "exact": lambda text, it: _found(*_module("exact").exact(text, it.effort, it.seed)),
+    "zz": _zigzag,
+    "irr-mc": _irr,
+    "irr-ml": _irr,
+    "irr-mf": _irr,
+    "irc-oo": lambda text, _: _found(_module("zigzag").best_first(text)),
+    "bitmask": lambda text, _: _found(_module("bitmask").bitmask(text)),
+    "sequitur": lambda text, _: _found(_module("baselines").sequitur(text)),
+    "lzw": lambda text, _: Found(*_module("baselines").lzw(text)),
+    "bwt": lambda text, _: Found(*_module("baselines").bwt(text)),
+    "gzip": lambda text, _: Found(*_module("baselines").gzip_size(text)),
+    "xz": lambda text, _: Found(*_module("baselines").xz_size(text)),
+}

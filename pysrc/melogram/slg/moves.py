@@ -16,8 +16,10 @@ from melogram.slg.lattice import (
     TRAIL_STAMP,
     Lattice,
     close_body,
+    distance_at,
     open_body,
     parse_body,
+    shift_distances,
     unlink,
 )
 
@@ -34,7 +36,7 @@ def _tread(lattice: Lattice, start: int, end: int, height: int) -> None:
             lattice.tally[TRAIL_SIZE] += 1
 
 
-@bare_kernel
+@inline
 def start_trail(lattice: Lattice, candidate: int, coarse: np.bool_) -> None:
     """Begin a trail with a candidate's occurrences. `saving` and `toggle` add what they visit.
 
@@ -53,13 +55,13 @@ def start_trail(lattice: Lattice, candidate: int, coarse: np.bool_) -> None:
 
 @inline
 def fits(lattice: Lattice, slot: int, candidate: int) -> bool:
-    """Whether an occurrence that begins at a slot lies within that slot's body, and is not it."""
+    """Whether an occurrence that begins at a slot lies within a body that may use it."""
     body = lattice.owner[slot]
     room = lattice.slot[body] + lattice.length[body] - slot
-    return bool(lattice.length[candidate] <= room and body != candidate)
+    return bool(lattice.length[candidate] <= room and lattice.rank[candidate] < lattice.rank[body])
 
 
-@bare_kernel
+@inline
 def bounds(lattice: Lattice, candidate: int) -> tuple[int, int]:
     """For a candidate that is not chosen: at least its `saving`, and at most its `own_cost`.
 
@@ -71,7 +73,9 @@ def bounds(lattice: Lattice, candidate: int) -> tuple[int, int]:
         slot = lattice.host[lattice.places[index]]
         while slot != NONE:
             if fits(lattice, slot, candidate):
-                rise = lattice.distance[slot + lattice.length[candidate]] - lattice.distance[slot]
+                rise = distance_at(lattice, slot + lattice.length[candidate]) - distance_at(
+                    lattice, slot
+                )
                 saved += max(rise - lattice.cost[candidate], 0)
                 own = max(own, rise)
             slot = lattice.next_slot[slot]
@@ -88,14 +92,17 @@ def saving(lattice: Lattice, candidate: int) -> int:
 def own_cost(lattice: Lattice, candidate: int) -> int:
     """The cost of a candidate's own body."""
     if lattice.chosen[candidate]:
-        return int(lattice.distance[lattice.slot[candidate] + lattice.length[candidate]])
+        return int(distance_at(lattice, lattice.slot[candidate] + lattice.length[candidate]))
     return parse_body(lattice, candidate, int(np.int64(0)))
 
 
 @bare_kernel
-def toggle(lattice: Lattice, candidate: int) -> None:
-    """Add a candidate, or remove it if it is chosen. To add one, the lattice must have room."""
-    _propagate(lattice, candidate, np.bool_(True))
+def toggle(lattice: Lattice, candidate: int) -> int:
+    """Add a candidate, or remove it if it is chosen, and return how much cheaper all bodies get.
+
+    To add one, the lattice must have room.
+    """
+    gain = _propagate(lattice, candidate, np.bool_(True))
     adding = lattice.chosen[candidate] = not lattice.chosen[candidate]
     for index in range(lattice.low[candidate], lattice.high[candidate]):
         end = lattice.places[index] + lattice.length[candidate]
@@ -104,10 +111,14 @@ def toggle(lattice: Lattice, candidate: int) -> None:
         else:
             unlink(lattice.longest, end, lattice.shorter, candidate)
         _update_reach(lattice, end)
+    if not lattice.bodied[candidate]:
+        return gain
     if adding:
         open_body(lattice, candidate)
     else:
         close_body(lattice, candidate)
+    own = distance_at(lattice, lattice.slot[candidate] + lattice.length[candidate])
+    return int(gain - own if adding else gain + own)
 
 
 @inline
@@ -187,21 +198,20 @@ def _propagate(lattice: Lattice, candidate: int, commit: np.bool_) -> int:
             base = lattice.slot[body] - lattice.origin[body]
             changes[count, 0] = lattice.origin[body] + lattice.length[body] + 1
             for change in range(1, count):
-                moved = lattice.distance[base + changes[change, 0] : base + changes[change + 1, 0]]
-                shift = changes[change, 1]
-                for slot in range(len(moved) if shift else 0):
-                    moved[slot] += shift
+                if changes[change, 1]:
+                    low, high = base + changes[change, 0], base + changes[change + 1, 0]
+                    shift_distances(lattice, low, high, changes[change, 1])
     return saved
 
 
-@bare_kernel
+@inline
 def _find_changes(lattice: Lattice, body: int, candidate: int) -> int:
     """List where the shift in a body's distances changes, and to what; return the list's length.
 
     At every position that is skipped, all edges begin at or after the latest change, so its
     distance moves just as theirs do.
     """
-    distance, length, changes = lattice.distance, lattice.length, lattice.changes
+    length, changes = lattice.length, lattice.changes
     origin, hit = lattice.origin[body], lattice.first_hit[body]
     base, past = lattice.slot[body] - origin, origin + length[body] + 1
     changes[0, 0] = changes[0, 1] = shift = 0
@@ -209,22 +219,22 @@ def _find_changes(lattice: Lattice, body: int, candidate: int) -> int:
     position = next_end = hit - base + span
     while position < past:
         _tread(lattice, position, position, 0)
-        best = distance[base + position - 1] + shift + lattice.letter_cost[position - 1]
+        best = distance_at(lattice, base + position - 1) + shift + lattice.letter_cost[position - 1]
         rule = lattice.longest[position]
         while rule != NONE:
             start = position - length[rule]
-            if start >= origin and rule != body and rule != candidate:
+            if start >= origin and lattice.rank[rule] < lattice.rank[body] and rule != candidate:
                 moved = _shift_at(lattice, count, start)
-                best = min(best, distance[base + start] + moved + lattice.cost[rule])
+                best = min(best, distance_at(lattice, base + start) + moved + lattice.cost[rule])
             rule = lattice.shorter[rule]
         if position == next_end:
             if not lattice.chosen[candidate]:
                 moved = _shift_at(lattice, count, position - span)
-                best = min(best, distance[hit] + moved + lattice.cost[candidate])
+                best = min(best, distance_at(lattice, hit) + moved + lattice.cost[candidate])
             hit = lattice.next_hit[hit]
             next_end = past if hit == NONE else hit - base + span
-        if best - distance[base + position] != shift:
-            shift = best - distance[base + position]
+        if best - distance_at(lattice, base + position) != shift:
+            shift = best - distance_at(lattice, base + position)
             changes[count, 0], changes[count, 1] = position, shift
             count += 1
             position += 1

@@ -36,7 +36,7 @@ def find_repeats(text: Text) -> Repeats:
     count = found.high - found.low
     # Two occurrences must fit side by side.
     longest = np.minimum(found.length, found.spread)
-    budget = max(_WORK_PER_LETTER * len(text.letters), _LEAST_WORK)
+    budget = _budget(text)
     shortest, trim = found.shortest, int(found.length.max(initial=0))
     while trim >= 0 and _work(shortest, longest, count) > budget:
         shortest = np.maximum(found.shortest, found.length - trim + found.margin)
@@ -54,6 +54,17 @@ def find_repeats(text: Text) -> Repeats:
     places = np.sort(base + found.order[ranges(found.low[groups], count[groups])]) - base
     order = np.lexsort((places[first[group]], -length))
     return Repeats(length[order], first[group[order]], first[group[order] + 1], places)
+
+
+def is_complete(text: Text) -> bool:
+    """Whether `find_repeats` leaves none out for want of room."""
+    found = suffixes.intervals(text.letters)
+    longest = np.minimum(found.length, found.spread)
+    return _work(found.shortest, longest, found.high - found.low) <= _budget(text)
+
+
+def _budget(text: Text) -> int:
+    return max(_WORK_PER_LETTER * len(text.letters), _LEAST_WORK)
 
 
 def _work(shortest: Ints, longest: Ints, count: Ints) -> float:

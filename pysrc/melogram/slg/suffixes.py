@@ -29,7 +29,7 @@ class Intervals(NamedTuple):
 
 def intervals(letters: Ints) -> Intervals:
     """Find the intervals of a string whose last letter stands nowhere else."""
-    order, levels = _sort_suffixes(letters)
+    order, levels = sort_suffixes(letters)
     before, after = order[:-1], order[1:]
     # shared[i] is between suffixes i - 1 and i in sorted order; both ends are fences.
     shared = np.pad(_agreement(levels, before, after, backwards=False), 1)
@@ -48,7 +48,7 @@ def intervals(letters: Ints) -> Intervals:
     )
 
 
-def _sort_suffixes(letters: Ints) -> tuple[Ints, list[_Ranks]]:
+def sort_suffixes(letters: Ints) -> tuple[Ints, list[_Ranks]]:
     """Prefix doubling. Level `k` ranks every position by its next `2 ** k` letters."""
     size, rank, levels = len(letters), letters, []
     while True:

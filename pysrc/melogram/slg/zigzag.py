@@ -57,7 +57,12 @@ def zigzag(text: Text) -> StraightLineGrammar:
     return read_grammar(search(text, find_repeats(text)), text).renumbered()
 
 
-def search(text: Text, repeats: Repeats) -> Lattice:
+def best_first(text: Text) -> StraightLineGrammar:
+    """IRC-OO: add the constituent that shrinks the minimal parsing most, while there is one."""
+    return read_grammar(search(text, find_repeats(text), only_adding=True), text).renumbered()
+
+
+def search(text: Text, repeats: Repeats, *, only_adding: bool = False) -> Lattice:
     """Walk from the empty set of constituents to a local optimum."""
     lattice = empty_lattice(text, repeats)
     watched = np.minimum(repeats.high - repeats.low, len(lattice.trail)).sum()
@@ -88,7 +93,7 @@ def search(text: Text, repeats: Repeats) -> Lattice:
         return total
 
     # Moves of no gain open new ways down, but may themselves leave a gain behind at the end.
-    while phase(True, 0) + phase(False, 0) or phase(True, 1):
+    while (not only_adding and phase(True, 0) + phase(False, 0)) or phase(True, 1):
         pass
     return lattice
 

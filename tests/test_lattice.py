@@ -1,34 +1,12 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import melogram as mg
-from melogram.coding import Decoder, Encoder
-from melogram.slg import code, lattice, moves, zigzag
-from melogram.slg.methods import METHODS
+from melogram.slg import lattice, moves, zigzag
 from melogram.slg.repeats import find_repeats
 from melogram.slg.text import Text
 from oracles.plain_zz import all_repeats, plain_zz, smallest_size
-
-motifs = st.lists(st.integers(-2, 1), min_size=1, max_size=5)
-repetitive = st.lists(motifs, min_size=1, max_size=4).flatmap(
-    lambda pool: st.lists(st.sampled_from(pool), max_size=14).map(lambda it: sum(it, []))  # noqa: RUF017
-)
-inputs = st.lists(repetitive | st.lists(st.integers(0, 2), max_size=50), min_size=1, max_size=3)
-
-
-def text_of(strings):
-    return Text.of([np.array(string, np.int64) for string in strings])
-
-
-def words_of(text, repeats):
-    starts = repeats.places[repeats.low]
-    return [tuple(text.letters[at : at + n]) for at, n in zip(starts, repeats.length, strict=True)]
-
-
-def strings_of(text):
-    return [part[:-1].tolist() for part in np.split(text.letters, text.first[1:-1])]
+from oracles.strings import inputs, strings_of, text_of, words_of
 
 
 @given(inputs)
@@ -81,38 +59,8 @@ def test_zz_ends_in_a_local_optimum(strings):
     assert all(smallest_size(strings_of(text), chosen ^ {word}) >= size for word in words)
 
 
-@pytest.mark.parametrize("method", METHODS)
-@given(strings=inputs)
-def test_a_grammar_expands_to_its_input_and_its_code_decodes(method, strings):
-    grammar = METHODS[method](text_of(strings))
-    assert [string.tolist() for string in grammar.expand()] == strings
-    channel = Encoder()
-    code.send(channel, grammar)
-    stream = channel.finish()
-    assert code.receive(Decoder(stream), len(strings)) == grammar
-    assert -8 <= 8 * len(stream) - code.bits(grammar) <= 64
-
-
-def test_the_worked_example_of_the_thesis():
-    found = mg.compress_bytes(b"abcabcdbcebc")
-    assert (found.size, found.rules["R1"]) == (12, list(b"bc"))
-
-
-def test_voices_are_parted_by_separators():
-    import pandas as pd
-
-    found = mg.compress(pd.DataFrame({"voice": [1] * 4 + [2] * 4, "pitch": [60, 62, 64, 65] * 2}))
-    assert found.rules == {"S": ["R1", "$1", "R1"], "R1": [60, 62, 64, 65]}
-    assert (found.length, found.size, found.expand()) == (9, 9, [[60, 62, 64, 65]] * 2)
-
-
 def test_a_section_written_out_twice_has_few_candidates():
     section = np.random.default_rng(0).integers(0, 12, 5000)
     repeats = find_repeats(Text.of([np.tile(section, 2)]))
     assert repeats.length[0] == 5000
     assert len(repeats.length) < 10_000
-
-
-def test_input_past_the_limit_is_refused():
-    with pytest.raises(mg.LimitError, match="2,000,000"):
-        mg.compress_bytes(bytes(2_000_001))

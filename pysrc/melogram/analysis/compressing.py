@@ -1,0 +1,73 @@
+"""From pieces or bytes to a text, and from a search of that text to a Compression."""
+
+import math
+import time
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from melogram.analysis import variation
+from melogram.analysis.compression import Compression, Strand
+from melogram.scores import viewpoints
+from melogram.scores.piece import Piece
+from melogram.slg.methods import Search
+from melogram.slg.text import Text
+
+
+@dataclass(frozen=True)
+class Input:
+    """A text, with what its strings and its numbers stand for."""
+
+    name: str
+    viewpoint: str
+    text: Text
+    strands: tuple[Strand, ...]
+    meanings: tuple[Hashable, ...] = ()
+
+    @classmethod
+    def of_pieces(
+        cls, name: str, pieces: Sequence[Piece], viewpoint: viewpoints.Viewpoint
+    ) -> "Input":
+        """One string for each voice of each piece."""
+        lines = [line for piece in pieces for line in piece.lines]
+        views = [viewpoints.view(line, viewpoint) for line in lines]
+        distinct: list[Any] = list(dict.fromkeys(chain(*(view.symbols for view in views))))
+        plain = all(isinstance(it, Integral) and abs(int(it)) < 1 << 31 for it in distinct)
+        number = {symbol: symbol if plain else index for index, symbol in enumerate(distinct)}
+        strings = [np.array([number[it] for it in view.symbols], np.int64) for view in views]
+        called = "+".join(viewpoints.linked(viewpoint)) if isinstance(viewpoint, str) else "own"
+        strands = tuple(map(_strand, lines, views))
+        return cls(name, called, Text.of(strings), strands, () if plain else tuple(distinct))
+
+    @classmethod
+    def of_bytes(cls, name: str, data: bytes) -> "Input":
+        text = Text.of([np.frombuffer(data, np.uint8)])
+        return cls(name, variation.BYTES, text, (Strand(name, None, [], [], [], []),))
+
+    def compress(self, search: Search, transforms: variation.Transforms) -> Compression:
+        began = time.perf_counter()
+        allowed = variation.allowed_in(self.viewpoint, transforms, self.meanings)
+        found = replace(search, allowed=allowed)(self.text)
+        length, seconds = len(self.text.letters) - 1, time.perf_counter() - began
+        return Compression(
+            self.name,
+            self.viewpoint,
+            search.method,
+            length,
+            seconds,
+            found,
+            self.strands,
+            self.meanings,
+        )
+
+
+def _strand(line: Piece, view: viewpoints.View) -> Strand:
+    notes = line.notes[view.first]
+    beats = [None if math.isnan(beat) else beat for beat in notes["beat"].tolist()]
+    return Strand(
+        line.name, line.top, view.first.tolist(), view.last.tolist(), notes["bar"].tolist(), beats
+    )
