@@ -72,8 +72,10 @@ def zz():
     if not (data := data_folder()):
         return
     text = Text.of([np.frombuffer(canterbury(data, "grammar.lsp"), np.uint8)])
+    tiny = Text.of([np.arange(9) % 3])
+    plain_zz(tiny, find_repeats(tiny))
     seconds, found = best_of(5, lambda: zigzag.search(text, find_repeats(text)))
-    theirs, chosen = best_of(2, lambda: plain_zz(text, find_repeats(text)))
+    theirs, chosen = best_of(1, lambda: plain_zz(text, find_repeats(text)))
     same = "the same rules" if np.array_equal(found.chosen, chosen) else "DIFFERENT RULES"
     report("ZZ on grammar.lsp", seconds, "plain compiled ZZ", theirs, note=same)
 

@@ -61,7 +61,7 @@ def optima(data):
     tunes = mg.load(data / "mtc-ann")
     for viewpoint in ("pitch", "interval"):
         exact, found = (
-            mg.compress(tunes, viewpoint=viewpoint, method=it, jobs=1) for it in ("exact", "anneal")
+            mg.compress(tunes, viewpoint=viewpoint, method=it) for it in ("exact", "anneal")
         )
         proved = sum(it.size == it.lower_bound for it in exact)
         matched = sum(one.size == other.size for one, other in zip(exact, found, strict=True))

@@ -114,8 +114,9 @@ def test_a_saved_grammar_opens_whole(fugue, tmp_path):
     found.save(tmp_path / "g.json")
     assert mg.load_grammar(tmp_path / "g.json") == found
     stored = mg.load_grammar(Path(__file__).with_name("stored") / "grammar-1.json")
-    assert stored.rules == found.rules
-    assert stored.occurrences().equals(found.occurrences())
+    assert stored.expand() == found.expand()
+    assert (stored.size, stored.rules["R1"]) == (31, THEME)
+    assert stored.occurrences().first_note.tolist() == [1, 13, 1, 13, 25]
 
 
 @pytest.mark.parametrize("bodies", [[[[99, -1]], []], [[[-1, -1]], []], [[], [], [[16, -1]]], 3])

@@ -1,7 +1,7 @@
 """The examples in the manual run, and print what the manual says.
 
 A block that follows a line ending in a file's name and a colon is saved as that file, or added to
-it if the line says "Add". Blocks of `pycon` and `console` are then run as doctests.
+it if the line says "Add to". Blocks of `pycon` and `console` are then run as doctests.
 """
 
 import doctest
@@ -13,7 +13,7 @@ import pytest
 
 CHECKOUT = Path(__file__).parent.parent
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^([^\n]*)\n\n```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -21,9 +21,10 @@ FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 def test_a_page(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, names = page.read_text("utf-8"), {}
+    assert len(BLOCK.findall(text)) == text.count("```") / 2
     for lead, language, code in BLOCK.findall(text):
         if saved := re.search(r"`([\w./-]+\.\w+)`:$", lead):
-            with Path(saved[1]).open("a" if lead.startswith("Add") else "w") as file:
+            with Path(saved[1]).open("a" if "Add to" in lead else "w") as file:
                 file.write(code)
         elif language == "pycon":
             test = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)

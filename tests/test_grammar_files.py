@@ -29,6 +29,7 @@ MISTAKES = {
     "s :: a ==> 60.\n": r"line 2: write \+60",
     "s :: a ==> +_.\n": r"line 2: .*unbound",
     "helper.\n": r"no rules",
+    "s :: a ==> {abort}.\n": r"halted",
     ":- role(b, passing).\ns :: a ==> +60.\n": r"line 2: no rule has the label b",
     ":- start(a(0)).\na(N) :: a ==> a(s(N)), +60.\n": r"argument grow",
     "s::a ==> t(_).\nt(X)::a ==> t(X).\nt(1)::b ==> [60,62,60].\n": r"cycle t\(1\) -> t\(1\)",
@@ -63,6 +64,9 @@ def test_an_underivable_melody_is_named_or_dropped_for_every_model(write):
     with pytest.warns(mg.MelogramWarning, match="odd"):
         table = mg.compare(tunes, [path, "slg", "i1gram"], drop_underivable=True)
     assert (set(table.notes), set(table.skipped)) == ({2}, {1})
+    with pytest.warns(mg.MelogramWarning, match="odd"):
+        table = mg.compare(tunes | {"more": [64]}, [path, "slg"], folds=3, drop_underivable=True)
+    assert set(table.notes) == {3}
 
 
 def test_a_body_that_can_fail_is_warned_of(write):

@@ -33,7 +33,7 @@ changes = st.sampled_from(
             (("reverse",), ("translate", -2)),
             (("mode", 0, 5),),
             (("substitute", 3, 90),),
-            (("insert", 2, 91),),
+            (("insert", 5, 91),),
             (("delete", 4),),
         )
     ]
@@ -204,6 +204,12 @@ def test_lzw_and_bwt_can_be_undone(strings):
         row = order[row]
         undone.append(last[row] - 1)
     assert undone == baselines.flat(text).tolist()
+
+
+def test_exact_gives_a_true_bound_when_its_budget_ends(chorales):
+    piece = chorales["bwv270"]
+    hurried, proved = (mg.compress(piece, method="exact", effort=it) for it in (0.001, 100))
+    assert hurried.lower_bound <= proved.lower_bound == proved.size <= hurried.size
 
 
 def test_the_baselines_have_rows_in_compare(chorales):

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from melogram.exceptions import MelogramError
@@ -36,7 +36,8 @@ class _Run:
     jobs: int = 1
     display: Display = field(default_factory=Display)
     pool: ThreadPoolExecutor | None = None
-    stopped: threading.Event = field(default_factory=threading.Event)
+    # One for the whole job, and one more for each call of `parallel` that this work is within.
+    stops: tuple[threading.Event, ...] = ()
 
 
 _SERIAL = _Run()
@@ -57,11 +58,12 @@ def running(jobs: int | None = None, display: Display | None = None) -> Iterator
         raise MelogramError(f"jobs must be 1 or more, not {jobs!r}")
     count = jobs or available_cores()
     with ThreadPoolExecutor(count, thread_name_prefix="melogram") as pool:
-        token = _run.set(_Run(count, display or Display(), pool))
+        stop = threading.Event()
+        token = _run.set(_Run(count, display or Display(), pool, (stop,)))
         try:
             yield
         finally:
-            _run.get().stopped.set()
+            stop.set()
             _run.reset(token)
 
 
@@ -84,7 +86,7 @@ def task(description: str, total: int | None = None) -> Iterator[Callable[[], No
 
 def checkpoint() -> None:
     """End a long loop if the job has been interrupted, or has failed on another thread."""
-    if _run.get().stopped.is_set():
+    if any(stop.is_set() for stop in _run.get().stops):
         raise CancelledError
 
 
@@ -100,21 +102,23 @@ def parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[
     queue = iter(range(len(items)))
     results: dict[int, Result] = {}
     failures: list[Exception] = []
+    stop = threading.Event()
 
     def work() -> None:
+        _run.set(replace(run, stops=(*run.stops, stop)))
         try:
             for index in queue:
                 checkpoint()
                 results[index] = function(items[index])
         except Exception as failure:
             failures.append(failure)
-            run.stopped.set()
+            stop.set()
 
     helpers = [
         run.pool.submit(contextvars.copy_context().run, work)
         for _ in range(min(run.jobs, len(items)) - 1)
     ]
-    work()
+    contextvars.copy_context().run(work)
     wait([helper for helper in helpers if not helper.cancel()])
     if failures:
         raise min(failures, key=lambda failure: isinstance(failure, CancelledError))

@@ -45,7 +45,8 @@ def compare(
         return Message.of(kept, unit)
 
     while True:
-        pairs = [(message(train), message(test)) for train, test in splits]
+        tested = [split for split in splits if any(it.name not in lost for it in split[1])]
+        pairs = [(message(train), message(test)) for train, test in tested or splits]
         coded = (
             Message(sum((test.melodies for _, test in pairs), ())) if splits else message(pieces)
         )

@@ -162,7 +162,10 @@ def surprise(
     uniform: options.Uniform = False,
     folds: options.Folds = None,
     idyom: Annotated[bool, Option("--idyom", help="Name the columns as IDyOM does.")] = False,
-    unit: options.Unit = "melody",
+    unit: Annotated[
+        Literal["melody", "phrase"] | None,
+        Option(help="What one sentence is: a melody, or the unit of a saved model."),
+    ] = None,
     alpha: options.Alpha = "1",
     voice: options.Voice = "top",
     seed: options.Seed = 0,

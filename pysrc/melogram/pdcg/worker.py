@@ -44,7 +44,11 @@ def main(service: str) -> None:
         return
     reply("ready")
     for request in requests:
-        (answer,) = Prolog.query(f"service:serve({request}, Reply)", maxresult=1)
+        try:
+            (answer,) = Prolog.query(f"service:serve({request}, Reply)", maxresult=1)
+        except Exception:
+            # Only an abort gets past serve/2. The parent reports that the engine halted.
+            os._exit(1)
         reply(answer["Reply"])
 
 

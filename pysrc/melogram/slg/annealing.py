@@ -30,7 +30,7 @@ _WORK_PER_CALL = 10_000_000
 # The shares of moves that flip any candidate, remove a rule or flip a transform. The rest swap.
 _FLIPS, _REMOVALS, _TRANSFORM_FLIPS = 0.7, 0.05, 0.01
 # The share of swaps that go on to change the transforms to suit the new rule.
-_REFITS = 0.003
+_REFITS = 0.03
 # A candidate with more occurrences than this is tried less often, as it costs more to try.
 _CROWD = 30
 # So is one that would have lost 1, 2, or 3 or more symbols when it was last tried.
@@ -60,7 +60,8 @@ class _Walk(NamedTuple):
 def _work(text: Text, matches: Matches) -> float:
     """The work of effort 1: thorough for a tune, and at last in proportion to the length."""
     size = len(text.letters)
-    return max(min(60.0 * size**2, 5e7), 200.0 * size) * (8 if matches.transforms else 1)
+    work = max(min(60.0 * size**2, 5e7), 200.0 * size)
+    return max(8 * work, 3e6) if matches.transforms else work
 
 
 def anneal(text: Text, allowed: Allowed, effort: float, seed: int) -> StraightLineGrammar:

@@ -19,7 +19,7 @@ from melogram.slg.matching import Allowed, exact_matches
 from melogram.slg.repeats import Repeats, is_complete
 from melogram.slg.text import Text
 
-MAX_OCCURRENCES, MAX_CONSTRAINTS = 10_000, 500_000
+MAX_OCCURRENCES, MAX_CONSTRAINTS = 3000, 200_000
 _NODES = 200
 
 

@@ -25,6 +25,7 @@ _UNIT = 1 << 12
 # For guessing a body's length from its cost.
 _BITS_PER_SYMBOL = 4.0
 _COOLING = 0.7
+_SURVEY_EVERY = 4
 _LAST_ROUNDS = 4
 
 
@@ -33,7 +34,7 @@ def fewest_bits(text: Text) -> StraightLineGrammar:
     lattice = empty_lattice(text, find_repeats(text))
     uses, gains = np.zeros_like(lattice.cost), np.zeros(len(lattice.cost))
     best, least = read_grammar(lattice, text), math.inf
-    threshold, rounds_left = math.inf, _LAST_ROUNDS
+    threshold, rounds, rounds_left = math.inf, 0, _LAST_ROUNDS
     while rounds_left:
         runtime.checkpoint()
         _reprice(lattice, text, uses)
@@ -46,7 +47,10 @@ def fewest_bits(text: Text) -> StraightLineGrammar:
 
         prices = _reprice(lattice, text, uses)
         floor = threshold * _COOLING if 1 < threshold * _COOLING < math.inf else 0.0
-        _survey(lattice, prices, gains, floor)
+        # Between full surveys, a candidate that was far from the threshold is not looked at.
+        stale = not floor or rounds % _SURVEY_EVERY == 0
+        _survey(lattice, prices, np.flatnonzero((gains > floor / 2) | stale), gains, floor)
+        rounds += 1
         threshold = min(threshold, gains.max(initial=0.0)) * _COOLING
         if threshold < 1:
             threshold, rounds_left = 0.0, rounds_left - 1
@@ -86,15 +90,18 @@ def _gain_by_adding(lattice: Lattice, candidate: int, prices: code.Prices, least
     If a bound shows that to be `least` or less, the bound is returned.
     """
     uses, saved = lattice.high[candidate] - lattice.low[candidate], 0
+    # What a rule costs beyond the price of its references is least if it is used just twice.
+    overhead = code.rule_bits(prices, 2, 2) - 2 * code.reference_bits(prices, 2)
     for _ in range(3):
         lattice.cost[candidate] = max(int(_UNIT * code.reference_bits(prices, uses)), 2)
         most, own = moves.bounds(lattice, candidate)
-        bound = (most + uses * lattice.cost[candidate] - own) / _UNIT - code.rule_bits(
-            prices, uses, 2
-        )
+        bound = (most - own) / _UNIT - overhead
         if bound <= least:
             return float(bound)
         saved = moves.saving(lattice, candidate)
+        bound += (saved - most) / _UNIT
+        if bound <= least:
+            return float(bound)
         # A reference that is one unit cheaper saves one unit more for each time that it is used.
         lattice.cost[candidate] -= 1
         uses, guess = moves.saving(lattice, candidate) - saved, uses
@@ -107,8 +114,10 @@ def _gain_by_adding(lattice: Lattice, candidate: int, prices: code.Prices, least
 
 
 @bare_kernel
-def _survey(lattice: Lattice, prices: code.Prices, gains: Floats, least: float) -> None:
-    for candidate in range(len(gains)):
+def _survey(
+    lattice: Lattice, prices: code.Prices, which: Ints, gains: Floats, least: float
+) -> None:
+    for candidate in which:
         chosen = lattice.chosen[candidate]
         gains[candidate] = 0.0 if chosen else _gain_by_adding(lattice, candidate, prices, least)
 

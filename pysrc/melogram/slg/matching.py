@@ -16,11 +16,13 @@ from melogram.arrays import Ints, joined, offsets, ranges
 from melogram.exceptions import LimitError
 from melogram.slg.repeats import Repeats, find_repeats
 from melogram.slg.text import Text
-from melogram.slg.transforms import ARGUMENTS, MODES, Function, Transform
+from melogram.slg.transforms import ARGUMENTS, EDITS, MODES, Function, Transform
 
 MAX_LENGTH = 50_000
 LONGEST_WORD = 64
-POOL = 32
+# How many transforms are searched: edits, which seldom pay, and all others.
+EDIT_POOL, POOL = 4, 32
+_MARGIN = 3
 # A shorter word of these kinds matches by chance, and saves too little to pay for its transform.
 _SHORTEST = {"mode": 5, "substitute": 7, "insert": 7, "delete": 7}
 _KINDS = list(ARGUMENTS)
@@ -85,7 +87,9 @@ def find_matches(text: Text, allowed: Allowed) -> Matches:
     transforms = [_transform(code, allowed) for code in codes.tolist()]
     # A long match holds many short ones, so counting matches favours the long.
     promise = np.bincount(which, table[:, 2] - 2.9, len(codes)) / [it.size**2 for it in transforms]
-    pool = np.argsort(-promise, kind="stable")[:POOL]
+    order = np.argsort(-promise, kind="stable")
+    is_edit = np.array([transforms[it].kinds[0] in EDITS for it in order], np.bool_)
+    pool = np.append(order[~is_edit][:POOL], order[is_edit][:EDIT_POOL])
     number = np.full(len(codes), -1)
     number[pool] = np.arange(len(pool))
     kept = np.column_stack([table[:, :4], number[which]])[number[which] >= 0]
@@ -155,11 +159,9 @@ def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[
         offset = final[word[other], 0] - final[word[one], 0]
         code = (_KINDS.index("mode"), mode[one], mode[other], 0, 1, offset)
         yield rows(length, word[one], length, word[other], *code)
-    for index in range(length) if kinds & {"substitute", "insert", "delete"} else ():
+    # Near either end, an edit is no better than a shorter rule.
+    for index in range(_MARGIN, length - _MARGIN) if kinds & set(EDITS) else ():
         gapped = np.delete(values, index, axis=1)
-        # At either end, an edit is no better than a shorter rule.
-        if not 0 < index < length - 1:
-            continue
         if "substitute" in kinds:
             one, other, offset = join(gapped, gapped)
             new = wrapped(values[other, index] - offset)
