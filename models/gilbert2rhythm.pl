@@ -54,7 +54,8 @@ i(P, D) :: esc ==> spans(P, 1, 16), division(D, _) |
 spans(P, Least, Most) :- integer(P), Size is abs(P), between(Least, Most, Size).
 
 % The durations of the data, and the usual spans of a beat and a bar.
-durations(Durations) :- alphabet(2, Found), append([0.5, 1, 2, 3, 4], Found, All), sort(All, Durations).
+durations(Durations) :-
+    alphabet(2, Found), append([0.5, 1, 2, 3, 4], Found, All), sort(All, Durations).
 
 % Durations are rounded, so a triplet's parts add up only nearly.
 division(D, (D1, D2)) :-

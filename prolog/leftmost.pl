@@ -154,5 +154,9 @@ merged(Weighted, Total, Stacks) :-
     keysort(Keyed, Sorted),
     group_pairs_by_key(Sorted, Groups),
     findall(Share-Stack,
-            ( member(Group, Groups), Group = _-[_-Stack|_], total(Group, _-Sum), Share is Sum / Total ),
+            ( member(Group, Groups),
+              Group = _-[_-Stack|_],
+              total(Group, _-Sum),
+              Share is Sum / Total
+            ),
             Stacks).

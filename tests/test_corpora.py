@@ -113,6 +113,7 @@ def test_a_manifest_with_labels(write):
         ('files = "*.abc"', "files must be a list"),
         ("files = [", r"mine\.toml: .*"),
         ("version = 2", "newer"),
+        ("", "is empty"),
         ('reading = { ties = "join" }', "unknown value for ties"),
         ('files = ["*.mid"]', "found no score"),
         ('pieces = ["nobody"]', "unknown piece 'nobody'"),

@@ -59,6 +59,8 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def _check(table: dict[str, Any]) -> None:
+    if not table:
+        raise MelogramError("the manifest is empty")
     kinds: dict[str, Any] = {
         key.name: get_origin(key.type) or key.type for key in fields(Manifest)[1:]
     }

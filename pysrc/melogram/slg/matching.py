@@ -23,6 +23,8 @@ LONGEST_WORD = 64
 # How many transforms are searched: edits, which seldom pay, and all others.
 EDIT_POOL, POOL = 4, 32
 _MARGIN = 3
+# Edits take a copy of the words for each index, so in a long text only short words are edited.
+_EDIT_WORK = 17_000_000
 # A shorter word of these kinds matches by chance, and saves too little to pay for its transform.
 _SHORTEST = {"mode": 5, "substitute": 7, "insert": 7, "delete": 7}
 _KINDS = list(ARGUMENTS)
@@ -83,7 +85,10 @@ def find_matches(text: Text, allowed: Allowed) -> Matches:
             break
     rows += _own_rows(words, allowed)
     table = np.concatenate(rows)
-    codes, which = np.unique(table[:, 4:], axis=0, return_inverse=True)
+    # Sorting whole rows is slow, so they are first told apart by a hash.
+    _, first, kind = np.unique(_hash(table[:, 4:]), return_index=True, return_inverse=True)
+    codes, place = np.unique(table[first, 4:], axis=0, return_inverse=True)
+    which = place[kind]
     transforms = [_transform(code, allowed) for code in codes.tolist()]
     # A long match holds many short ones, so counting matches favours the long.
     promise = np.bincount(which, table[:, 2] - 2.9, len(codes)) / [it.size**2 for it in transforms]
@@ -159,8 +164,10 @@ def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[
         offset = final[word[other], 0] - final[word[one], 0]
         code = (_KINDS.index("mode"), mode[one], mode[other], 0, 1, offset)
         yield rows(length, word[one], length, word[other], *code)
+    if not kinds & set(EDITS) or length * values.size > _EDIT_WORK:
+        return
     # Near either end, an edit is no better than a shorter rule.
-    for index in range(_MARGIN, length - _MARGIN) if kinds & set(EDITS) else ():
+    for index in range(_MARGIN, length - _MARGIN):
         gapped = np.delete(values, index, axis=1)
         if "substitute" in kinds:
             one, other, offset = join(gapped, gapped)

@@ -93,6 +93,7 @@ def own_cost(lattice: Lattice, candidate: int) -> int:
     """The cost of a candidate's own body."""
     if lattice.chosen[candidate]:
         return int(distance_at(lattice, lattice.slot[candidate] + lattice.length[candidate]))
+    # A literal 0 would make numba compile parse_body a second time, for that value.
     return parse_body(lattice, candidate, int(np.int64(0)))
 
 
