@@ -11,6 +11,7 @@ import numpy as np
 from melogram import saving
 from melogram.exceptions import MelogramError
 from melogram.scores import pitch
+from melogram.scores.metre import is_compound
 from melogram.scores.piece import Piece
 
 _TICKS = 5040
@@ -38,7 +39,7 @@ def save(piece: Piece, path: Path) -> None:
 
 def _beat_length(note: Any) -> float:
     count, unit = note["metre"].tolist()
-    return float((12 if count % 3 == 0 and count > 3 else 4) / unit)
+    return float((12 if is_compound(count) else 4) / unit)
 
 
 def _bar_start(note: Any) -> float:

@@ -11,6 +11,11 @@ _LEVELS = 6
 _LARGEST = 1024
 
 
+def is_compound(count: int) -> bool:
+    """Whether a metre with this upper figure has dotted beats, as 6/8 and 9/8 do."""
+    return count % 3 == 0 and count > 3
+
+
 def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> None:
     """Fill in each note's bar, metre, beat and strength, from its written onset.
 
@@ -48,15 +53,14 @@ def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> Non
     for count, unit in set(bar_metres):
         if count and unit:
             here = np.array([each == (count, unit) for each in bar_metres])[bar]
-            compound = count % 3 == 0 and count > 3
-            beat[here] = np.round(1 + offset[here] * unit / (12 if compound else 4), 9)
+            beat[here] = np.round(1 + offset[here] * unit / (12 if is_compound(count) else 4), 9)
             strength[here] = _strengths(offset[here] * unit / (4 * count), count)
     notes["bar"], notes["metre"] = np.array(numbers)[bar], np.array(bar_metres)[bar]
 
 
 def _strengths(fraction: Floats, count: int) -> Floats:
     """1 on the downbeat, and half as much at each finer level of the metre."""
-    compound = count % 3 == 0 and count > 3
+    compound = is_compound(count)
     beats = count // 3 if compound else count
     splits: list[int] = []
     while beats % 2 == 0:

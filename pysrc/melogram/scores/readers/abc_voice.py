@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from melogram.scores import pitch
+from melogram.scores.metre import is_compound
 from melogram.scores.readers import abc_fields
 from melogram.scores.readers.abc_fields import KeyField
 from melogram.scores.score import TIE_START, Event
@@ -90,8 +91,7 @@ class Voice:
 
     def begin_tuplet(self, notes: int, time: int | None, count: int | None) -> None:
         """Play the next `count` notes with `notes` in the time of `time`."""
-        compound = self.metre[0] % 3 == 0 and self.metre[0] > 3
-        usual = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}.get(notes, 3 if compound else 2)
+        usual = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}.get(notes, 3 if is_compound(self.metre[0]) else 2)
         self.tuplets.append(((time or usual) / notes, count or notes))
 
     def overlay(self) -> None:
