@@ -68,8 +68,13 @@ class ProbabilisticModel(Model):
                 raise MelogramError(
                     f"{self.method} takes the posterior's mode, so needs weights of 1 or more"
                 )
-            options = {"restarts": self.restarts, "seed": self.seed, "anneal": self.anneal}
-            return learning.learn(explained.explanation, estimator, **options)  # type: ignore[arg-type]
+            return learning.learn(
+                explained.explanation,
+                estimator,
+                restarts=self.restarts,
+                seed=self.seed,
+                anneal=self.anneal,
+            )
 
         fits = runtime.parallel(learn, grid)
         fit, priors = min(zip(fits, grid, strict=True), key=lambda pair: pair[0].objective)
