@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from melogram.analysis.compression import Compression as Compression
+    from melogram.analysis.editing import Edit as Edit
     from melogram.analysis.parsing import Parse as Parse
     from melogram.analysis.parsing import Parses as Parses
+    from melogram.analysis.patterns.results import Pattern as Pattern
+    from melogram.analysis.patterns.results import Patterns as Patterns
+    from melogram.api.checking import errors as errors
+    from melogram.api.classifying import classify as classify
+    from melogram.api.classifying import confusion as confusion
+    from melogram.api.classifying import distances as distances
+    from melogram.api.classifying import nearest as nearest
     from melogram.api.comparing import compare as compare
     from melogram.api.comparing import list_models as list_models
     from melogram.api.compressing import census as census
@@ -21,6 +29,8 @@ if TYPE_CHECKING:
     from melogram.api.fitting import sample as sample
     from melogram.api.health import doctor as doctor
     from melogram.api.model import FittedModel as FittedModel
+    from melogram.api.motifs import edit as edit
+    from melogram.api.motifs import patterns as patterns
     from melogram.api.parsing import Analyses as Analyses
     from melogram.api.parsing import parse as parse
     from melogram.api.parsing import save as save
@@ -40,14 +50,19 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "analysis.compression": "Compression",
+    "analysis.editing": "Edit",
     "analysis.parsing": "Parse Parses",
+    "analysis.patterns.results": "Pattern Patterns",
+    "api.checking": "errors",
+    "api.classifying": "classify confusion distances nearest",
     "api.comparing": "compare list_models",
     "api.compressing": "census compress compress_bytes load_grammar",
     "api.fitting": "fit load_model sample",
+    "api.health": "doctor",
     "api.model": "FittedModel",
+    "api.motifs": "edit patterns",
     "api.parsing": "Analyses parse save",
     "api.predicting": "surprise",
-    "api.health": "doctor",
     "api.scores": "corpora load notes symbols",
     "exceptions": "GrammarError LimitError MelogramError MelogramWarning "
     "PrologMissingError ScoreError",

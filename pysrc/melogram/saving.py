@@ -2,13 +2,14 @@
 
 import json
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from melogram.exceptions import MelogramError
 
+Fields = dict[str, Any]
 Value = TypeVar("Value")
 
 
@@ -31,23 +32,27 @@ def stored(kind: str, version: int, /, **fields: Any) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def restore(path: Path, kind: str, version: int, build: Callable[[dict[str, Any]], Value]) -> Value:
-    """Read what `stored` wrote. Whatever `build` trips over is reported as damage."""
+def restore(path: Path, builders: Mapping[tuple[str, int], Callable[[Fields], Value]]) -> Value:
+    """Read what `stored` wrote, with the builder for its format and version.
+
+    Whatever that trips over is reported as damage.
+    """
     try:
         fields = json.loads(path.read_bytes())
     except OSError as error:
         raise MelogramError(f"{path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise MelogramError(f"{path}: it is not JSON: {error}") from None
-    if not isinstance(fields, dict) or fields.get("format") != kind:
-        raise MelogramError(f"{path}: it is not a {kind}")
-    if fields.get("version") != version:
+    kind = fields.get("format") if isinstance(fields, dict) else None
+    if not (versions := [version for known, version in builders if known == kind]):
+        raise MelogramError(f"{path}: it is not a {next(iter(builders))[0]}")
+    if fields.get("version") not in versions:
         raise MelogramError(
             f"{path}: its format has version {fields.get('version')!r}, and this melogram reads "
-            f"{version}: upgrade melogram"
+            f"{max(versions)}: upgrade melogram"
         )
     try:
-        return build(fields)
+        return builders[fields["format"], fields["version"]](fields)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise MelogramError(f"{path}: it is damaged ({type(error).__name__}: {error})") from None
     except MelogramError as error:

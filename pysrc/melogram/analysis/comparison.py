@@ -16,7 +16,7 @@ Row = dict[str, Any]
 
 def check_comparable(models: Mapping[str, Model]) -> None:
     """Refuse models that do not all code the same things."""
-    by_message = {model.encoding.coded: name for name, model in models.items()}
+    by_message = {model.coded: name for name, model in models.items()}
     if len(by_message) > 1:
         which = "; ".join(f"{name} codes {coded}" for coded, name in by_message.items())
         raise MelogramError(f"these models' bits cannot be compared ({which}): run them apart")

@@ -129,7 +129,7 @@ class Compression:
             name: [it for item, _, by in body for it in (item, *named[by])] for name, body in bodies
         }
 
-    def _places(self) -> Iterator[tuple[int, tuple[int, ...], int, int, int, int]]:
+    def places(self) -> Iterator[tuple[int, tuple[int, ...], int, int, int, int]]:
         """Rule, transforms (innermost first), depth, string, and first and last symbol."""
         grammar, terminals = self.grammar, len(self.grammar.alphabet)
         words, first = grammar.words(), grammar.first.tolist()
@@ -159,7 +159,7 @@ class Compression:
 
         words, rows = list(self.transforms.values()), []
         for rule, changes, depth, string, low, high in sorted(
-            self._places(), key=lambda it: (it[0], *it[3:])
+            self.places(), key=lambda it: (it[0], *it[3:])
         ):
             strand, transform = self.strands[string], "; ".join(words[it] for it in changes)
             notes = (strand.first[low], strand.last[high]) if strand.first else (low, high)

@@ -54,7 +54,7 @@ def dumps(compression: Compression) -> str:
 
 def load(path: Path) -> Compression:
     """Read a grammar file."""
-    return saving.restore(path, FORMAT, VERSION, _compression)
+    return saving.restore(path, {(FORMAT, VERSION): _compression})
 
 
 def _hashable(value: Any) -> Any:

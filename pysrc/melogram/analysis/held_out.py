@@ -1,6 +1,6 @@
 """Scores on melodies that a model has not seen, and how sure they are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,12 @@ import numpy as np
 from melogram import runtime
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError
-from melogram.models.base import CodeLength, Model
-from melogram.models.message import Melody, Message
+from melogram.models.base import CodeLength, Model, Trained
+from melogram.models.message import Melody, Message, Unit
+from melogram.scores.piece import Piece
 
 Splits = list[tuple[Sequence[Melody], Sequence[Melody]]]
+_APART = 5
 _RESAMPLES = 2000
 _PERCENTILES = (2.5, 97.5)
 
@@ -29,6 +31,20 @@ def folds(pieces: Sequence[Melody], count: int, seed: int) -> Splits:
         ([it for it, own in dealt if own != fold], [it for it, own in dealt if own == fold])
         for fold in range(count)
     ]
+
+
+def apart(
+    model: Model, train: Sequence[Melody], pieces: Sequence[Piece], unit: Unit
+) -> Iterator[tuple[Trained, list[Piece]]]:
+    """Fit a model for each group of the pieces, to the training melodies that it lacks."""
+    known = [it.pitches.tobytes() if isinstance(it, Piece) else b"" for it in train]
+    voices, met = [{line.pitches.tobytes() for line in it.lines} for it in pieces], set(known)
+    seen = [at for at, own in enumerate(voices) if own & met]
+    unseen = sorted(set(range(len(pieces))) - set(seen))
+    for group in filter(None, [unseen, *(seen[fold::_APART] for fold in range(_APART))]):
+        barred = set[bytes]().union(*(voices[at] for at in group))
+        kept = [it for it, key in zip(train, known, strict=True) if key not in barred]
+        yield model.fit(Message.of(kept, unit)), [pieces[at] for at in group]
 
 
 def score(model: Model, splits: list[tuple[Message, Message]]) -> tuple[CodeLength, Floats]:

@@ -17,7 +17,7 @@ from melogram.inference import best
 from melogram.inference.ambiguity import Ambiguity, ambiguity
 from melogram.inference.grammar import NONE
 from melogram.models.fitted import Batch, Fitted
-from melogram.models.message import Melody, Message
+from melogram.models.message import Melody, Message, place_of
 from melogram.pdcg import terms
 from melogram.pdcg.ground import Ground
 from melogram.scores.piece import Piece
@@ -163,13 +163,6 @@ class Parses(Sequence[Parse]):
         from melogram.render.trees import parses_html
 
         return parses_html(self)
-
-
-def place_of(melody: Melody) -> dict[str, Any]:
-    """The fields that say which melody a row is about. A whole melody has no phrase."""
-    if isinstance(melody, Piece):
-        return {"piece": melody.name, "voice": melody.top, "phrase": melody.part}
-    return {"piece": melody.name, "voice": None, "phrase": None}
 
 
 def parse(fitted: Fitted, message: Message, top: int) -> list[Parses]:

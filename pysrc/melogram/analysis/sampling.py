@@ -10,7 +10,7 @@ import numpy as np
 
 from melogram import runtime
 from melogram.exceptions import GrammarError, MelogramError, MelogramWarning
-from melogram.inference import sampling
+from melogram.models.base import Trained
 from melogram.models.fitted import Fitted
 from melogram.models.message import Melody
 from melogram.models.sentences import END
@@ -30,7 +30,7 @@ _REASONS = {
 }
 
 
-def sample(fitted: Fitted, count: int, seed: int, longest: int) -> list[Melody]:
+def sample(fitted: Trained, count: int, seed: int, longest: int) -> list[Melody]:
     """Draw melodies. A derivation that gives none is drawn again, and a warning counts those."""
     if not (1 <= count <= MAX_COUNT and 1 <= longest <= MAX_NOTES and seed >= 0):
         raise MelogramError(
@@ -59,29 +59,19 @@ def sample(fitted: Fitted, count: int, seed: int, longest: int) -> list[Melody]:
 
 
 def _derivations(
-    fitted: Fitted, count: int, seed: int, longest: int
+    fitted: Trained, count: int, seed: int, longest: int
 ) -> Iterator[tuple[int, Sentence | str]]:
     """Each has a seed of its own, so the first melodies do not depend on how many are asked for."""
-    explainer, random = fitted.explainer, np.random.default_rng(seed)
-    if ground := explainer.ground:
-        weights = ground.grammar.switches.rule_weights(fitted.probabilities(ground.switches))
+    random = np.random.default_rng(seed)
     while True:
         runtime.checkpoint()
-        seeds = random.integers(1 << 63, size=min(count + 20, 5000)).tolist()
-        if ground:
-            drawn = sampling.sample(ground.grammar, weights, seeds, longest)
-            outcomes = [
-                it if isinstance(it, str) else tuple(ground.terminals[w] for w in it)
-                for it in drawn
-            ]
-        else:
-            outcomes = explainer.program.sample(explainer.data, seeds, longest, fitted.weigh)
-        yield from zip(seeds, outcomes, strict=True)
+        seeds = random.integers(1 << 63, size=min(count + count // 8 + 2, 5000)).tolist()
+        yield from zip(seeds, fitted.draw(seeds, longest), strict=True)
 
 
-def _melody(fitted: Fitted, sentence: Sentence, name: str, seed: int) -> Melody | str:
+def _melody(fitted: Trained, sentence: Sentence, name: str, seed: int) -> Melody | str:
     """Notes if the viewpoint gives pitches, and otherwise the symbols themselves."""
-    names = fitted.explainer.encoding.names
+    names = fitted.encoding.names
     if not {"pitch", "interval"} & set(names):
         return SymbolString(name, sentence)
     try:
@@ -103,8 +93,8 @@ def _melody(fitted: Fitted, sentence: Sentence, name: str, seed: int) -> Melody 
         return "unplayable"
 
 
-def _opening(fitted: Fitted, seed: int) -> int:
+def _opening(fitted: Trained, seed: int) -> int:
     """One of the first pitches that the model was trained on."""
-    if not fitted.openings.any():
+    if not isinstance(fitted, Fitted) or not fitted.openings.any():
         return _MIDDLE_C
     return int(np.searchsorted(np.cumsum(fitted.openings), seed % fitted.openings.sum(), "right"))

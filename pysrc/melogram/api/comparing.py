@@ -8,6 +8,7 @@ from melogram.analysis import comparison, held_out
 from melogram.api.session import melodies_of, working
 from melogram.exceptions import MelogramError
 from melogram.models import catalogue
+from melogram.models.catalogue import ModelName
 from melogram.models.message import Unit
 from melogram.models.priors import Weights
 from melogram.pdcg import engine
@@ -16,8 +17,6 @@ from melogram.scores.piece import Voice
 
 if TYPE_CHECKING:
     import pandas as pd
-
-ModelName = str | os.PathLike[str]
 
 
 def compare(

@@ -8,6 +8,7 @@ from melogram.api.session import message_of, working
 from melogram.exceptions import MelogramError
 from melogram.inference.estimates import Method
 from melogram.models import catalogue, storage
+from melogram.models.catalogue import ModelName
 from melogram.models.message import Melody, Message, Unit
 from melogram.models.priors import Fixed, Weights
 from melogram.scores.corpus import Corpus
@@ -15,7 +16,6 @@ from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
 
 DEFAULT_MODEL, DEFAULT_TRAINING = "gilbert2", "chorales185"
-ModelName = str | os.PathLike[str]
 
 
 def fit(
@@ -74,8 +74,7 @@ def fit(
 
 def load_model(path: str | os.PathLike[str], *, trusted: bool = False) -> FittedModel:
     """Read a model that `FittedModel.save` or `melogram fit -o` wrote."""
-    fitted = storage.load(Path(path), trusted=trusted)
-    return FittedModel(fitted.explainer.program.origin, fitted)
+    return FittedModel(*storage.load(Path(path), trusted=trusted))
 
 
 def model_for(
@@ -124,6 +123,7 @@ def sample(
     options = {
         "alpha": alpha,
         "voice": voice,
+        "seed": seed,
         "trusted": trusted,
         "jobs": jobs,
         "progress": progress,

@@ -11,8 +11,9 @@ from melogram.analysis.parsing import Parses
 from melogram.api.session import message_of, working
 from melogram.exceptions import MelogramError
 from melogram.models import storage
-from melogram.models.fitted import Fitted, Training
-from melogram.models.message import Melody, Unit
+from melogram.models.base import Trained, Training
+from melogram.models.fitted import Fitted
+from melogram.models.message import Melody, Unit, place_of
 from melogram.models.priors import Priors
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
@@ -24,10 +25,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class FittedModel:
-    """A grammar and what it has learned. `fit` and `load_model` make one."""
+    """A model and what it has learned. `fit` and `load_model` make one."""
 
     name: str
-    fitted: Fitted
+    fitted: Trained
+
+    @property
+    def _grammar(self) -> Fitted:
+        if not isinstance(self.fitted, Fitted):
+            raise MelogramError(f"{self.name} is no grammar, so it has no parses and no priors")
+        return self.fitted
 
     @property
     def training(self) -> Training:
@@ -37,24 +44,17 @@ class FittedModel:
     @property
     def priors(self) -> Priors:
         """The priors that were used: from a grid, the best."""
-        return self.fitted.priors
+        return self._grammar.priors
 
     @property
     def switches(self) -> "pd.DataFrame":
-        """A row for each value of each switch, with its probability, expected count and prior."""
+        """A row for each value of each switch, with its probability, expected count and prior.
+
+        `ppm` has no switch, and gives the weights of its mixture.
+        """
         import pandas as pd
 
-        fitted = self.fitted
-        ground = fitted.explainer.ground
-        switches = ground.switches if ground else fitted.switches
-        names = [(it.name, it.kind, value) for it in switches for value in it.values]
-        table = pd.DataFrame(names, columns=["switch", "kind", "value"])
-        table["probability"], table["count"] = (
-            fitted.probabilities(switches),
-            fitted.counts_of(switches),
-        )
-        table["prior"] = fitted.priors.arrays(switches)[0]
-        return table
+        return pd.DataFrame(self.fitted.switch_rows())
 
     def parse(self, melody: Source, *, top: int = 1) -> Parses:
         """The `top` best parses of one melody or phrase, taken as one sentence."""
@@ -75,10 +75,8 @@ class FittedModel:
     ) -> list[Parses]:
         """The best parses of each melody or phrase: by default, the unit that was trained on."""
         with working(jobs, progress):
-            message = message_of(
-                source, self.fitted.explainer.encoding, unit or self.training.unit, voice
-            )
-            return parsing.parse(self.fitted, message, top)
+            message = message_of(source, self.fitted.encoding, unit or self.training.unit, voice)
+            return parsing.parse(self._grammar, message, top)
 
     def score(
         self, source: Source, *, unit: Unit | None = None, voice: Voice = "top"
@@ -87,11 +85,9 @@ class FittedModel:
         import pandas as pd
 
         with working(None, True):
-            message = message_of(
-                source, self.fitted.explainer.encoding, unit or self.training.unit, voice
-            )
+            message = message_of(source, self.fitted.encoding, unit or self.training.unit, voice)
             bits = self.fitted.bits(message)
-        table = pd.DataFrame([parsing.place_of(it) | {"notes": len(it)} for it in message.melodies])
+        table = pd.DataFrame([place_of(it) | {"notes": len(it)} for it in message.melodies])
         return table.assign(bits=bits, bits_per_note=bits / table["notes"])
 
     def surprise(
@@ -126,5 +122,6 @@ class FittedModel:
             if training.length
             else ""
         )
-        how = f"{self.fitted.method} on {training.notes} notes by {training.unit}{rate}"
+        method = getattr(self.fitted, "method", "one pass")
+        how = f"{method} on {training.notes} notes by {training.unit}{rate}"
         return f"<FittedModel {self.name}: {how}{', not converged' * (not training.converged)}>"

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from melogram.analysis import reduction, trees
-from melogram.analysis.parsing import Parses, place_of
-from melogram.api.fitting import ModelName, model_for
+from melogram.analysis.parsing import Parses
+from melogram.api.fitting import model_for
 from melogram.api.model import FittedModel
 from melogram.exceptions import MelogramError, unknown
-from melogram.models.message import Unit
+from melogram.models.catalogue import ModelName
+from melogram.models.message import Unit, place_of
 from melogram.models.priors import Weights
 from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice

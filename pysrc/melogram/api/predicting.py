@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 from melogram import runtime
 from melogram.analysis import held_out
 from melogram.analysis import surprise as surprises
-from melogram.api.fitting import DEFAULT_MODEL, ModelName, model_for
+from melogram.api.fitting import DEFAULT_MODEL, model_for
 from melogram.api.model import FittedModel
 from melogram.api.session import melodies_of, working
 from melogram.exceptions import MelogramError
 from melogram.models import catalogue
+from melogram.models.catalogue import ModelName
 from melogram.models.message import Message, Unit
 from melogram.models.priors import Weights
 from melogram.scores.loading import Source
@@ -66,7 +67,7 @@ def surprise(
         if folds is None:
             run = {"voice": voice, "jobs": jobs, "progress": progress}
             found = model_for(model, train, params, uniform, unit or "melody", **settings, **run)
-            name, encoding = found.name, found.fitted.explainer.encoding
+            name, encoding = found.name, found.fitted.encoding
         elif isinstance(model, FittedModel):
             raise MelogramError("folds needs a model to fit, not a fitted one")
         else:

@@ -1,6 +1,7 @@
 """The setting in which a public function does its work."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -8,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from melogram import runtime
+from melogram.exceptions import MelogramError, MelogramWarning
 from melogram.models.message import Melody, Message, Unit
 from melogram.models.sentences import Encoding
 from melogram.render.progress import ConsoleDisplay
 from melogram.scores import loading, strings
+from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
-from melogram.scores.piece import Voice
+from melogram.scores.piece import Piece, Voice
+from melogram.scores.sources import files_of
 
 
 @dataclass(frozen=True)
@@ -32,14 +36,41 @@ def working(jobs: int | None, progress: bool) -> AbstractContextManager[None]:
     return runtime.running(jobs, ConsoleDisplay() if progress else None)
 
 
+def corpus_of(source: Source, voice: Voice = "all", **reading: Any) -> Corpus:
+    """The pieces of a source, which may be Pending."""
+    if isinstance(source, Pending):
+        return loading.load(source.sources, voice=voice, **source.options | reading)
+    return loading.load(
+        source, voice=voice, **{} if isinstance(source, Corpus | Piece) else reading
+    )
+
+
+def with_chords(source: Source) -> Corpus:
+    """A source that has been read once, again with every note of its chords."""
+    with warnings.catch_warnings(action="ignore", category=MelogramWarning):
+        return corpus_of(source, chords="spell")
+
+
+def check_output(path: str | os.PathLike[str] | None, *sources: Source) -> None:
+    """Refuse to write over something that is read."""
+    for source in sources if path and Path(path).exists() else ():
+        assert path is not None
+        if isinstance(source, Pending):
+            check_output(path, *source.sources)
+        elif isinstance(source, list | tuple | dict):
+            check_output(path, *(source.values() if isinstance(source, dict) else source))
+        elif isinstance(source, str | os.PathLike) and any(
+            map(Path(path).samefile, files_of(source))
+        ):
+            raise MelogramError(f"{path} is one of the inputs: write to another file")
+
+
 def melodies_of(source: Source, encoding: Encoding, voice: Voice) -> Sequence[Melody]:
     """What a source holds for a model with some encoding."""
+    if encoding.of_notes:
+        return corpus_of(source, voice)
     pending = isinstance(source, Pending)
-    if not encoding.of_notes:
-        return strings.load_strings([*map(Path, source.sources)] if pending else source)
-    if pending:
-        return loading.load(source.sources, voice=voice, **source.options)
-    return loading.load(source, voice=voice)
+    return strings.load_strings([*map(Path, source.sources)] if pending else source)
 
 
 def message_of(source: Source, encoding: Encoding, unit: Unit, voice: Voice) -> Message:

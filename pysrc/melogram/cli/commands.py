@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 import melogram as mg
-from melogram.cli import about, grammars, scores
+from melogram.cli import about, applications, grammars, scores
 from melogram.cli.sources import on_scores
 
 app = typer.Typer(
@@ -40,6 +40,10 @@ for _command in (
     grammars.sample,
     grammars.surprise,
     scores.compress,
+    applications.patterns,
+    applications.errors,
+    applications.classify,
+    applications.edit,
     scores.notes,
 ):
     app.command()(on_scores(_command))

@@ -52,3 +52,14 @@ Train = Annotated[
 Params = Annotated[Path | None, Option(help="A model that `melogram fit -o` saved.")]
 Uniform = Annotated[bool, Option("--uniform", help="Leave every switch uniform.")]
 Folds = Annotated[int | None, Option(help="Hold out each of so many folds of pieces in turn.")]
+Method = Annotated[
+    str,
+    Option(
+        help="anneal, bits, exact, zz, irr-mc, irr-ml, irr-mf, irc-oo, bitmask or sequitur. "
+        "lzw, bwt, gzip and xz give a size, but no rules."
+    ),
+]
+Transforms = Annotated[
+    bool, Option("--transforms", help="Let references be transposed, inverted and so on.")
+]
+Effort = Annotated[float, Option(help="10 does ten times the work of 1.")]

@@ -10,8 +10,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def show(frame: "pd.DataFrame", style: tables.Format) -> None:
-    """Print a table."""
+def show(frame: "pd.DataFrame", style: tables.Format, index: str | None = None) -> None:
+    """Print a table, perhaps with its index as a first column of some name."""
+    if index:
+        while index in frame:
+            index += "_"
+        frame = frame.rename_axis(index=index).reset_index()
     columns = {
         str(name): it.astype(object).where(it.notna(), None).tolist() for name, it in frame.items()
     }

@@ -34,20 +34,12 @@ def compress(
     scores: Scores,
     sources: options.Sources,
     viewpoint: Annotated[str, Option(help="Such as interval, or interval+duration.")] = "pitch",
-    method: Annotated[
-        str,
-        Option(
-            help="anneal, bits, exact, zz, irr-mc, irr-ml, irr-mf, irc-oo, bitmask, sequitur; "
-            "or lzw, bwt, gzip, xz."
-        ),
-    ] = "anneal",
-    transforms: Annotated[
-        bool, Option("--transforms", help="Let references be transposed, inverted and so on.")
-    ] = False,
+    method: options.Method = "anneal",
+    transforms: options.Transforms = False,
     transform: Annotated[
         list[str] | None, Option(help="Allow just this kind of transform. Repeat for more.")
     ] = None,
-    effort: Annotated[float, Option(help="10 does ten times the work of 1.")] = 1.0,
+    effort: options.Effort = 1.0,
     together: Annotated[bool, Option("--together", help="One grammar for all the pieces.")] = False,
     as_bytes: Annotated[bool, Option("--bytes", help="Take any file, byte by byte.")] = False,
     rows: Annotated[

@@ -58,10 +58,10 @@ class _Named:
 
 def check_output(path: Path | None, *inputs: str | Path | None) -> None:
     """Refuse to write over something that the command reads."""
-    if path and path.exists():
-        for each in (Path(it).resolve() for it in inputs if it):
-            if path.resolve().is_relative_to(each):
-                raise mg.MelogramError(f"{path} is one of the inputs: write to another file")
+    if path:
+        from melogram.api import session
+
+        session.check_output(path, *inputs)
 
 
 def on_scores(command: Callable[..., None]) -> Callable[..., None]:

@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
-from melogram.arrays import Floats
+import numpy as np
+
+from melogram.arrays import Floats, Ints
 from melogram.exceptions import GrammarError
-from melogram.models.message import Message
+from melogram.models.message import Message, Unit
 from melogram.models.sentences import Encoding
-
-if TYPE_CHECKING:
-    from melogram.models.fitted import Fitted
+from melogram.pdcg.program import Sentence
+from melogram.scores.piece import Piece
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,24 @@ class CodeLength:
     converged: bool = True
 
 
+@dataclass(frozen=True)
+class Training:
+    """What a model was fitted to, and how that went. Not every method has a code `length`."""
+
+    unit: Unit = "melody"
+    notes: int = 0
+    history: tuple[float, ...] = ()
+    converged: bool = True
+    length: CodeLength | None = None
+
+
+class Profile(NamedTuple):
+    """In bits: the information of each note and then of the end; and the entropy at each note."""
+
+    information: Floats
+    entropy: Floats
+
+
 class UnderivableError(GrammarError):
     """A model gives some melodies no probability. `pieces` names them all."""
 
@@ -35,19 +54,65 @@ class UnderivableError(GrammarError):
         self.pieces = pieces
 
 
+class Trained(ABC):
+    """A model that has learned from a message, and now gives new melodies a probability."""
+
+    training: Training
+
+    @property
+    @abstractmethod
+    def encoding(self) -> Encoding:
+        """How it reads a melody."""
+
+    @abstractmethod
+    def information(self, message: Message) -> list[Profile]:
+        """Each melody's bits, note by note, from the notes before alone."""
+
+    def bits(self, message: Message) -> Floats:
+        """Each melody's bits, opening and end included."""
+        return np.array([profile.information.sum() for profile in self.information(message)])
+
+    @abstractmethod
+    def held_out(self, message: Message) -> tuple[CodeLength, Floats]:
+        """A code for new melodies, and each one's share of it."""
+
+    @abstractmethod
+    def alternatives(self, piece: Piece, line: Piece, pitches: Ints, steps: Ints) -> Floats:
+        """The bits of the passage round each note of a voice, were it each of a row of others.
+
+        A row begins with the note itself. What is negative, or far worse than that, may be given
+        as infinity.
+        """
+
+    @abstractmethod
+    def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:
+        """A random sentence for each seed; or 'long' if it was cut, or 'failed'."""
+
+    @abstractmethod
+    def switch_rows(self) -> dict[str, Any]:
+        """What was learned, as the columns of a table."""
+
+
 class Model(ABC):
     """A way to code a message, before it has seen one."""
 
     encoding: Encoding
 
+    @property
+    def coded(self) -> str:
+        """What a receiver gets. Bits can be compared only if this is the same."""
+        return self.encoding.coded
+
     @abstractmethod
+    def fit(self, message: Message) -> Trained:
+        """Learn from a message. With no melody in it, the model keeps its prior."""
+
     def code_length(self, message: Message) -> CodeLength:
         """Fit the model to a message, and give the length of the whole code."""
+        length = self.fit(message).training.length
+        assert length is not None
+        return length
 
-    @abstractmethod
     def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
         """The bits for `test` of a receiver who has `train`, and each melody's share of them."""
-
-    @abstractmethod
-    def fit(self, message: Message) -> "Fitted":
-        """Learn from a message. With no melody in it, the switches keep their prior."""
+        return self.fit(train).held_out(test)

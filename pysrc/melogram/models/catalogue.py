@@ -13,6 +13,7 @@ from melogram.models.sentences import Encoding
 from melogram.pdcg import terms
 from melogram.pdcg.program import Program
 
+ModelName = str | os.PathLike[str]
 DEFAULT_MODELS = ("p1gram", "p2gram", "phmm", "i1gram", "i2gram", "gilbert2", "slg")
 MAX_GRAMMAR_BYTES = 16 << 20
 _BY_SWITCH = ("alpha", "decay", "fixed")
@@ -25,6 +26,7 @@ _COMPRESSORS = {
     "gzip": "gzip on the intervals",
     "xz": "xz on the intervals",
 }
+_BUILT_IN = {"ppm": "variable-order Markov models of several viewpoints, mixed", **_COMPRESSORS}
 
 
 def _grammars() -> dict[str, Path]:
@@ -40,20 +42,25 @@ def descriptions() -> dict[str, tuple[str, str]]:
         )
         for name, path in _grammars().items()
     }
-    return described | {name: (summary, "") for name, summary in _COMPRESSORS.items()}
+    return described | {name: (summary, "") for name, summary in _BUILT_IN.items()}
 
 
 def needs_prolog(given: str) -> bool:
-    return _split(given)[0].lower() not in _COMPRESSORS
+    return _split(given)[0].lower() not in _BUILT_IN
 
 
-def resolve(given: str | os.PathLike[str], *, trusted: bool = False, **settings: Any) -> Model:
+def resolve(given: ModelName, *, trusted: bool = False, **settings: Any) -> Model:
     """Find and check a model. A grammar is loaded, so that its mistakes show before any work.
 
     `settings` are `seed` and the options that every grammar has. Those written after the model's
     name count first, and those that are None do not count.
     """
     name, options = _split(os.fspath(given))
+    if name.lower() == "ppm":
+        from melogram.models.ppm import OPTIONS, PpmModel
+
+        _check_options(name, options, list(OPTIONS))
+        return PpmModel(options)
     if name.lower() in _COMPRESSORS:
         from melogram.models.straight_line import StraightLineModel
         from melogram.slg.methods import Search

@@ -47,8 +47,10 @@ class Explainer:
     data: Data
     ground: Ground | None
 
-    def explain(self, melodies: Sequence[Melody], sentences: Sequence[Sentence]) -> Explained:
-        """Raises UnderivableError unless every melody has a derivation."""
+    def explain(
+        self, melodies: Sequence[Melody], sentences: Sequence[Sentence], *, lenient: bool = False
+    ) -> Explained:
+        """Raises UnderivableError unless every melody has a derivation, or it is `lenient`."""
         counts = Counter(sentences)
         distinct, copies = list(counts), np.array(list(counts.values()), np.float64)
         number = {sentence: index for index, sentence in enumerate(distinct)}
@@ -76,7 +78,7 @@ class Explainer:
         except forest.TooLongError as error:
             raise self.too_long(melodies[int(np.argmax(index == error.sentence))]) from None
         self._warn_of_losses(ground)
-        if len(lost := np.flatnonzero(log_inside[index] == -np.inf)):
+        if len(lost := np.flatnonzero(log_inside[index] == -np.inf)) and not lenient:
             first = int(index[lost[0]])
             reached = (
                 viable.viable_length(ground.grammar, words[first])

@@ -5,31 +5,26 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from melogram.arrays import Floats, Ints, offsets
+from melogram.inference import sampling
 from melogram.inference.estimates import Estimator, Method
 from melogram.inference.grammar import Switches
 from melogram.models import sentences
-from melogram.models.base import CodeLength
+from melogram.models.base import CodeLength, Profile, Trained, Training
 from melogram.models.explained import Explained, Explainer
-from melogram.models.message import Message, Unit, opening_chances
+from melogram.models.message import Message, opening_chances
 from melogram.models.priors import Priors
+from melogram.models.sentences import Encoding
 from melogram.pdcg.ground import Switch
 from melogram.pdcg.program import Data, Sentence
+from melogram.scores.piece import Piece
 
-
-@dataclass(frozen=True)
-class Training:
-    """What a model was fitted to, and how that went. Only VB has a code `length`."""
-
-    unit: Unit = "melody"
-    notes: int = 0
-    history: tuple[float, ...] = ()
-    converged: bool = True
-    length: CodeLength | None = None
+# A changed note is judged with so many on each side of it, as a sentence of their own.
+_REACH = 7
 
 
 class Batch(NamedTuple):
@@ -42,7 +37,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class Fitted(Trained):
     """`counts` has an entry for each value of each of `switches`; any other value counts 0."""
 
     explainer: Explainer
@@ -53,6 +48,10 @@ class Fitted:
     switches: tuple[Switch, ...] = ()
     counts: Floats = field(default_factory=lambda: np.zeros(0))
     training: Training = field(default_factory=Training)
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.explainer.encoding
 
     @cached_property
     def _learned(self) -> dict[object, tuple[tuple[str, ...], Floats]]:
@@ -105,7 +104,13 @@ class Fitted:
         return self.explainer.ground is None and not self.training.notes
 
     def _batch(
-        self, message: Message, strings: list[Sentence], members: list[int], data: Data
+        self,
+        message: Message,
+        strings: list[Sentence],
+        members: list[int],
+        data: Data,
+        *,
+        lenient: bool = False,
     ) -> Batch:
         explainer = self.explainer
         before, now = (sentences.answers(self.consulted, it) for it in (explainer.data, data))
@@ -113,7 +118,9 @@ class Fitted:
             ground = explainer.ground and explainer.program.ground(data)
             explainer = replace(explainer, data=data, ground=ground)
         explained = explainer.explain(
-            [message.melodies[it] for it in members], [strings[it] for it in members]
+            [message.melodies[it] for it in members],
+            [strings[it] for it in members],
+            lenient=lenient,
         )
         ground = explained.ground
         weights = ground.grammar.switches.rule_weights(self.probabilities(ground.switches))
@@ -126,23 +133,64 @@ class Fitted:
         return np.asarray(-np.log2(opening_chances(self.openings))[message.openings])
 
     def bits(self, message: Message) -> Floats:
-        """Each melody's bits under the learned probabilities, opening and end included."""
         bits = self.opening_information(message)
         for batch in self.batches(message):
             bits[batch.members] += _sentence_bits(batch)
         return bits
 
     def held_out(self, message: Message) -> tuple[CodeLength, Floats]:
-        """A code for new melodies. Ranges are stretched once for them all, and that is paid for."""
-        encoding, known = self.explainer.encoding, self.explainer.data
-        strings = [encoding.sentence(melody) for melody in message.melodies]
-        data = encoding.data(strings, known)
-        batch = self._batch(message, strings, list(range(len(strings))), data)
-        side = sentences.side_bits(batch.explained.ground.consulted, data, known)
+        """Ranges are stretched once for all the melodies, and that is paid for."""
+        batch, data = self._together(message, message)
+        side = sentences.side_bits(batch.explained.ground.consulted, data, self.explainer.data)
         opening = self.opening_information(message)
-        bits = _sentence_bits(batch) + opening + side / len(strings)
+        bits = _sentence_bits(batch) + opening + side / len(opening)
         length = CodeLength(float(bits.sum()), float(opening.sum()), side, self.training.converged)
         return length, bits
+
+    def _together(self, message: Message, real: Message) -> tuple[Batch, Data]:
+        """Stretch the ranges for the `real` melodies. Any others may then have no derivation."""
+        strings = [self.encoding.sentence(melody) for melody in message.melodies]
+        data = self.encoding.data(map(self.encoding.sentence, real.melodies), self.explainer.data)
+        members, lenient = list(range(len(strings))), real is not message
+        return self._batch(message, strings, members, data, lenient=lenient), data
+
+    def information(self, message: Message) -> list[Profile]:
+        from melogram.models.prefixes import information
+
+        return information(self, message)
+
+    def alternatives(self, piece: Piece, line: Piece, pitches: Ints, steps: Ints) -> Floats:
+        passages, wanted = [], pitches >= 0
+        for place, column in np.argwhere(wanted).tolist():
+            low = max(place - _REACH, 0)
+            notes = line.notes[low : place + _REACH + 1].copy()
+            notes["pitch"][place - low] = pitches[place, column]
+            notes["step"][place - low] = steps[place, column]
+            passages.append(replace(line, notes=notes))
+        bits = np.zeros(pitches.shape)
+        bits[wanted] = _sentence_bits(self._together(Message(tuple(passages)), Message((line,)))[0])
+        return bits
+
+    def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:
+        explainer = self.explainer
+        if not (ground := explainer.ground):
+            return explainer.program.sample(explainer.data, seeds, longest, self.weigh)
+        weights = ground.grammar.switches.rule_weights(self.probabilities(ground.switches))
+        return [
+            it if isinstance(it, str) else tuple(ground.terminals[word] for word in it)
+            for it in sampling.sample(ground.grammar, weights, seeds, longest)
+        ]
+
+    def switch_rows(self) -> dict[str, Any]:
+        switches = ground.switches if (ground := self.explainer.ground) else self.switches
+        return {
+            "switch": [it.name for it in switches for _ in it.values],
+            "kind": [it.kind for it in switches for _ in it.values],
+            "value": [value for it in switches for value in it.values],
+            "probability": self.probabilities(switches),
+            "count": self.counts_of(switches),
+            "prior": self.priors.arrays(switches)[0],
+        }
 
 
 def _identity(switch: Switch) -> object:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -68,6 +68,13 @@ class Message:
     def opening_bits(self) -> float:
         """What a model over intervals pays for the first pitches."""
         return adaptive_bits(self.opening_counts.tolist(), _OPENING_WEIGHT)
+
+
+def place_of(melody: Melody) -> dict[str, Any]:
+    """The fields that say which melody a row is about. A whole melody has no phrase."""
+    if isinstance(melody, Piece):
+        return {"piece": melody.name, "voice": melody.top, "phrase": melody.part}
+    return {"piece": melody.name, "voice": None, "phrase": None}
 
 
 def opening_chances(counts: Ints) -> Floats:

@@ -18,7 +18,7 @@ EVERY = "*"
 MAX_GRID = 1000
 _LEAST, _MOST = 1e-6, 1e6
 
-Weights = float | Sequence[float] | Mapping[str, float | Sequence[float]]
+Weights = float | str | Sequence[float] | Mapping[str, float | str | Sequence[float]]
 Fixed = Mapping[str, str | Sequence[float]]
 
 

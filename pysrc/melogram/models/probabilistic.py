@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from melogram import runtime
-from melogram.arrays import Floats
 from melogram.exceptions import GrammarError, MelogramError, unknown
 from melogram.inference import learning
 from melogram.inference.estimates import Estimator, Method
 from melogram.models import sentences
-from melogram.models.base import CodeLength, Model
+from melogram.models.base import CodeLength, Model, Training
 from melogram.models.explained import Explainer
-from melogram.models.fitted import Fitted, Training
+from melogram.models.fitted import Fitted
 from melogram.models.message import Message
 from melogram.models.priors import Priors, bare_name
 from melogram.models.sentences import Encoding
@@ -40,12 +39,7 @@ class ProbabilisticModel(Model):
                 f"{self.program.origin}: what {self.method} minimises is not a code length. "
                 "Use method=vb, or score held-out melodies with --folds or --test"
             )
-        length = self.fit(message).training.length
-        assert length is not None
-        return length
-
-    def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
-        return self.fit(train).held_out(test)
+        return super().code_length(message)
 
     def fit(self, message: Message) -> Fitted:
         strings = [self.encoding.sentence(melody) for melody in message.melodies]

@@ -43,7 +43,7 @@ class Encoding:
 
     @property
     def coded(self) -> str:
-        """What a receiver gets. Bits can be compared only if this is the same."""
+        """The viewpoints that a receiver gets."""
         return " and ".join(sorted({"pitch" if it == "interval" else it for it in self.names}))
 
     def sentence(self, melody: Melody) -> Sentence:

@@ -1,7 +1,7 @@
 """Fitted models as JSON. A file holds its grammar, so it needs nothing else; and it is never run
 outside the sandbox unless its reader says so."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,9 +10,9 @@ import numpy as np
 from melogram import saving
 from melogram.inference.estimates import Method
 from melogram.models import catalogue
-from melogram.models.base import CodeLength
+from melogram.models.base import CodeLength, Trained, Training
 from melogram.models.explained import Explainer
-from melogram.models.fitted import Fitted, Training
+from melogram.models.fitted import Fitted
 from melogram.models.message import Unit
 from melogram.models.priors import Priors
 from melogram.pdcg import terms
@@ -20,10 +20,53 @@ from melogram.pdcg.ground import Switch
 from melogram.pdcg.program import Program
 
 FORMAT, VERSION = "melogram model", 1
+PPM_FORMAT, PPM_VERSION = "melogram ppm", 1
 
 
-def dumps(fitted: Fitted) -> str:
+def dumps(fitted: Trained) -> str:
     """The text of a model file."""
+    return _grammar_file(fitted) if isinstance(fitted, Fitted) else _ppm_file(fitted)
+
+
+def _ppm_file(fitted: Any) -> str:
+    """The counts are far larger than the melodies that they come from, so those are kept."""
+    return saving.stored(
+        PPM_FORMAT,
+        PPM_VERSION,
+        options=fitted.model.options,
+        training=asdict(fitted.training),
+        weights=[it.tolist() for it in fitted.weights],
+        melodies=[melody.tolist() for melody in fitted.melodies],
+    )
+
+
+def _ppm(stored: dict[str, Any]) -> tuple[str, Trained]:
+    from melogram.models.ppm import PpmModel
+
+    melodies = [np.array(it, np.int64).reshape(len(it)) for it in stored["melodies"]]
+    if not all(0 <= it.min() <= it.max() < 128 for it in melodies):
+        raise ValueError("a pitch is not from 0 to 127")
+    fitted = PpmModel(stored["options"]).learn(melodies, Training(), 0.0)
+    for table, values in zip(fitted.weights, stored["weights"], strict=True):
+        table[:] = values
+        if not np.all(np.abs(table[0]) < 1e3):
+            raise ValueError("a weight is out of range")
+    return "ppm", replace(fitted, training=_training(stored["training"]))
+
+
+def _training(stored: dict[str, Any]) -> Training:
+    if stored["unit"] not in get_args(Unit):
+        raise ValueError("its unit is unknown")
+    return Training(
+        stored["unit"],
+        int(stored["notes"]),
+        tuple(map(float, stored["history"])),
+        bool(stored["converged"]),
+        stored["length"] and CodeLength(**stored["length"]),
+    )
+
+
+def _grammar_file(fitted: Fitted) -> str:
     explainer, counts = fitted.explainer, iter(fitted.counts.tolist())
     domains = {
         values: at for at, values in enumerate(dict.fromkeys(it.values for it in fitted.switches))
@@ -52,12 +95,13 @@ def dumps(fitted: Fitted) -> str:
     return saving.stored(FORMAT, VERSION, **stored)
 
 
-def load(path: Path, *, trusted: bool) -> Fitted:
-    """Read a model file."""
-    return saving.restore(path, FORMAT, VERSION, lambda stored: _fitted(stored, trusted))
+def load(path: Path, *, trusted: bool) -> tuple[str, Trained]:
+    """Read a model file: the model's name, and the model."""
+    grammar = {(FORMAT, VERSION): lambda stored: _fitted(stored, trusted)}
+    return saving.restore(path, {**grammar, (PPM_FORMAT, PPM_VERSION): _ppm})
 
 
-def _fitted(stored: dict[str, Any], trusted: bool) -> Fitted:
+def _fitted(stored: dict[str, Any], trusted: bool) -> tuple[str, Trained]:
     program = Program(stored["grammar"], str(stored["name"]), stored["options"], trusted)
     encoding = catalogue.encoding_of(program)
     symbols = (tuple(it) if isinstance(it, list) else it for it in stored["symbols"])
@@ -75,18 +119,18 @@ def _fitted(stored: dict[str, Any], trusted: bool) -> Fitted:
         ],
         np.float64,
     )
-    openings, training = np.array(stored["openings"], np.int64).reshape(128), stored["training"]
+    openings = np.array(stored["openings"], np.int64).reshape(128)
     if not all(np.all(np.isfinite(it) & (it >= 0)) for it in (counts, openings)):
         raise ValueError("a count is negative or not finite")
-    if stored["method"] not in get_args(Method) or training["unit"] not in get_args(Unit):
-        raise ValueError("its method or unit is unknown")
+    if stored["method"] not in get_args(Method):
+        raise ValueError("its method is unknown")
     priors = stored["priors"]
     fixed = {name: chances or "uniform" for name, chances in priors["fixed"].items()}
     ground = None if program.options.get("route") == "tabled" else program.ground(data)
     consulted = tuple(
         (str(name), *(str(int(it)) for it in rest)) for name, *rest in stored["consulted"]
     )
-    return Fitted(
+    return program.origin, Fitted(
         Explainer(program, encoding, data, ground),
         Priors().updated(priors["alpha"], priors["decay"], fixed),
         stored["method"],
@@ -94,11 +138,5 @@ def _fitted(stored: dict[str, Any], trusted: bool) -> Fitted:
         consulted,
         switches,
         counts,
-        Training(
-            training["unit"],
-            int(training["notes"]),
-            tuple(map(float, training["history"])),
-            bool(training["converged"]),
-            training["length"] and CodeLength(**training["length"]),
-        ),
+        _training(stored["training"]),
     )

@@ -9,8 +9,8 @@ from melogram import locations
 from melogram.arrays import Floats, Ints
 from melogram.coding import Decoder, Encoder
 from melogram.exceptions import MelogramError
-from melogram.models.base import CodeLength, Model
-from melogram.models.fitted import Fitted, Training
+from melogram.models.base import CodeLength, Model, Training
+from melogram.models.fitted import Fitted
 from melogram.models.message import Message, code_openings
 from melogram.models.sentences import Encoding
 from melogram.pdcg.ground import Switch

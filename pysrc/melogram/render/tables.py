@@ -11,10 +11,10 @@ Format = Literal["table", "csv", "json"]
 Columns = Mapping[str, Sequence[Any]]
 
 _DECIMALS = {
-    **dict.fromkeys(("bits", "opening_bits", "side_bits"), 1),
+    **dict.fromkeys(("bits", "opening_bits", "side_bits", "bits_saved"), 1),
     **dict.fromkeys(("seconds",), 2),
     **dict.fromkeys(("bits_per_note", "low", "high", "information", "end_information"), 3),
-    **dict.fromkeys(("difference", "difference_low", "difference_high", "entropy"), 3),
+    **dict.fromkeys(("difference", "difference_low", "difference_high", "entropy", "distance"), 3),
 }
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -46,7 +46,8 @@ def _json_cell(value: Any) -> str:
 
 
 def _json(columns: Columns, out: TextIO) -> None:
-    template = "{" + ", ".join(f"{json.dumps(name)}: %s" for name in columns) + "}"
+    names = (json.dumps(name).replace("%", "%%") for name in columns)
+    template = "{" + ", ".join(f"{name}: %s" for name in names) + "}"
     rows = zip(*(_cells(values, _json_cell, "null") for values in columns.values()), strict=True)
     out.write("[\n" + ",\n".join(template % row for row in rows) + "\n]\n")
 
@@ -61,7 +62,7 @@ def _csv_cell(value: Any) -> str:
 
 def _csv(columns: Columns, out: TextIO) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(columns)
+    writer.writerow(map(_csv_cell, columns))
     writer.writerows(zip(*(_cells(it, _csv_cell, "") for it in columns.values()), strict=True))
 
 
@@ -75,7 +76,7 @@ def _aligned(columns: Columns, out: TextIO) -> None:
                 return "yes" if value else "no"
             return format(value, spec) if isinstance(value, float) else printable(str(value))
 
-        cells = [name, *_cells(values, show, "")]
+        cells = [printable(name), *_cells(values, show, "")]
         width = max(map(len, cells))
         align = str.ljust if any(isinstance(it, str | bool) for it in values[:1]) else str.rjust
         padded.append([align(cell, width) for cell in cells])

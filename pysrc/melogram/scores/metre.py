@@ -16,6 +16,11 @@ def is_compound(count: int) -> bool:
     return count % 3 == 0 and count > 3
 
 
+def beat_length(count: int, unit: int) -> float:
+    """A metre's beat, in quarter notes."""
+    return (12 if is_compound(count) else 4) / unit
+
+
 def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> None:
     """Fill in each note's bar, metre, beat and strength, from its written onset.
 
@@ -53,7 +58,7 @@ def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> Non
     for count, unit in set(bar_metres):
         if count and unit:
             here = np.array([each == (count, unit) for each in bar_metres])[bar]
-            beat[here] = np.round(1 + offset[here] * unit / (12 if is_compound(count) else 4), 9)
+            beat[here] = np.round(1 + offset[here] / beat_length(count, unit), 9)
             strength[here] = _strengths(offset[here] * unit / (4 * count), count)
     notes["bar"], notes["metre"] = np.array(numbers)[bar], np.array(bar_metres)[bar]
 

@@ -1,5 +1,6 @@
 """A piece of music as arrays of notes."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -105,6 +106,19 @@ class Piece:
             or [number for number, name in names.items() if name == wanted]
             or [number for number, name in names.items() if wanted in name.split()]
         )
+
+    def places_in(self, fuller: "Piece") -> Ints:
+        """Where each note stands in another reading of the score, which may have more notes."""
+        found: dict[tuple[float, int], dict[int, int]] = {}
+        for at, (voice, *note) in enumerate(fuller.notes[["voice", "onset", "pitch"]].tolist()):
+            found.setdefault(tuple(note), {})[voice] = at
+        places = []
+        for line in self.lines:
+            options = [found[note] for note in line.notes[["onset", "pitch"]].tolist()]
+            votes = Counter(voice for each in options for voice in each)
+            home = max(votes, key=lambda voice: (votes[voice], voice == line.top))
+            places += [each.get(home, min(each.values())) for each in options]
+        return np.array(places, np.int64)
 
     @property
     def lines(self) -> list["Piece"]:

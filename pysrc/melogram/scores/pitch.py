@@ -2,6 +2,8 @@
 
 from typing import TypeVar
 
+import numpy as np
+
 from melogram.arrays import Ints
 
 LETTERS = "CDEFGAB"
@@ -41,6 +43,12 @@ def fifths_of(letter: str, alter: int) -> int:
 def signature(sharps: int) -> list[int]:
     """How a key signature alters each letter, from C to B."""
     return [(sharps + 5 - fifths) // 7 for fifths in _FIFTHS]
+
+
+def in_signature(steps: Ints, sharps: Ints) -> Ints:
+    """The MIDI pitch that each diatonic pitch has under a key signature."""
+    alters = (sharps + 5 - np.take(_FIFTHS, steps % 7)) // 7
+    return np.asarray(12 * (steps // 7) + np.take(_SEMITONES, steps % 7) + alters)
 
 
 def step_at(pitch: Number, place: Number) -> Number:

@@ -1,6 +1,7 @@
 """From a source as a user writes it to a corpus: a name, a file, a folder, a glob or a manifest."""
 
 import glob
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -18,11 +19,7 @@ from melogram.scores.reading import Reading
 
 def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
     """Read a source, or the one piece of it that follows a colon. `options` are Reading's."""
-    whole, piece = source, None
-    if not _exists(source):
-        cuts = [found.start() for found in re.finditer(":", source)]
-        if cut := next((cut for cut in cuts if _exists(source[:cut])), None):
-            whole, piece = source[:cut], source[cut + 1 :]
+    whole, piece = _parted(source)
     manifest, folder, paths = _locate(whole)
     stems, reading = files.stems_of(paths), Reading(**{**manifest.reading, **options})
     wanted = manifest.pieces if piece is None else [piece]
@@ -40,6 +37,21 @@ def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
         pieces = (_prefer(replace(it, label=labels.get(it.name)), manifest.voice) for it in corpus)
         corpus = Corpus(pieces, corpus.problems)
     return corpus
+
+
+def _parted(source: str) -> tuple[str, str | None]:
+    cuts = [] if _exists(source) else [found.start() for found in re.finditer(":", source)]
+    cut = next((cut for cut in cuts if _exists(source[:cut])), None)
+    return (source[:cut], source[cut + 1 :]) if cut else (source, None)
+
+
+def files_of(source: str | os.PathLike[str]) -> list[Path]:
+    """Every file that is read for a source or a model's name; none, if there is no such thing."""
+    try:
+        manifest, folder, paths = _locate(_parted(os.fsdecode(source))[0])
+    except ScoreError:
+        return []
+    return [it for it in (*paths, manifest.path, folder / manifest.labels) if it.is_file()]
 
 
 def _exists(source: str) -> bool:

@@ -17,6 +17,8 @@ _PROFILES = np.array(
 _SHARPS = (7 * np.arange(24) - 3 * (np.arange(24) // 12) + 5) % 12 - 5
 _TONICS = _SHARPS + 3 * (np.arange(24) // 12)
 _WINDOW = 40
+# What each pitch class says for each major scale. Whole numbers, so that ties are exact.
+_SCALES = np.array([np.roll([40, 0, 30, 0, 35, 27, 3, 40, 2, 30, 3, 27], it) for it in range(12)]).T
 
 
 def _estimate(pitch: Ints, duration: Floats, sharps: int | None) -> tuple[int, int]:
@@ -28,6 +30,16 @@ def _estimate(pitch: Ints, duration: Floats, sharps: int | None) -> tuple[int, i
     apart = (_SHARPS - sharps + 6) % 12 - 6
     best = int(np.where(np.abs(apart) <= 1, fit, -np.inf).argmax())
     return sharps + int(apart[best]), sharps + int(apart[best] + _TONICS[best] - _SHARPS[best])
+
+
+def running_tonic(pitch: Ints) -> Ints:
+    """After each note, the tonic of the major scale that best fits the notes so far.
+
+    It is a MIDI pitch, in the octave that reaches a tone above their mean.
+    """
+    key = _SCALES[pitch % 12].cumsum(axis=0).argmax(axis=1)
+    top = pitch.cumsum() // np.arange(1, len(pitch) + 1) + 2
+    return np.asarray(np.minimum(np.maximum(top - (top - key) % 12, 0), 127))
 
 
 def place_in_keys(notes: Notes, keys: list[Key], onsets: Floats) -> None:

@@ -1,6 +1,6 @@
 """A straight-line grammar as a plain value."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -13,6 +13,7 @@ from melogram.exceptions import LimitError
 from melogram.slg.transforms import Transform
 
 _MOST_WRITTEN = 50_000_000
+Edits = Mapping[int, Callable[[list[int]], list[int]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +60,8 @@ class StraightLineGrammar:
     def body(self, index: int) -> Ints:
         return self.symbols[self.first[index] : self.first[index + 1]]
 
-    def words(self) -> list[list[int]]:
-        """What each body expands to: the strings, and then the rules."""
+    def words(self, edits: Edits | None = None) -> list[list[int]]:
+        """What each body expands to: the strings, and then the rules, some perhaps edited."""
         terminals, values = len(self.alphabet), self.alphabet.tolist()
         first, symbols, applied = self.first.tolist(), self.symbols.tolist(), self.applied.tolist()
         below = {
@@ -81,6 +82,8 @@ class StraightLineGrammar:
                 written += len(part)
                 if written > _MOST_WRITTEN:
                     raise LimitError(f"the rules expand to over {_MOST_WRITTEN:,} symbols")
+            if edits and body - self.strings in edits:
+                words[body] = edits[body - self.strings](words[body])
         return words
 
     def expand(self) -> list[Ints]:

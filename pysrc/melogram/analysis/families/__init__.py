@@ -1,0 +1,1 @@
+"""Distances between tunes, and the families that follow from them."""

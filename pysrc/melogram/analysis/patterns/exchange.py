@@ -1,0 +1,93 @@
+"""Patterns in the files of MIREX and of Dezrann."""
+
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from melogram.analysis.patterns.scoring import Annotations, Points
+from melogram.arrays import Ints
+from melogram.exceptions import MelogramError
+from melogram.scores import files
+from melogram.scores.metre import beat_length
+from melogram.scores.piece import Piece
+
+
+def points(piece: Piece, notes: Ints) -> Points:
+    """Some notes as onsets and pitches. A pickup comes before time 0."""
+    first = piece.notes[piece.notes["onset"].argmin()]
+    (count, unit), origin = first["metre"].tolist(), 0.0
+    if unit and first["bar"] == 0:
+        origin = first["onset"] - (first["beat"] - 1) * beat_length(count, unit) + 4 * count / unit
+    pairs = piece.notes[["onset", "pitch"]][notes].tolist()
+    return sorted({(round(float(onset - origin), 7), float(pitch)) for onset, pitch in pairs})
+
+
+def mirex(patterns: Annotations) -> str:
+    lines = []
+    for number, pattern in enumerate(patterns, 1):
+        lines.append(f"pattern{number}\n")
+        for count, occurrence in enumerate(pattern, 1):
+            lines.append(f"occurrence{count}\n")
+            lines += [f"{onset:.5f}, {pitch:.5f}\n" for onset, pitch in occurrence]
+    return "".join(lines)
+
+
+def dezrann(rows: list[dict[str, Any]]) -> str:
+    """A label with no staff lies over the whole system."""
+    labels = [
+        {"type": f"{row['kind']} {row['pattern']}", "start": row["onset"]}
+        | {"duration": row["duration"], "tag": f"P{row['pattern']} {row['transform']}".strip()}
+        | ({"staff": str(row["voice"])} if "voice" in row else {})
+        for row in rows
+    ]
+    return '{"labels": [\n' + ",\n".join(f"  {json.dumps(it)}" for it in labels) + "\n]}\n"
+
+
+def read(path: Path, piece: Piece | None) -> Annotations:
+    """The patterns in a file. Dezrann's labels of one type are a pattern."""
+    text = files.read_text(path)
+    found = _labelled(path, text, piece) if path.suffix.lower() == ".dez" else _listed(path, text)
+    found = [kept for pattern in found if (kept := [it for it in pattern if it])]
+    if piece and not found:
+        raise MelogramError(f"{path}: it has no pattern")
+    return found
+
+
+def _listed(path: Path, text: str) -> Annotations:
+    patterns: list[list[list[tuple[float, float]]]] = []
+    for number, line in enumerate(text.lower().splitlines(), 1):
+        cells = re.findall(r"[^\s,;\"]+", line)
+        if cells and cells[0].startswith("pattern"):
+            patterns.append([])
+        elif patterns and cells and cells[0].startswith("occurrence"):
+            patterns[-1].append([])
+        elif patterns and cells:
+            try:
+                onset, pitch = map(float, cells)
+                patterns[-1][-1].append((onset, pitch))
+            except (ValueError, IndexError):
+                raise MelogramError(
+                    f"{path}, line {number}: {line.strip()[:40]!r} is not an occurrence's "
+                    "'onset, pitch'"
+                ) from None
+    return patterns
+
+
+def _labelled(path: Path, text: str, piece: Piece | None) -> Annotations:
+    if piece is None:
+        return []
+    patterns, notes = defaultdict(list), piece.notes
+    try:
+        for label in json.loads(text)["labels"]:
+            start, staff = float(label["start"]), str(label.get("staff", ""))
+            end = start + float(label.get("duration", 0))
+            within = (notes["onset"] >= start - 1e-3) & (notes["onset"] < end - 1e-3)
+            within &= notes["voice"] == int(staff) if staff.isdecimal() else True
+            patterns[str(label["type"])].append(points(piece, np.flatnonzero(within)))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise MelogramError(f"{path}: it is not a list of Dezrann labels ({error!r})") from None
+    return list(patterns.values())

@@ -1,0 +1,55 @@
+"""How well some patterns match an analyst's."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+Points = Sequence[tuple[float, float]]
+Annotations = Sequence[Sequence[Points]]
+_MEASURES = ("establishment", "occurrence", "three_layer")
+_THRESHOLD = 0.75
+
+
+def _rounded(patterns: Annotations) -> list[list[Points]]:
+    """mir_eval compares onsets exactly, and files give a third to various numbers of places."""
+    return [
+        [sorted({(round(float(onset), 3), float(pitch)) for onset, pitch in it}) for it in pattern]
+        for pattern in patterns
+    ]
+
+
+def score(truth: Annotations, found: Annotations) -> dict[str, float]:
+    """F1, precision and recall of each measure; occurrences count from a likeness of 0.75."""
+    from mir_eval import pattern
+
+    truth, found = _rounded(truth), _rounded(found)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        figures = (
+            pattern.establishment_FPR(truth, found),
+            pattern.occurrence_FPR(truth, found, thres=_THRESHOLD),
+            pattern.three_layer_FPR(truth, found),
+        )
+    return {
+        f"{measure}_{part}": float(value)
+        for measure, values in zip(_MEASURES, figures, strict=True)
+        for part, value in zip(("f1", "precision", "recall"), values, strict=True)
+    } | {"jaccard": jaccard(truth, found)}
+
+
+def jaccard(truth: Annotations, found: Annotations) -> float:
+    """The mean Jaccard index of the annotated occurrences (Humphreys, section 5.6.3).
+
+    Each annotated pattern is paired, greedily, with a found one of its own.
+    """
+    sums = np.zeros((len(truth), len(found)))
+    for one, other in np.ndindex(sums.shape):
+        ours = [set(it) for it in found[other]]
+        for theirs in map(set, truth[one]):
+            sums[one, other] += max(len(theirs & it) / len(theirs | it) for it in ours)
+    total = 0.0
+    while sums.any():
+        row, column = np.unravel_index(sums.argmax(), sums.shape)
+        total += sums[row, column]
+        sums[row, :] = sums[:, column] = 0.0
+    return float(total / max(sum(map(len, truth)), 1))

@@ -1,0 +1,147 @@
+"""Looking for wrong notes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from melogram import runtime
+from melogram.analysis import errors as detectors
+from melogram.analysis import held_out
+from melogram.analysis.errors import Detector
+from melogram.api.model import FittedModel
+from melogram.api.session import check_output, corpus_of, with_chords, working
+from melogram.exceptions import MelogramError
+from melogram.models import catalogue
+from melogram.models.catalogue import ModelName
+from melogram.models.priors import Weights
+from melogram.scores.corpus import Corpus
+from melogram.scores.loading import Source
+from melogram.scores.piece import Piece, Voice
+from melogram.slg.methods import DEFAULT, METHODS, Search
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+JOINT, TRAINING = "joint", ("essen1000a", "chorales185")
+_SUSPECT = "#D55E00"
+
+
+def errors(
+    source: Source,
+    model: "ModelName | FittedModel | None" = None,
+    *,
+    top: int | None = None,
+    train: Source | None = None,
+    output: str | os.PathLike[str] | None = None,
+    alpha: Weights = 1.0,
+    voice: Voice = "top",
+    seed: int = 0,
+    trusted: bool = False,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> "pd.DataFrame":
+    """Rank the notes that may be wrong, by the bits that a correction saves.
+
+    Parameters
+    ----------
+    model
+        The detector: a compressor (`zz`, `gzip`), a probabilistic model, fitted or not, or by
+        default `joint`, which weighs both kinds together with the harmony.
+    top
+        List so many notes of each piece, even if their correction saves nothing.
+    train
+        What a probabilistic model learns from; by default, essen1000a and chorales185. A melody
+        that is being checked is left out of it.
+    output
+        Write each piece as MusicXML, with its suspects coloured.
+    voice
+        The voices to check. The others serve as evidence.
+    alpha, seed, trusted, jobs, progress
+        As for `compare`.
+
+    Examples
+    --------
+    >>> theme = [60, 62, 64, 65, 67, 69, 67, 65, 64, 60]
+    >>> slipped = [60, 62, 64, 65, 67, 71, 67, 65, 64, 60]
+    >>> errors(theme * 2 + slipped, "zz")[["note", "name", "suggested_name"]].values.tolist()[0]
+    [26, 'B4', 'A4']
+    """
+    import pandas as pd
+
+    if top is not None and top < 1:
+        raise MelogramError(f"top must be 1 or more, not {top!r}")
+    if output:
+        from melogram.render import scores
+
+        scores.check_suffix(Path(output), scores.NOTATED)
+    name = JOINT if model is None else model
+    name = name.strip().lower() if isinstance(name, str) and _is_own(name) else name
+    found: dict[str, list[dict[str, Any]]] = {}
+    with working(jobs, progress):
+        corpus = corpus_of(source)
+        checked = {piece.name: piece.voice(voice).lines for piece in corpus}
+        settings = {"alpha": alpha, "seed": seed, "trusted": trusted}
+        with runtime.task("Checking", len(corpus)) as advance:
+            for detector, pieces in _detectors(name, train, corpus, settings):
+
+                def check(piece: Piece, detector: Detector = detector) -> None:
+                    lines, shadow = checked[piece.name], name not in (*METHODS, "slg")
+                    found[piece.name] = detectors.suspects(
+                        piece, lines, detector, top, shadow=shadow
+                    )
+                    advance()
+
+                runtime.parallel(check, pieces)
+        if output:
+            _write(source, corpus, found, Path(output))
+    rows = [row for name in corpus.names for row in found[name]]
+    table = pd.DataFrame(rows, columns=detectors.COLUMNS)
+    table.attrs["unchecked"] = sum(len(it.voices) - len(checked[it.name]) for it in corpus)
+    return table
+
+
+def _is_own(name: str) -> bool:
+    return name.strip().lower() in (JOINT, "slg", *METHODS)
+
+
+def _detectors(
+    name: "ModelName | FittedModel", train: Source | None, corpus: Corpus, settings: dict[str, Any]
+) -> Iterator[tuple[Detector, Sequence[Piece]]]:
+    """Each detector, with the pieces that it is for."""
+    if isinstance(name, FittedModel) or name in (*METHODS, "slg"):
+        if train is not None:
+            raise MelogramError("train is for a probabilistic model that is not yet fitted")
+        if isinstance(name, FittedModel):
+            _check_encoding(name.name, name.fitted.encoding.of_notes)
+            yield detectors.predictor(name.fitted), corpus
+        else:
+            search = Search(DEFAULT if name == "slg" else str(name), seed=settings["seed"])
+            yield detectors.compressor(search), corpus
+        return
+    model = catalogue.resolve("ppm" if name == JOINT else name, **settings)
+    _check_encoding(name, model.encoding.of_notes)
+    melodies = corpus_of(list(TRAINING) if train is None else train, "top")
+    for fitted, pieces in held_out.apart(model, melodies, corpus, "melody"):
+        yield (detectors.joint if name == JOINT else detectors.predictor)(fitted), pieces
+
+
+def _check_encoding(name: object, of_notes: bool) -> None:
+    if not of_notes:
+        raise MelogramError(f"{name} is a grammar of symbols, and cannot check notes")
+
+
+def _write(
+    source: Source, corpus: Corpus, found: dict[str, list[dict[str, Any]]], to: Path
+) -> None:
+    from melogram.render import scores
+
+    paths, fuller = scores.paths_for(corpus, to), with_chords(source)
+    for path in paths:
+        check_output(path, source)
+    for piece, path in zip(corpus, paths, strict=True):
+        places, voices = piece.places_in(fuller[piece.name]), piece.notes["voice"]
+        notes = [np.searchsorted(voices, it["voice"]) + it["note"] - 1 for it in found[piece.name]]
+        scores.save(fuller[piece.name], path, dict.fromkeys(places[notes].tolist(), _SUSPECT))

@@ -1,0 +1,285 @@
+"""Several PPM models of one string of values, mixed log-linearly with weights learned on line.
+
+Each expert sees the values in a frame of its own, and remembers either the strings that came before
+or the present one. Whether a string ends is settled first, by a logistic mixture of the experts
+that have seen strings end; and then its next value, by a normalised product of them all.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from melogram.arrays import Bools, Floats, Ints
+from melogram.compiled import bare_kernel, inline, vector_kernel
+from melogram.inference.markov import contexts
+from melogram.inference.markov.contexts import Memory, Smoothing
+
+VALUES = 128
+MOVING = -1
+HOPELESS = 3.0
+# A difference of two values, or its class, is a symbol once _ZERO is added.
+_ZERO, _START, _END = VALUES - 1, 2 * VALUES - 1, 2 * VALUES
+_RATE, _END_RATE, _FIRST_SQUARES = 0.06, 0.15, 4.0
+_LENGTH_BINS = 48
+
+
+class Experts(NamedTuple):
+    """Expert `e` measures values from row `anchor[e]` of the anchors, or from the value before if
+    that is MOVING. It knows a difference `d` only as `classes[e, d + VALUES - 1]`, which never
+    falls as `d` rises. `lasting` experts remember earlier strings."""
+
+    anchor: Ints
+    classes: Ints
+    lasting: Bools
+    order: int
+    exclude: bool
+    smoothing: Smoothing
+
+
+class Weights(NamedTuple):
+    """By expert and by how many of its contexts matched; and the log odds of ending, by length.
+
+    Row 0 of each is the weights, and row 1 their squared gradients so far (AdaGrad).
+    """
+
+    value: Floats
+    end: Floats
+    length: Floats
+
+
+class Work(NamedTuple):
+    """One thread's arrays: the present string's memory, and what the latest prediction found.
+
+    `logs[e]` is an expert's log probability of each value, less that of one that it never saw.
+    `lowest[e, c]` is the first difference in a class.
+    """
+
+    piece: Memory
+    lowest: Ints
+    context: Ints
+    path: Ints
+    mass: Floats
+    seen: Ints
+    logs: Floats
+    odds: Floats
+    depth: Ints
+    chances: Floats
+
+
+def first_weights(experts: Experts) -> Weights:
+    """A geometric mean, a little sharpened."""
+    shape = (len(experts.anchor), experts.order + 2)
+    value, end = np.full((2, *shape), _FIRST_SQUARES), np.full((2, *shape), _FIRST_SQUARES)
+    value[0], end[0] = len(experts.anchor) ** -0.8, 1 / max(experts.lasting.sum(), 1)
+    return Weights(value, end, np.array([[0.0] * _LENGTH_BINS, [0.1] * _LENGTH_BINS]))
+
+
+def new_work(experts: Experts, longest: int) -> Work:
+    count, symbols = len(experts.anchor), _END + 1
+    every = np.arange(symbols + 1) - _ZERO
+    return Work(
+        piece=contexts.new_memory(count, longest + 1, experts.order),
+        lowest=np.array([np.searchsorted(row, every) - _ZERO for row in experts.classes]),
+        context=np.zeros(experts.order, np.int64),
+        path=np.zeros(experts.order + 1, np.int64),
+        mass=np.zeros(symbols),
+        seen=np.zeros(symbols + 1, np.int64),
+        logs=np.zeros((count, VALUES)),
+        odds=np.zeros(count),
+        depth=np.zeros(count, np.int64),
+        chances=np.zeros(VALUES),
+    )
+
+
+@inline
+def _look_back(
+    experts: Experts, expert: int, values: Ints, anchors: Ints, at: int, context: Ints
+) -> tuple[int, int]:
+    """Fill in an expert's context for a place. Returns its length, and what to measure from."""
+    row = experts.anchor[expert]
+    origin, place = values[at - 1] if row == MOVING else anchors[row, at - 1], at - 1
+    for length in range(experts.order):
+        if place < (row == MOVING):
+            context[length] = _START
+            return length + 1, origin
+        base = values[place - 1] if row == MOVING else origin
+        context[length] = experts.classes[expert, values[place] - base + _ZERO] + _ZERO
+        place -= 1
+    return experts.order, origin
+
+
+@bare_kernel
+def _remember(
+    experts: Experts,
+    memory: Memory,
+    lasting: np.bool_,
+    values: Ints,
+    anchors: Ints,
+    at: int,
+    step: int,
+    work: Work,
+) -> None:
+    """Count the value at a place, or the end, for the experts of one kind; or take it out."""
+    for expert in range(len(experts.anchor)):
+        if experts.lasting[expert] == lasting:
+            length, origin = _look_back(experts, expert, values, anchors, at, work.context)
+            symbol = _END
+            if at < len(values):
+                symbol = experts.classes[expert, values[at] - origin + _ZERO] + _ZERO
+            context = work.context[:length]
+            contexts.count(memory, expert, context, symbol, step, experts.exclude, work.path)
+
+
+@inline
+def _length_bin(at: int) -> int:
+    return min(int(4 * math.log2(at)), _LENGTH_BINS - 1)
+
+
+@bare_kernel
+def _consult(
+    experts: Experts, corpus: Memory, values: Ints, anchors: Ints, at: int, work: Work
+) -> None:
+    """Ask every expert what comes at a place."""
+    work.logs[:] = 0.0
+    for expert in range(len(experts.anchor)):
+        length, origin = _look_back(experts, expert, values, anchors, at, work.context)
+        memory = corpus if experts.lasting[expert] else work.piece
+        context = work.context[:length]
+        left, listed, work.depth[expert] = contexts.predict(
+            memory, expert, context, experts.smoothing, work.path, work.mass, work.seen
+        )
+        floor = left / (VALUES + 1)
+        ending = work.mass[_END] + floor
+        work.odds[expert] = experts.lasting[expert] * math.log(ending / max(1 - ending, 1e-9))
+        for symbol in work.seen[:listed]:
+            rise, work.mass[symbol] = math.log(1 + work.mass[symbol] / floor), 0.0
+            low, high = work.lowest[expert, symbol], work.lowest[expert, symbol + 1]
+            for value in range(max(origin + low, 0), min(origin + high, VALUES)):
+                work.logs[expert, value] = rise
+
+
+@vector_kernel
+def _mix(weights: Weights, at: int, work: Work) -> float:
+    """Put each value's chance, given that the string goes on, in `chances`. Returns the end's."""
+    chances, odds = work.chances, weights.length[0, _length_bin(at)]
+    chances[:] = 0.0
+    for expert in range(len(work.depth)):
+        weight = weights.value[0, expert, work.depth[expert]]
+        odds += weights.end[0, expert, work.depth[expert]] * work.odds[expert]
+        for value in range(VALUES):
+            chances[value] += weight * work.logs[expert, value]
+    total = 0.0
+    for value in range(VALUES):
+        chances[value] = math.exp(min(chances[value], 600.0)) if chances[value] else 1.0
+        total += chances[value]
+    for value in range(VALUES):
+        chances[value] *= 1 / total
+    return 1 / (1 + math.exp(-min(max(odds, -30.0), 30.0)))
+
+
+@inline
+def _step(table: Floats, row: int, column: int, gradient: float, rate: float) -> None:
+    table[1, row, column] += gradient * gradient
+    table[0, row, column] += rate * gradient / math.sqrt(table[1, row, column])
+
+
+@vector_kernel
+def _learn(weights: Weights, values: Ints, at: int, ending: float, work: Work) -> None:
+    miss, where = (at == len(values)) - ending, _length_bin(at)
+    weights.length[1, where] += miss * miss
+    weights.length[0, where] += 4 * _END_RATE * miss / math.sqrt(weights.length[1, where])
+    for expert in range(len(work.depth)):
+        _step(weights.end, expert, work.depth[expert], miss * work.odds[expert], _END_RATE)
+        if at < len(values):
+            gradient = work.logs[expert, values[at]]
+            for value in range(VALUES):
+                gradient -= work.chances[value] * work.logs[expert, value]
+            _step(weights.value, expert, work.depth[expert], gradient, _RATE)
+
+
+@bare_kernel
+def read(
+    experts: Experts,
+    corpus: Memory,
+    weights: Weights,
+    values: Ints,
+    anchors: Ints,
+    learn: bool,
+    work: Work,
+    found: Floats,
+) -> None:
+    """Go through a string from its second value. `anchors[r, k]` may depend on values up to `k`.
+
+    Column `k` of `found` is about what follows value `k`: the chance of the end; that of the next
+    value, given that there is one; and unless learning, the entropy of that choice in nats.
+    `work.chances` is left as the choice that would come after the last value.
+    """
+    contexts.clear(work.piece, len(experts.anchor))
+    one = int(np.int64(1))
+    for at in range(1, len(values) + 1):
+        _consult(experts, corpus, values, anchors, at, work)
+        found[0, at - 1] = _mix(weights, at, work)
+        if learn:
+            _learn(weights, values, at, found[0, at - 1], work)
+        else:
+            found[2, at - 1] = _entropy(work.chances)
+        if at < len(values):
+            found[1, at - 1] = work.chances[values[at]]
+            _remember(experts, work.piece, np.bool_(False), values, anchors, at, one, work)
+    for at in range(1, len(values) + 1 if learn else 0):
+        _remember(experts, corpus, np.bool_(True), values, anchors, at, one, work)
+
+
+@inline
+def _entropy(chances: Floats) -> float:
+    total = last = term = 0.0
+    for chance in chances:
+        if chance != last:
+            last, term = chance, -chance * math.log(max(chance, 1e-300))
+        total += term
+    return total
+
+
+@bare_kernel
+def hold(experts: Experts, values: Ints, anchors: Ints, work: Work) -> None:
+    """Add a whole string to the present memory."""
+    for at in range(1, len(values)):
+        _remember(experts, work.piece, np.bool_(False), values, anchors, at, int(np.int64(1)), work)
+
+
+@bare_kernel
+def alternatives(
+    experts: Experts,
+    corpus: Memory,
+    weights: Weights,
+    values: Ints,
+    anchors: Ints,
+    reach: int,
+    others: Ints,
+    work: Work,
+    nats: Floats,
+) -> None:
+    """What each place and the `reach` after it would cost if it had each of `others[place]`.
+
+    The string must be held. That passage is taken out of the memory meanwhile, so it is priced as
+    if it were sent last, after all that surrounds it. A negative value costs infinity, and so does
+    one that falls HOPELESS nats behind the first of its row.
+    """
+    for place in range(len(values)):
+        own, low, high = values[place], max(place, 1), min(place + reach, len(values)) + 1
+        for step in range(-1, 2, 2):
+            for at in range(low, min(high, len(values))):
+                _remember(experts, work.piece, np.bool_(False), values, anchors, at, step, work)
+            for column in range(others.shape[1] if step < 0 else 0):
+                values[place] = others[place, column]
+                cost = 0.0 if values[place] >= 0 else math.inf
+                limit = nats[place, 0] + HOPELESS if column else math.inf
+                for at in range(low, high):
+                    if cost < limit:
+                        _consult(experts, corpus, values, anchors, at, work)
+                        ending = _mix(weights, at, work)
+                        chance = ending if at == len(values) else work.chances[values[at]]
+                        cost -= math.log(max(chance, 1e-300))
+                nats[place, column] = cost if cost < limit else math.inf
+            values[place] = own

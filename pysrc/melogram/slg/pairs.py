@@ -1,0 +1,263 @@
+"""ZZ's size for a great many short pairs of strings, without leaving compiled code.
+
+The candidates and the moves are those of `zigzag`. But on texts this short its queue and its
+incremental parsing cost more than they save, so here the edges into a position are the bits of one
+word, and a move is judged by parsing everything again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from melogram.arrays import Bools, Ints
+from melogram.compiled import bare_kernel, inline, kernel
+
+NONE = TOO_LARGE = -1
+MAX_LETTERS = 1200
+_MAX_PLACES = 1 << 16
+_BITS = 62
+
+
+class _State(NamedTuple):
+    """Candidate `c` is row `c` of `kept`: its length, and its run of `places`.
+
+    Bit `k` of `edges[p]` is set if a rule of `k` letters ends at `p`, and bit `r` of `within[p]` if
+    `p` lies in the body of `rules[r]`. `ahead` and `behind` are the distances from the text's start
+    and to its end. `cuts[p]` counts the positions before `p` that no edge passes over.
+    `hopes` has a row for each promising move, with twice its gain, plus 1 if that is exact.
+    """
+
+    kept: Ints
+    places: Ints
+    chosen: Bools
+    rules: Ints
+    edges: Ints
+    within: Ints
+    ahead: Ints
+    behind: Ints
+    cuts: Ints
+    scratch: Ints
+    hopes: Ints
+
+
+@kernel
+def sizes(letters: Ints, first: Ints, alphabet: int, ones: Ints, others: Ints) -> Ints:
+    """For each pair of strings, the size of their grammar, or TOO_LARGE. NONE is no second string.
+
+    String `s` is `letters[first[s]:first[s + 1]]`, and its letters are below `alphabet`.
+    """
+    found, text = np.full(len(ones), TOO_LARGE), np.empty(MAX_LETTERS + 2, np.int64)
+    groups, counts = np.empty((3, _MAX_PLACES), np.int64), np.zeros(alphabet + 2, np.int64)
+    rows, starts = np.zeros((6, MAX_LETTERS + 4), np.int64), np.zeros(3, np.int64)
+    state = _State(
+        np.empty((_MAX_PLACES, 3), np.int64),
+        np.empty(_MAX_PLACES, np.int64),
+        np.empty(_MAX_PLACES, np.bool_),
+        np.empty(_BITS + 1, np.int64),
+        rows[0], rows[1], rows[2], rows[3], rows[4], rows[5],
+        np.empty((_MAX_PLACES, 2), np.int64),
+    )  # fmt: skip
+    for pair in range(len(ones)):
+        strings = 0
+        for string in (ones[pair], others[pair]):
+            if string != NONE:
+                size = first[string + 1] - first[string]
+                starts[strings + 1] = starts[strings] + size + 1
+                if starts[strings + 1] <= len(text):
+                    for at in range(size):
+                        text[starts[strings] + at] = letters[first[string] + at]
+                    text[starts[strings] + size] = alphabet + strings
+                strings += 1
+        if starts[strings] > len(text):
+            continue
+        count = _group(text[: starts[strings]], groups, state.places, counts)
+        if count != TOO_LARGE and groups[0, count - 1] <= _BITS:
+            found[pair] = _zigzag(state, _keep(groups, count, state), starts[strings])
+    return found
+
+
+@bare_kernel
+def _group(text: Ints, groups: Ints, places: Ints, counts: Ints) -> int:
+    """List every repeat's length and its run of `places`, by splitting each on its next letter."""
+    for place in range(len(text)):
+        places[place] = place
+    groups[0, 0], groups[1, 0], groups[2, 0] = 0, 0, len(text)
+    done, count, used = 0, 1, len(text)
+    while done < count:
+        length, low, high = groups[0, done], groups[1, done], groups[2, done]
+        if used + high - low > len(places):
+            return TOO_LARGE
+        for at in range(low, high):
+            counts[text[places[at] + length]] += 1
+        # Once a letter has a run, its count is replaced by minus its next free place in that.
+        for at in range(low, high):
+            letter = text[places[at] + length]
+            if counts[letter] > 1:
+                groups[0, count], groups[1, count] = length + 1, used
+                groups[2, count] = used + counts[letter]
+                counts[letter], used, count = -used, groups[2, count], count + 1
+            if counts[letter] < 0:
+                places[-counts[letter]] = places[at]
+                counts[letter] -= 1
+        for at in range(low, high):
+            counts[text[places[at] + length]] = 0
+        done += 1
+    return count
+
+
+@inline
+def _keep(groups: Ints, count: int, state: _State) -> int:
+    """List the repeats that `find_repeats` keeps, in its order, and return how many they are."""
+    kept, places, total = state.kept, state.places, 0
+    for group in range(count - 1, 0, -1):
+        length, low, high = groups[0, group], groups[1, group], groups[2, group]
+        apart = min(high - low, (places[high - 1] - places[low]) // length + 1)
+        if (apart - 1) * (length - 1) > 2:
+            at = total
+            while at and kept[at - 1, 0] == length and places[kept[at - 1, 1]] > places[low]:
+                kept[at, 1], kept[at, 2], at = kept[at - 1, 1], kept[at - 1, 2], at - 1
+            kept[total, 0], kept[at, 1], kept[at, 2] = length, low, high
+            state.chosen[total], total = False, total + 1
+    return total
+
+
+@inline
+def _flip(state: _State, candidate: int) -> None:
+    length = state.kept[candidate, 0]
+    for at in range(np.uint64(state.kept[candidate, 1]), np.uint64(state.kept[candidate, 2])):
+        state.edges[np.uint64(state.places[at] + length)] ^= 1 << length
+
+
+@inline
+def _parse(edges: Ints, origin: int, length: int, usable: int, distance: Ints) -> int:
+    """The shortest path over a window, by the rules whose lengths are bits of `usable`."""
+    distance[0] = best = fitting = 0
+    for step in range(1, length + 1):
+        fitting = (2 * fitting + 2) & usable | fitting
+        lengths = edges[np.uint64(origin + step)] & fitting
+        while lengths:
+            best = min(best, distance[np.uint64(step - trailing_zeros(lengths))])
+            lengths &= lengths - 1
+        best += 1
+        distance[np.uint64(step)] = best
+    return best
+
+
+@inline
+def _body(state: _State, rule: int) -> int:
+    """What a rule adds to the size."""
+    length, origin = state.kept[rule, 0], state.places[state.kept[rule, 1]]
+    return _parse(state.edges, origin, length, (1 << length) - 1, state.scratch) + 1
+
+
+@inline
+def _size_after(state: _State, rules: int, letters: int, move: int) -> int:
+    _flip(state, move)
+    size = _parse(state.edges, 0, letters, -1, state.scratch)
+    for at in range(rules):
+        size += _body(state, state.rules[at]) if state.rules[at] != move else 0
+    size += 0 if state.chosen[move] else _body(state, move)
+    _flip(state, move)
+    return size
+
+
+@inline
+def _survey(state: _State, rules: int, letters: int) -> None:
+    """Fill in what `_bound` needs."""
+    behind, cuts = state.behind, state.cuts
+    _parse(state.edges, 0, letters, -1, state.ahead)
+    behind[: letters + 1], state.within[: letters + 1] = letters, 0
+    reach, passed, distance = letters, 0, -1
+    behind[letters] = cuts[letters + 1] = 0
+    for place in range(letters, -1, -1):
+        here = np.uint64(place)
+        behind[here] = distance = min(behind[here], distance + 1)
+        cuts[here] = passed = passed - (reach >= place)
+        lengths = state.edges[here]
+        while lengths:
+            start, lengths = place - trailing_zeros(lengths), lengths & (lengths - 1)
+            behind[np.uint64(start)] = min(behind[np.uint64(start)], distance + 1)
+            reach = min(reach, start)
+    for at in range(rules):
+        length, origin = (
+            state.kept[state.rules[at], 0],
+            state.places[state.kept[state.rules[at], 1]],
+        )
+        for place in range(np.uint64(origin), np.uint64(origin + length)):
+            state.within[place] |= 1 << at
+
+
+@inline
+def _bound(state: _State, candidate: int) -> int:
+    """At least the gain from adding a candidate.
+
+    An occurrence that a cut parts from the next saves just what the best path through it does. Any
+    other saves at most the rise across it; and one in a rule, the candidate's own body less 1.
+    """
+    ahead, behind, cuts = state.ahead, state.behind, state.cuts
+    length, high = state.kept[candidate, 0], np.uint64(state.kept[candidate, 2])
+    saved = own = inner = 0
+    alone = True
+    for at in range(np.uint64(state.kept[candidate, 1]), high):
+        start, end = np.uint64(state.places[at]), np.uint64(state.places[at] + length)
+        following = at + np.uint64(1)
+        parted = following == high or cuts[np.uint64(state.places[following] + 1)] > cuts[end]
+        rise = ahead[end] - ahead[start]
+        through = behind[0] - ahead[start] - behind[end]
+        saved += max((through if alone and parted else rise) - 1, 0)
+        own, alone = max(own, rise, behind[start] - behind[end]), parted
+        holders = state.within[start] & state.within[end - np.uint64(1)]
+        while holders:
+            holders, inner = holders & (holders - 1), inner + 1
+    return int(saved + (inner - 1) * (length if inner else own) - inner - 1)
+
+
+@inline
+def _best_move(
+    state: _State, count: int, rules: int, letters: int, size: int, phase: int
+) -> tuple[int, int]:
+    """The first of the moves that gain most, and its gain; or NONE."""
+    hopes, least, listed = state.hopes, int(phase == 2), 0
+    if phase != 1:
+        _survey(state, rules, letters)
+    for candidate in range(count):
+        if state.chosen[candidate] == (phase == 1):
+            hopes[listed, 0], hopes[listed, 1] = candidate, 2 * size
+            if phase != 1:
+                hopes[listed, 1] = 2 * _bound(state, candidate)
+            listed += hopes[listed, 1] >= 2 * least
+    while listed:
+        best = 0
+        for at in range(listed):
+            if hopes[at, 1] >> 1 > hopes[best, 1] >> 1:
+                best = at
+        if hopes[best, 1] < 2 * least:
+            break
+        if hopes[best, 1] & 1:
+            return hopes[best, 0], hopes[best, 1] >> 1
+        hopes[best, 1] = 2 * (size - _size_after(state, rules, letters, hopes[best, 0])) + 1
+    return NONE, 0
+
+
+@bare_kernel
+def _zigzag(state: _State, count: int, letters: int) -> int:
+    """Phase 0 adds and phase 1 removes, with moves of no gain too. If neither gained, 2 adds."""
+    state.edges[: letters + 1] = 0
+    size, before, phase, rules = letters, letters, 0, 0
+    while rules < _BITS:
+        move, gain = _best_move(state, count, rules, letters, size, phase)
+        if move != NONE:
+            _flip(state, move)
+            state.rules[rules], state.chosen[move], size = move, phase != 1, size - gain
+            for at in range(rules if phase == 1 else 0):
+                if state.rules[at] == move:
+                    state.rules[at] = state.rules[rules - 1]
+            rules += -1 if phase == 1 else 1
+        elif phase and size < before:
+            before, phase = size, 0
+        elif phase == 2:
+            return size
+        else:
+            phase += 1
+    return TOO_LARGE
