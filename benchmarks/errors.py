@@ -1,6 +1,7 @@
 """Wrong notes: the three experiments of the thesis's section 5.4, and the default detector."""
 
 import sys
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,9 +65,7 @@ def responses(pieces, random):
             )
         recall = np.mean(grew)
         print(
-            f"  {method}: grows for {recall:.2f} of single errors "
-            f"(F {2 * recall / (1 + recall):.2f}); size with 5, 10, 25 and 50% wrong: {np.round(ratios, 3)}",
-            flush=True,
+            f"  {method}: one error, F {2 * recall / (1 + recall):.2f}; growth", np.round(ratios, 2)
         )
 
 
@@ -113,7 +112,7 @@ def accuracy():
         random = np.random.default_rng(0)
         trials = list(spoiled(pieces, random))
         print(f"{name}, {len(pieces)} pieces")
-        for model in (None, "ppm", "i2gram"):
+        for model in (None, "ppm"):
             detect(model, trials, pieces, **options)
         detect("zz", trials, pieces)
         if name != "chorale melodies alone":
@@ -138,6 +137,7 @@ def speed(data):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", mg.MelogramWarning)
     if data := data_folder():
         speed(data)
     accuracy()

@@ -59,12 +59,6 @@ def main(folder):
         print(f"the thesis's viewpoints, {combine}: {found.attrs['accuracy']:.3f}", flush=True)
     print(f"default: {mg.classify(tunes).attrs['accuracy']:.3f}")
     print(f"up to three of those above, chosen on the other families: {nested(tables, labels):.3f}")
-    sums = [
-        (credit(sum(tables[it] for it in c), labels).mean(), c)
-        for n in (1, 2, 3)
-        for c in combinations(tables, n)
-    ]  # TMP
-    print(*sorted(sums)[-12:], sep="\n")  # TMP
 
 
 if __name__ == "__main__" and (data := data_folder()):

@@ -9,6 +9,8 @@ import re
 import shlex
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pytest
 
 CHECKOUT = Path(__file__).parent.parent
@@ -42,3 +44,16 @@ def test_a_page(page, cli, tmp_path, monkeypatch):
                 ), printed
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists()
+
+
+def test_the_notebook(tmp_path):
+    notebook = nbformat.read(CHECKOUT / "docs/tour.ipynb", 4)
+    nbclient.execute(notebook, cwd=str(tmp_path))
+    kinds = [
+        kind
+        for cell in notebook.cells
+        for it in cell.get("outputs", ())
+        for kind in it.get("data", ())
+    ]
+    assert (kinds.count("image/svg+xml"), kinds.count("image/png")) == (4, 3)
+    assert "<iframe" in notebook.cells[-1].outputs[0].data["text/html"]

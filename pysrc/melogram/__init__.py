@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from melogram.analysis.parsing import Parses as Parses
     from melogram.analysis.patterns.results import Pattern as Pattern
     from melogram.analysis.patterns.results import Patterns as Patterns
+    from melogram.analysis.study import Study as Study
+    from melogram.api.analysing import analyse as analyse
     from melogram.api.checking import errors as errors
     from melogram.api.classifying import classify as classify
     from melogram.api.classifying import confusion as confusion
@@ -45,6 +47,13 @@ if TYPE_CHECKING:
     from melogram.exceptions import MelogramWarning as MelogramWarning
     from melogram.exceptions import PrologMissingError as PrologMissingError
     from melogram.exceptions import ScoreError as ScoreError
+    from melogram.render.figures import plot_rules as plot_rules
+    from melogram.render.figures import plot_tree as plot_tree
+    from melogram.render.plots import plot_comparison as plot_comparison
+    from melogram.render.plots import plot_dendrogram as plot_dendrogram
+    from melogram.render.plots import plot_information as plot_information
+    from melogram.render.plots import plot_switches as plot_switches
+    from melogram.render.plots import save_figure as save_figure
     from melogram.scores.corpus import Corpus as Corpus
     from melogram.scores.piece import Piece as Piece
 
@@ -53,6 +62,8 @@ _HOMES = {
     "analysis.editing": "Edit",
     "analysis.parsing": "Parse Parses",
     "analysis.patterns.results": "Pattern Patterns",
+    "analysis.study": "Study",
+    "api.analysing": "analyse",
     "api.checking": "errors",
     "api.classifying": "classify confusion distances nearest",
     "api.comparing": "compare list_models",
@@ -64,6 +75,8 @@ _HOMES = {
     "api.parsing": "Analyses parse save",
     "api.predicting": "surprise",
     "api.scores": "corpora load notes symbols",
+    "render.figures": "plot_rules plot_tree",
+    "render.plots": "plot_comparison plot_dendrogram plot_information plot_switches save_figure",
     "exceptions": "GrammarError LimitError MelogramError MelogramWarning "
     "PrologMissingError ScoreError",
     "scores.corpus": "Corpus",

@@ -27,6 +27,7 @@ class Input:
     text: Text
     strands: tuple[Strand, ...]
     meanings: tuple[Hashable, ...] = ()
+    source: Piece | None = None
 
     @classmethod
     def of_pieces(
@@ -41,7 +42,8 @@ class Input:
         strings = [np.array([number[it] for it in view.symbols], np.int64) for view in views]
         called = "+".join(viewpoints.linked(viewpoint)) if isinstance(viewpoint, str) else "own"
         strands = tuple(map(_strand, lines, views))
-        return cls(name, called, Text.of(strings), strands, () if plain else tuple(distinct))
+        meanings, source = () if plain else tuple(distinct), pieces[0] if len(pieces) == 1 else None
+        return cls(name, called, Text.of(strings), strands, meanings, source)
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes) -> "Input":
@@ -62,6 +64,7 @@ class Input:
             found,
             self.strands,
             self.meanings,
+            self.source,
         )
 
 

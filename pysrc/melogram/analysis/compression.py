@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from melogram import saving
-from melogram.analysis import variation
+from melogram.analysis import brackets, variation
 from melogram.exceptions import MelogramError
+from melogram.scores.piece import Piece
 from melogram.slg.grammar import StraightLineGrammar
 from melogram.slg.methods import Found
 
@@ -48,6 +49,8 @@ class Compression:
         The wall time of the search.
     meanings
         The viewpoint's value for each of the grammar's numbers, if they are not the values.
+    source
+        The piece, if there is just one. It is not saved.
     """
 
     piece: str
@@ -58,6 +61,7 @@ class Compression:
     found: Found
     strands: tuple[Strand, ...]
     meanings: tuple[Hashable, ...] = ()
+    source: Piece | None = field(default=None, compare=False)
 
     @property
     def size(self) -> int:
@@ -179,6 +183,22 @@ class Compression:
         order = order.sort_values(["pieces", "cover"], ascending=False, kind="stable")
         return table.loc[order.index].reset_index(drop=True)
 
+    def note_bits(self) -> "pd.DataFrame":
+        """The code's bits, note by note. With each voice's `end_information` they add up to `bits`.
+
+        A reference is shared by its notes, and a rule's body by the notes of all its uses.
+        """
+        import pandas as pd
+
+        rows = [
+            (strand.piece, strand.voice, note, own, bits[-1] if note == len(bits) - 1 else None)
+            for strand, bits in zip(self.strands, brackets.note_bits(self), strict=True)
+            for note, own in enumerate(bits[:-1].tolist(), 1)
+        ]
+        return pd.DataFrame(
+            rows, columns=["piece", "voice", "note", "information", "end_information"]
+        )
+
     def row(self) -> dict[str, Any]:
         """The fields that `melogram compress` prints."""
         names = ["piece", "length", "size", "bits", "seconds", "lower_bound", "rules", "transforms"]
@@ -213,3 +233,12 @@ class Compression:
         from melogram.render.grammars import grammar_text
 
         return grammar_text(self)
+
+    def _repr_svg_(self) -> str | None:
+        from melogram.render.sheets import excerpt_svg
+
+        return (
+            excerpt_svg(self.source, brackets.brackets_of(self))
+            if self.source and self.found.grammar
+            else None
+        )

@@ -19,10 +19,10 @@ Detector = Callable[[Piece, list[Piece]], list[Floats]]
 COLUMNS = ["piece", "voice", "rank", "note", "bar", "beat", "pitch", "suggestion", "bits_saved"]
 COLUMNS += ["name", "suggested_name"]
 
-# What each kind of evidence is worth in bits: a model's bit, a grammar's symbol, a bit of harmony,
-# and needing no accidental. They were fitted by logistic regression; docs/errors.md says to what.
-_WEIGHTS = (0.78, 0.76, 0.73, 2.1)
-_BIAS = 1.5
+# What each kind of evidence is worth in bits: a model's bit, a grammar's symbol, a bit from like
+# passages and one from harmony, and needing no accidental. docs/errors.md says how they were fitted.
+_WEIGHTS = (0.68, 0.45, 0.72, 0.71, 2.0)
+_BIAS = 2.0
 # A wrong note makes so many on each side of it look wrong too.
 _SHADOW = 2
 
@@ -54,7 +54,7 @@ def predictor(model: Trained) -> Detector:
 
 
 def joint(model: Trained) -> Detector:
-    """A probabilistic model, a straight-line grammar, the other voices and the key signature."""
+    """A probabilistic model, a straight-line grammar, like passages, harmony and the key."""
 
     def detect(piece: Piece, lines: list[Piece]) -> list[Floats]:
         symbols, found = slips.by_compressor(Search("zz"), piece, lines, STEPS).symbols, []
@@ -62,6 +62,7 @@ def joint(model: Trained) -> Detector:
             evidence = (
                 slips.by_model(model, piece, line),
                 symbols[line.top],
+                slips.by_parallels(line),
                 slips.by_harmony(piece, line),
                 Corrections.of(line).in_signature(line),
             )

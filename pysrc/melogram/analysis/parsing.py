@@ -1,6 +1,7 @@
 """The best parses of a melody, and how sure the grammar is of them."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ from melogram.inference.ambiguity import Ambiguity, ambiguity
 from melogram.inference.grammar import NONE
 from melogram.models.fitted import Batch, Fitted
 from melogram.models.message import Melody, Message, place_of
+from melogram.models.sentences import END
 from melogram.pdcg import terms
 from melogram.pdcg.ground import Ground
 from melogram.scores.piece import Piece
@@ -61,9 +63,20 @@ class Parse:
         return root
 
     @cached_property
+    def reaches_on(self) -> bool:
+        """Whether a symbol is a move, so that a constituent ends on the note after its last."""
+        *_, (last, _) = self.root.walk()
+        return last.label is None and END in re.findall(r"\w+", last.symbol)
+
+    @cached_property
     def roles(self) -> list[tuple[str, int]]:
         """Each note's role, and how many elaborations deep it lies."""
-        return trees.note_roles(self.root, self._roles)
+        return [(role, depth) for role, depth, _ in trees.note_roles(self.root, self._roles)]
+
+    @cached_property
+    def governors(self) -> list[int | None]:
+        """For each note, the one that it elaborates, counted from 0; None for a structural note."""
+        return [governor for *_, governor in trees.note_roles(self.root, self._roles)]
 
     def reductions(self) -> list[Piece]:
         """The melody level by level: the structural notes alone first, and lastly every note."""

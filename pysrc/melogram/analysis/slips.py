@@ -22,6 +22,9 @@ _SIZES = [(1, 1, 2.3), (1, 2, 2.3), (0, 1, 5.0), (2, 3, 5.5), (2, 4, 5.5), (7, 1
 STEPS = np.array([way * steps for steps, _, _ in _SIZES for way in (-1, 1)])
 SEMITONES = np.array([way * semitones for _, semitones, _ in _SIZES for way in (-1, 1)])
 NAMING_BITS = np.repeat([bits for *_, bits in _SIZES], 2)
+# How far off a like passage may be, in notes; and how much each note round a place counts.
+_FARTHEST = 260
+_NEARNESS = 0.75 ** np.abs(np.arange(-12, 13)) * (np.arange(-12, 13) != 0)
 # How often two voices lie so many semitones apart, before the piece's own habits are counted.
 _CONSONANCE = np.array([6, 0.2, 1, 7, 7, 4, 1, 6, 4, 5, 1.2, 0.3])
 
@@ -108,6 +111,39 @@ def sizes_afresh(search: Search, strings: list[Ints], voice: int, shifts: Ints) 
         moved = np.diff(steps + shifts[column] * (np.arange(len(steps)) == note))
         sizes[note, column] = search(Text.of([*strings[:voice], moved, *strings[voice + 1 :]])).size
     return sizes
+
+
+def by_parallels(line: Piece) -> Floats:
+    """The bits saved if a note is drawn from those on the same beat of like passages in its voice.
+
+    Unlike a rule, a passage need only be alike in most of its notes, in any transposition.
+    """
+    steps, count = line.notes["step"].astype(np.int64), len(line)
+    rhythm = np.nan_to_num(line.notes["beat"]) + 1j * line.notes["duration"]
+    votes, reach = np.zeros(count * 15), len(_NEARNESS) // 2
+    lags = np.arange(1, min(count, _FARTHEST))
+    for some in np.array_split(np.append(lags, -lags), count // 200 + 1):
+        others = np.arange(count) + some[:, None]
+        real = (others >= 0) & (others < count)
+        alike = real & (rhythm.take(others, mode="clip") == rhythm)
+        useful = alike.any(axis=1)
+        real, alike, apart = (
+            real[useful],
+            alike[useful],
+            steps.take(others[useful], mode="clip") - steps,
+        )
+        for shift in range(-4, 5) if useful.any() else ():
+            fits = np.pad(
+                np.where(alike & (apart == shift), 1.3, -0.4) * real, ((0, 0), (reach, reach))
+            )
+            support = np.convolve(fits.ravel(), _NEARNESS, "same").reshape(fits.shape)[
+                :, reach:-reach
+            ]
+            cells = 15 * np.nonzero(alike)[1] + np.clip(apart[alike] - shift, -7, 7) + 7
+            votes += np.bincount(cells, np.exp(support[alike]) * (0.2 if shift else 1), len(votes))
+    table = votes.reshape(count, 15)
+    table = table + 0.01 * table.sum(axis=1, keepdims=True) + 3
+    return np.asarray(np.log2(table[:, STEPS + 7] / table[:, 7:8]))
 
 
 def by_harmony(piece: Piece, line: Piece) -> Floats:

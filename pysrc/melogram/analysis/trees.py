@@ -103,13 +103,14 @@ def collapse(root: Node, roles: Roles) -> None:
         root.children += link.children if plain else [link]
 
 
-def note_roles(root: Node, roles: Roles) -> list[tuple[str, int]]:
-    """Each note's role, and its depth: how many elaborations lie above it, its own included.
+def note_roles(root: Node, roles: Roles) -> list[tuple[str, int, int | None]]:
+    """Each note's role; how many elaborations lie above it, its own included; and its governor.
 
     A constituent's head is the first note that its rule does not add. An elaboration gives its
-    role to the head of each child that it adds.
+    role to the head of each child that it adds, and its own head governs that note.
     """
-    found, nodes, depths = [(STRUCTURAL, 0)] * root.end, [], {root: 0}
+    found: list[tuple[str, int, int | None]] = [(STRUCTURAL, 0, None)] * root.end
+    nodes, depths = [], {root: 0}
     for node, _ in root.walk():
         nodes.append(node)
         depths |= dict.fromkeys(node.children, depths[node] + (node.label in roles))
@@ -120,7 +121,7 @@ def note_roles(root: Node, roles: Roles) -> list[tuple[str, int]]:
         added = [it for at, it in sounding if at == child or (child is None and at > 1)]
         heads[node] = next((heads[it] for _, it in sounding if it not in added), node.begin)
         for each in added:
-            found[heads[each]] = (role, depths[each])
+            found[heads[each]] = (role, depths[each], heads[node])
     return found
 
 

@@ -1,6 +1,7 @@
 """Looking for wrong notes."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from melogram.analysis import held_out
 from melogram.analysis.errors import Detector
 from melogram.api.model import FittedModel
 from melogram.api.session import check_output, corpus_of, with_chords, working
-from melogram.exceptions import MelogramError
+from melogram.exceptions import MelogramError, MelogramWarning
 from melogram.models import catalogue
 from melogram.models.catalogue import ModelName
 from melogram.models.priors import Weights
@@ -25,7 +26,9 @@ from melogram.slg.methods import DEFAULT, METHODS, Search
 if TYPE_CHECKING:
     import pandas as pd
 
-JOINT, TRAINING = "joint", ("essen1000a", "chorales185")
+JOINT = "joint"
+# Every so many pieces of each of these corpora.
+TRAINING = {"oneills": 8, "essen1000a": 1, "chorales185": 1}
 _SUSPECT = "#D55E00"
 
 
@@ -53,7 +56,7 @@ def errors(
     top
         List so many notes of each piece, even if their correction saves nothing.
     train
-        What a probabilistic model learns from; by default, essen1000a and chorales185. A melody
+        What a probabilistic model learns from; by default, some folk tunes and chorales. A melody
         that is being checked is left out of it.
     output
         Write each piece as MusicXML, with its suspects coloured.
@@ -123,9 +126,14 @@ def _detectors(
         return
     model = catalogue.resolve("ppm" if name == JOINT else name, **settings)
     _check_encoding(name, model.encoding.of_notes)
-    melodies = corpus_of(list(TRAINING) if train is None else train, "top")
+    melodies = _usual_melodies() if train is None else corpus_of(train, "top")
     for fitted, pieces in held_out.apart(model, melodies, corpus, "melody"):
         yield (detectors.joint if name == JOINT else detectors.predictor)(fitted), pieces
+
+
+def _usual_melodies() -> Sequence[Piece]:
+    with warnings.catch_warnings(action="ignore", category=MelogramWarning):
+        return [it for name, step in TRAINING.items() for it in corpus_of(name, "top")[::step]]
 
 
 def _check_encoding(name: object, of_notes: bool) -> None:

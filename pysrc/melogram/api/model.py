@@ -125,3 +125,12 @@ class FittedModel:
         method = getattr(self.fitted, "method", "one pass")
         how = f"{method} on {training.notes} notes by {training.unit}{rate}"
         return f"<FittedModel {self.name}: {how}{', not converged' * (not training.converged)}>"
+
+    def _repr_svg_(self) -> str | None:
+        from melogram.render import plots
+
+        if not len(self.switches):
+            return None
+        ax = plots.plot_switches(self)
+        ax.set_title(plots.plain(repr(self).strip("<>")), loc="left", fontsize="small")
+        return plots.content(ax, ".svg").decode()

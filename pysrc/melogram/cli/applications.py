@@ -7,7 +7,7 @@ from typer import Option
 
 import melogram as mg
 from melogram.cli import options
-from melogram.cli.printing import remark, show, show_rows
+from melogram.cli.printing import check_figure, remark, show, show_rows
 from melogram.cli.sources import Scores, check_output
 
 
@@ -79,24 +79,31 @@ def classify(
     top: Annotated[int, Option(help="How many tunes to list for a query.")] = 5,
     voice: options.Voice = "top",
     seed: options.Seed = 0,
+    figure: options.Figure = None,
     style: options.Format = "table",
 ) -> None:
     """Give each tune the label of its nearest neighbour, by compression distance."""
+    check_figure(figure)
     source = scores.pending(sources)
     given: dict[str, Any] = {"viewpoint": viewpoint, "method": method, "transforms": transforms}
     given |= {"voice": voice, "seed": seed} | scores.run
+    distances, known = None, dict[Any, Any]()
     if query:
         show(mg.nearest(scores.pending(query), source, labels, top=top, **given), style)
     elif rows == "distances":
-        show(mg.distances(source, **given), style, index="piece")
+        show(distances := mg.distances(source, **given), style, index="piece")
     else:
         table = mg.classify(source, labels, combine=combine, **given)
+        known = table.set_index("piece")["label"].dropna().to_dict()
         if rows == "tunes":
             show(table, style)
         else:
             show(mg.confusion(table), style, index="label")
         accuracy, count = table.attrs["accuracy"], table["label"].count()
         remark(f"Leave-one-out accuracy: {accuracy:.3f} on {count} labelled tunes.", scores.quiet)
+    if figure:
+        distances = mg.distances(source, **given) if distances is None else distances
+        mg.save_figure(mg.plot_dendrogram(distances, known), figure)
 
 
 def patterns(

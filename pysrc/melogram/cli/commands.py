@@ -39,6 +39,7 @@ for _command in (
     grammars.fit,
     grammars.sample,
     grammars.surprise,
+    grammars.analyse,
     scores.compress,
     applications.patterns,
     applications.errors,

@@ -7,7 +7,7 @@ from typer import Option
 
 import melogram as mg
 from melogram.cli import options
-from melogram.cli.printing import remark, show, show_rows
+from melogram.cli.printing import check_figure, remark, show, show_rows
 from melogram.cli.sources import Scores, check_output
 
 
@@ -27,9 +27,11 @@ def compare(
     voice: options.Voice = "top",
     seed: options.Seed = 0,
     trusted: options.Trusted = False,
+    figure: options.Figure = None,
     style: options.Format = "table",
 ) -> None:
     """Rank models by the bits that each needs for the same melodies."""
+    check_figure(figure)
     table = mg.compare(
         scores.pending(sources),
         model or None,
@@ -39,6 +41,8 @@ def compare(
         **_shared(scores, unit, alpha, voice, seed, trusted),
     )
     show(table, style)
+    if figure:
+        mg.save_figure(mg.plot_comparison(table), figure)
 
 
 def parse(
@@ -61,9 +65,12 @@ def parse(
     voice: options.Voice = "top",
     seed: options.Seed = 0,
     trusted: options.Trusted = False,
+    figure: options.Figure = None,
+    over: options.Over = "notation",
     style: options.Format = "table",
 ) -> None:
     """Parse each phrase into its most probable elaboration trees."""
+    check_figure(figure)
     check_output(reductions, *sources, train, params, model)
     found = mg.parse(
         scores.pending(sources),
@@ -80,6 +87,8 @@ def parse(
         print(found)
     else:
         show(found.table(rows), style)
+    if figure:
+        mg.save_figure(mg.plot_tree(found, over=over), figure)
 
 
 def fit(
@@ -97,9 +106,12 @@ def fit(
     voice: options.Voice = "top",
     seed: options.Seed = 0,
     trusted: options.Trusted = False,
+    figure: options.Figure = None,
+    switch: Annotated[str | None, Option(help="Which switch, or name, to draw.")] = None,
     style: options.Format = "table",
 ) -> None:
     """Learn a model's switches, and show them."""
+    check_figure(figure)
     check_output(output, *sources, model)
     shared = _shared(scores, unit, alpha, voice, seed, trusted)
     fitted = mg.fit(
@@ -113,6 +125,8 @@ def fit(
     if output:
         fitted.save(output)
     show(fitted.switches, style)
+    if figure:
+        mg.save_figure(mg.plot_switches(fitted, switch), figure)
     remark(repr(fitted).strip("<>").removeprefix("FittedModel "), scores.quiet)
 
 
@@ -170,9 +184,11 @@ def surprise(
     voice: options.Voice = "top",
     seed: options.Seed = 0,
     trusted: options.Trusted = False,
+    figure: options.Figure = None,
     style: options.Format = "table",
 ) -> None:
     """Give each note's information content and entropy, from the notes before it."""
+    check_figure(figure)
     table = mg.surprise(
         scores.pending(sources),
         model or None,
@@ -184,6 +200,49 @@ def surprise(
         **_shared(scores, unit, alpha, voice, seed, trusted),
     )
     show(table, style)
+    if figure:
+        mg.save_figure(mg.plot_information(table), figure)
+
+
+def analyse(
+    scores: Scores,
+    sources: options.Sources,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write the report, as one .html page.")
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        Option("--model", "-m", help="The first gives the trees; by default, gilbert2 and ppm."),
+    ] = None,
+    top: Annotated[int, Option(help="How many parses the report offers for each phrase.")] = 3,
+    pieces: Annotated[int, Option(min=0, help="How many scores of a corpus it shows.")] = 8,
+    rows: Annotated[
+        Literal["agreement", "index", "bits", "spans"], Option("--show", help="What to print.")
+    ] = "agreement",
+    train: options.Train = None,
+    transforms: Annotated[bool, Option(help="Let rules be inverted, reversed or varied.")] = True,
+    effort: options.Effort = 1.0,
+    unit: options.Unit = "melody",
+    alpha: options.Alpha = "1",
+    voice: options.Voice = "top",
+    seed: options.Seed = 0,
+    trusted: options.Trusted = False,
+    style: options.Format = "table",
+) -> None:
+    """Show both analyses on the score, and measure where they agree."""
+    study = mg.analyse(
+        scores.pending(sources),
+        model or None,
+        output=output,
+        top=top,
+        pieces=pieces,
+        train=scores.pending(train),
+        transforms=transforms,
+        effort=effort,
+        **_shared(scores, unit, alpha, voice, seed, trusted),
+    )
+    show(getattr(study, {"bits": "note_bits", "spans": "rule_spans"}.get(rows, rows))(), style)
+    remark(f"Wrote {output}" if output else "Add -o report.html to see the score.", scores.quiet)
 
 
 def _shared(scores: Scores, *values: object) -> dict[str, Any]:

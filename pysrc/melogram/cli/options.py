@@ -63,3 +63,5 @@ Transforms = Annotated[
     bool, Option("--transforms", help="Let references be transposed, inverted and so on.")
 ]
 Effort = Annotated[float, Option(help="10 does ten times the work of 1.")]
+Figure = Annotated[Path | None, Option(help="Also draw the result, as .svg, .pdf or .png.")]
+Over = Annotated[Literal["notation", "roll"], Option(help="How a figure shows the notes.")]

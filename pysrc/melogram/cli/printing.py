@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from melogram.render import tables
@@ -30,3 +31,14 @@ def show_rows(rows: Sequence[dict[str, Any]], style: tables.Format) -> None:
 def remark(text: str, quiet: bool) -> None:
     if not quiet:
         print(tables.printable(text), file=sys.stderr)
+
+
+def check_figure(path: Path | None) -> None:
+    """Before any work is done. Figures are drawn with no screen."""
+    if path:
+        import matplotlib
+
+        from melogram.render import plots
+
+        matplotlib.use("agg")
+        plots.check_suffix(path)

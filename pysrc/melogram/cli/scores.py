@@ -7,7 +7,7 @@ from typer import Option
 
 import melogram as mg
 from melogram.cli import options
-from melogram.cli.printing import remark, show, show_rows
+from melogram.cli.printing import check_figure, remark, show, show_rows
 from melogram.cli.sources import Scores, check_output
 
 
@@ -43,17 +43,20 @@ def compress(
     together: Annotated[bool, Option("--together", help="One grammar for all the pieces.")] = False,
     as_bytes: Annotated[bool, Option("--bytes", help="Take any file, byte by byte.")] = False,
     rows: Annotated[
-        Literal["grammar", "motifs", "occurrences", "census"],
-        Option("--show", help="The rules; a list of motifs; each use of each; or local optima."),
+        Literal["grammar", "motifs", "occurrences", "bits", "census"],
+        Option("--show", help="The rules; a list of motifs; each use; bits; or local optima."),
     ] = "grammar",
     output: Annotated[
         Path | None, Option("--output", "-o", help="Save one grammar: .json, .pl or .txt.")
     ] = None,
     voice: options.Voice = "all",
     seed: options.Seed = 0,
+    figure: options.Figure = None,
+    over: options.Over = "roll",
     style: options.Format = "table",
 ) -> None:
     """Find a small straight-line grammar for each piece."""
+    check_figure(figure)
     check_output(output, *sources)
     if as_bytes and (together or rows == "census"):
         raise mg.MelogramError("--together and --show census take scores, not --bytes")
@@ -68,8 +71,10 @@ def compress(
     }
     search |= scores.run
     corpus = [] if as_bytes else scores.load(sources)
-    if (output or rows != "grammar") and len(corpus or sources) > 1 and not together:
-        raise mg.MelogramError("-o and --show take one grammar: name one piece, or add --together")
+    if (output or figure or rows != "grammar") and len(corpus or sources) > 1 and not together:
+        raise mg.MelogramError(
+            "-o, --figure and --show take one grammar: name one piece, or add --together"
+        )
     if as_bytes:
         found = [mg.compress_bytes(source, **search) for source in sources]
     else:
@@ -77,8 +82,10 @@ def compress(
         found = result if isinstance(result, list) else [result]
     if output:
         found[0].save(output)
+    if figure:
+        mg.save_figure(mg.plot_rules(found[0], over=over), figure)
     if rows != "grammar":
-        show(getattr(found[0], rows)(), style)
+        show(getattr(found[0], rows.replace("bits", "note_bits"))(), style)
     elif style != "table":
         show_rows([each.row() for each in found], style)
     elif len(found) == 1:

@@ -89,7 +89,7 @@ def encoding_of(program: Program) -> Encoding:
     declared = [str(terms.symbol_of(fields[0])) for fields in program.declared("viewpoint")]
     if not declared:
         raise GrammarError("say what its terminals are, as in :- viewpoint(interval).")
-    return Encoding.of(program.options.get("viewpoint", declared[0].replace(" ", "")))
+    return Encoding.of(program.options.get("viewpoint", re.sub("[ ']", "", declared[0])))
 
 
 def _probabilistic(program: Program, settings: dict[str, Any]) -> Model:

@@ -10,13 +10,11 @@ from typing import Any, Literal, TextIO
 Format = Literal["table", "csv", "json"]
 Columns = Mapping[str, Sequence[Any]]
 
-_DECIMALS = {
-    **dict.fromkeys(("bits", "opening_bits", "side_bits", "bits_saved"), 1),
-    **dict.fromkeys(("seconds",), 2),
-    **dict.fromkeys(("bits_per_note", "low", "high", "information", "end_information"), 3),
-    **dict.fromkeys(("difference", "difference_low", "difference_high", "entropy", "distance"), 3),
-}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+# Other numbers are shown to three places.
+_DECIMALS = {**dict.fromkeys(("bits", "opening_bits", "side_bits", "bits_saved"), 1), "seconds": 2}
+_IN_FULL = {"onset", "duration", "beat", "symbol", "probability", "posterior", "count", "prior"}
+_IN_FULL |= {"log2_probability", "relative_probability", "parses", "alpha"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def write(columns: Columns, style: Format, out: TextIO) -> None:
@@ -66,17 +64,22 @@ def _csv(columns: Columns, out: TextIO) -> None:
     writer.writerows(zip(*(_cells(it, _csv_cell, "") for it in columns.values()), strict=True))
 
 
+def shown(name: str, values: Sequence[Any]) -> list[str]:
+    """A column's values, as people read them."""
+    spec = f".{_DECIMALS.get(name, 3)}f" if name not in _IN_FULL else ".7g"
+
+    def show(value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return format(value, spec) if isinstance(value, float) else printable(str(value))
+
+    return _cells(values, show, "")
+
+
 def _aligned(columns: Columns, out: TextIO) -> None:
     padded = []
     for name, values in columns.items():
-        spec = f".{_DECIMALS[name]}f" if name in _DECIMALS else ".7g"
-
-        def show(value: Any, spec: str = spec) -> str:
-            if isinstance(value, bool):
-                return "yes" if value else "no"
-            return format(value, spec) if isinstance(value, float) else printable(str(value))
-
-        cells = [printable(name), *_cells(values, show, "")]
+        cells = [printable(name), *shown(name, values)]
         width = max(map(len, cells))
         align = str.ljust if any(isinstance(it, str | bool) for it in values[:1]) else str.rjust
         padded.append([align(cell, width) for cell in cells])

@@ -11,7 +11,7 @@ from melogram.scores import pitch
 from melogram.scores.piece import Piece
 
 # A constituent that most parses lack is marked as doubtful.
-_DOUBTFUL = 0.5
+DOUBTFUL = 0.5
 _GAP = 1
 _CHARACTER, _LINE = 7.3, 40
 
@@ -32,10 +32,14 @@ def _text(node: Node, parse: Parse) -> list[str]:
             node.symbol,
             pitch.name(*parse.melody.notes[["pitch", "step"]][node.begin].tolist()),
         ]
-    # As in the chapter's figures, i(5) is shown as 5.
+    return [node_text(node) + "?" * (node.posterior < DOUBTFUL)]
+
+
+def node_text(node: Node) -> str:
+    """As in the chapter's figures, i(5) under the rule pass is shown as 5:pass."""
     name, bracket, arguments = node.symbol.partition("(")
     shown = arguments[:-1] if bracket and len(name) == 1 else node.symbol
-    return [f"{shown}:{node.label}".rstrip(":") + "?" * (node.posterior < _DOUBTFUL)]
+    return f"{shown}:{node.label}".rstrip(":")
 
 
 def _lay_out(root: Node, parse: Parse) -> tuple[dict[Node, _Box], int]:

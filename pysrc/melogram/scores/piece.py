@@ -68,6 +68,11 @@ class Piece:
     def __repr__(self) -> str:
         return f"<Piece {self.place}: {len(self)} notes in {len(self.voices)} voice(s)>"
 
+    def _repr_svg_(self) -> str:
+        from melogram.render.sheets import excerpt_svg
+
+        return excerpt_svg(self)
+
     @property
     def place(self) -> str:
         """The piece's name for a message, with its phrase if it is one."""
@@ -105,6 +110,14 @@ class Piece:
             [number for number in names if str(number) == wanted]
             or [number for number, name in names.items() if name == wanted]
             or [number for number, name in names.items() if wanted in name.split()]
+        )
+
+    def before(self, time: float) -> "Piece":
+        """The notes that begin no later than some time."""
+        notes = self.notes[self.notes["onset"] <= time]
+        voices = {it: name for it, name in self.voices.items() if it in notes["voice"]}
+        return replace(
+            self, notes=notes, voices=voices, top=self.top if self.top in voices else min(voices)
         )
 
     def places_in(self, fuller: "Piece") -> Ints:

@@ -150,18 +150,18 @@ class _Urn:
 
 
 def send(
-    channel: Channel, grammar: StraightLineGrammar, after_string: Callable[[], None] = lambda: None
+    channel: Channel, grammar: StraightLineGrammar, mark: Callable[[], None] = lambda: None
 ) -> None:
-    """Write a grammar."""
+    """Write a grammar. `mark` is called after the preamble, and after each step of its walk."""
     grammar = grammar.renumbered()
     for number in _alphabet_numbers(grammar.alphabet) + _transform_numbers(grammar):
         channel.gamma(number)
     terminals = len(grammar.alphabet)
     urn = _Urn(channel, terminals, len(grammar.transforms))
     for place, new in grammar.walk():
+        mark()
         if place < 0:
             urn.draw(_END)
-            after_string()
             continue
         symbol = int(grammar.symbols[place])
         urn.draw(_NEW if new else _TERMINALS + symbol)
@@ -169,13 +169,20 @@ def send(
             urn.change(int(grammar.applied[place]))
         if new:
             urn.rule_length(len(grammar.body(symbol - terminals + grammar.strings)))
+    mark()
+
+
+def running_bits(grammar: StraightLineGrammar) -> Floats:
+    """The code's length so far: after the preamble, and after each step of the grammar's walk."""
+    meter, totals = Meter(), []
+    send(meter, grammar, lambda: totals.append(meter.bits))
+    return np.array(totals)
 
 
 def bits_by_string(grammar: StraightLineGrammar) -> Floats:
     """The code's length, by the string that was being sent. The first has the alphabet too."""
-    meter, totals = Meter(), [0.0]
-    send(meter, grammar, lambda: totals.append(meter.bits))
-    return np.diff(totals)
+    ends = np.array([place < 0 for place, _ in grammar.walk()])
+    return np.asarray(np.diff(running_bits(grammar)[1:][ends], prepend=0.0))
 
 
 def receive(channel: Channel, strings: int, own: Sequence[Transform] = ()) -> StraightLineGrammar:

@@ -60,17 +60,22 @@ class StraightLineGrammar:
     def body(self, index: int) -> Ints:
         return self.symbols[self.first[index] : self.first[index + 1]]
 
+    def upwards(self) -> list[int]:
+        """The bodies, each after those of the rules that it uses."""
+        terminals, symbols = len(self.alphabet), self.symbols.tolist()
+        below = {
+            body: {it - terminals + self.strings for it in symbols[low:high] if it >= terminals}
+            for body, (low, high) in enumerate(pairwise(self.first.tolist()))
+        }
+        return list(TopologicalSorter(below).static_order())
+
     def words(self, edits: Edits | None = None) -> list[list[int]]:
         """What each body expands to: the strings, and then the rules, some perhaps edited."""
         terminals, values = len(self.alphabet), self.alphabet.tolist()
         first, symbols, applied = self.first.tolist(), self.symbols.tolist(), self.applied.tolist()
-        below = {
-            body: {it - terminals + self.strings for it in symbols[low:high] if it >= terminals}
-            for body, (low, high) in enumerate(pairwise(first))
-        }
-        words: list[list[int]] = [[] for _ in below]
+        words: list[list[int]] = [[] for _ in first[1:]]
         written = 0
-        for body in TopologicalSorter(below).static_order():
+        for body in self.upwards():
             for place in range(first[body], first[body + 1]):
                 symbol, change = symbols[place], applied[place]
                 part = (

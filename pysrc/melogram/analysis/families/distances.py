@@ -39,7 +39,7 @@ class Measure:
         return f"{self.method} {name}".strip()
 
 
-DEFAULT = [Measure(ALIGN), Measure("zz", "scale-degree+beat-strength"), Measure("zz", "interval")]
+DEFAULT = [Measure(ALIGN), Measure("zz", "interval"), Measure("zz", "scale-degree")]
 
 
 def measures(
