@@ -41,7 +41,7 @@ def fugue(data):
     print(f"BWV 889: {shown(mg.compress(piece))}; zz {shown(mg.compress(piece, method='zz'))}")
     found = [mg.compress(piece, transforms=True, seed=seed) for seed in range(4)]
     print("with transforms, seeds 0-3:", ", ".join(map(shown, found)), flush=True)
-    print("nested zz:", shown(mg.compress(piece, method="zz", transforms=True)), flush=True)
+    print("nested zz:", shown(mg.compress(piece, method="zz-nested", transforms=True)), flush=True)
 
 
 def shrinking(name, corpus, effort):

@@ -173,7 +173,7 @@ def test_the_worked_examples_of_the_thesis():
     assert mice.size == mice.lower_bound == 31
     example = b"abcdabcddcbaefghefghhgfe"
     assert mg.compress_bytes(example, method="zz").size == 23
-    assert mg.compress_bytes(example, method="zz", transforms=["reverse"]).size == 21
+    assert mg.compress_bytes(example, method="zz-nested", transforms=["reverse"]).size == 21
     assert mg.compress_bytes(example, transforms=True).size == 19
     vector = [0, 0, 0, -2, 1, 1, 1, -4, 1, 2, 0, 0, -1, 1, 0, 1, 0, 0, 0, 1, 0]
     assert len(baselines.lzw_codes(text_of([vector]))) == 15

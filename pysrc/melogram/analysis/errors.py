@@ -20,7 +20,7 @@ COLUMNS = ["piece", "voice", "rank", "note", "bar", "beat", "pitch", "suggestion
 COLUMNS += ["name", "suggested_name"]
 
 # What each kind of evidence is worth in bits: a model's bit, a grammar's symbol, a bit from like
-# passages and one from harmony, and needing no accidental. docs/errors.md says how they were fitted.
+# passages and one from harmony, and needing no accidental. docs/errors.md says how they were set.
 _WEIGHTS = (0.68, 0.45, 0.72, 0.71, 2.0)
 _BIAS = 2.0
 # A wrong note makes so many on each side of it look wrong too.

@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _OPTIONS = {
     **dict.fromkeys(("header", "footer"), "none"),
     **dict.fromkeys((f"pageMargin{it}" for it in ("Left", "Right", "Top", "Bottom")), 0),
-    **dict.fromkeys(("adjustPageHeight", "svgRemoveXlink", "svgFormatRaw"), True),
+    **dict.fromkeys(("adjustPageHeight", "svgRemoveXlink", "svgFormatRaw", "breaksNoWidow"), True),
     "systemMaxPerPage": 1,
     "pageHeight": 60_000,
     "spacingStaff": 48,

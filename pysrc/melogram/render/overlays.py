@@ -137,7 +137,7 @@ def brackets(found: Sequence[Bracket], notes: Ints, places: Places) -> dict[int,
             path = f"M{low:.1f} {y - 4 * (at == start[0])}V{y}H{high:.1f}v{-4 * (at == end[0])}"
             whole = f"{bracket.name} {bracket.transform}".strip()
             texts = [whole, bracket.name + "*" * bool(bracket.transform)]
-            shapes = [Line(path, 1.6, colour), *_fitting(texts, low + 5, high - 5, y + 9.5, INK)]
+            shapes = [Line(path, 1.6, colour), *_fitting(texts, low + 6, high - 6, y + 9.5, INK)]
             groups[at].append(Group(shapes, "rule", data, whole))
     return {at: Band(len(lanes[at]) * _LANE + 2, groups[at]) for at in groups}
 

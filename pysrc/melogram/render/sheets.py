@@ -94,7 +94,7 @@ class Sheet:
                 place(band.groups, y)
             if staff := staves.get(voice):
                 if len(self.drawn.voices) > 1:
-                    name = name or f"voice {voice}"
+                    name = name if name.partition("/")[0] else f"voice {voice}"
                     short = name if len(name) <= 11 else name[:10] + "…"
                     label = Label(short, MARGIN - 5, staff.middle + 3, 9, FAINT, "end")
                     place([Group([label], title=name)], y - staff.top)

@@ -28,7 +28,7 @@ def census(text: Text) -> Counter[int]:
         wanted = np.zeros(len(gains), np.bool_)
         wanted[list(rules)] = True
         lattice = with_room(selections.move_to(lattice, selection, wanted, selection.active))
-        selections.survey(lattice, selection, gains, 1)
+        selections.survey(lattice, selection, np.arange(len(gains)), gains, 1)
         if not len(moves := np.flatnonzero(gains > 0)):
             sizes[size] += 1
         for rule in moves.tolist():

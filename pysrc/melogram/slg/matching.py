@@ -142,7 +142,9 @@ def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[
         return one, other, wrapped(target[other, 0] - sign * source[one, 0])
 
     def rows(*columns: Ints | int) -> Ints:
-        table = np.column_stack(np.broadcast_arrays(*columns))
+        table = np.empty((np.size(columns[1]), len(columns)), np.int64)
+        for at, column in enumerate(columns):
+            table[:, at] = column
         return np.asarray(table[(table[:, 0] != table[:, 2]) | (table[:, 1] != table[:, 3])])
 
     for backwards in (0, 1) if "reverse" in kinds else (0,):
@@ -166,34 +168,30 @@ def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[
         yield rows(length, word[one], length, word[other], *code)
     if not kinds & set(EDITS) or length * values.size > _EDIT_WORK:
         return
-    # Near either end, an edit is no better than a shorter rule.
-    for index in range(_MARGIN, length - _MARGIN):
-        gapped = np.delete(values, index, axis=1)
-        if "substitute" in kinds:
-            one, other, offset = join(gapped, gapped)
-            new = wrapped(values[other, index] - offset)
-            one, other, offset, new = np.array([one, other, offset, new])[
-                :, new != values[one, index]
-            ]
-            yield rows(
-                length, one, length, other, _KINDS.index("substitute"), index, new, 0, 1, offset
-            )
-        if kinds & {"insert", "delete"}:
-            long, short, offset = join(gapped, words[length - 1].values)
-        if "delete" in kinds:
-            yield rows(
-                length, long, length - 1, short, _KINDS.index("delete"), index, 0, 0, 1, offset
-            )
-        if "insert" in kinds:
-            code = (
-                _KINDS.index("insert"),
-                index,
-                wrapped(values[long, index] + offset),
-                0,
-                1,
-                wrapped(-offset),
-            )
-            yield rows(length - 1, short, length, long, *code)
+    # Every word's hash with each symbol left out. Near an end, a shorter rule does as well.
+    slides, indices = "translate" in kinds, np.arange(_MARGIN, length - _MARGIN)
+    shapes = wrapped(values - values[:, :1] * slides)
+    before = np.cumsum(shapes * _PRIMES[:length], axis=1)
+    after = np.cumsum((shapes[:, 1:] * _PRIMES[: length - 1])[:, ::-1], axis=1)[:, ::-1]
+    gapped = before[:, indices - 1] + after[:, indices]
+    if "substitute" in kinds:
+        keys = (gapped + indices * _PRIMES[-1]).ravel()
+        ordered = np.sort(keys)
+        shared = np.flatnonzero(np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]]))
+        (one, other), (at, _) = np.divmod(shared[np.array(_pairs(keys[shared], keys[shared]))], len(indices))
+        offset = wrapped(values[other, 0] - values[one, 0])
+        edit = (_KINDS.index("substitute"), indices[at], wrapped(values[other, indices[at]] - offset))
+        yield rows(length, one, length, other, *edit, 0, 1, offset)
+    if kinds & {"insert", "delete"}:
+        briefer = words[length - 1].values
+        cell, short = _pairs(gapped.ravel(), _hash(wrapped(briefer - briefer[:, :1] * slides)))
+        long, index = cell // len(indices), indices[cell % len(indices)]
+        offset = wrapped(briefer[short, 0] - values[long, 0])
+    if "delete" in kinds:
+        yield rows(length, long, length - 1, short, _KINDS.index("delete"), index, 0, 0, 1, offset)
+    if "insert" in kinds:
+        edit = (_KINDS.index("insert"), index, wrapped(values[long, index] + offset))
+        yield rows(length - 1, short, length, long, *edit, 0, 1, wrapped(-offset))
 
 
 def _own_rows(words: dict[int, _Words], allowed: Allowed) -> list[Ints]:

@@ -37,8 +37,8 @@ class Search:
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise MelogramError(unknown("method", self.method, METHODS))
-        if self.allowed and self.method not in ("anneal", "zz"):
-            raise MelogramError(f"transforms need the method anneal or zz, not {self.method}")
+        if self.allowed and self.method not in ("anneal", "zz", "zz-nested"):
+            raise MelogramError(f"transforms need the method anneal, zz or zz-nested, not {self.method}")
         if not (0 < self.effort <= MAX_EFFORT and self.seed >= 0):
             raise MelogramError(
                 f"effort must be above 0 and at most {MAX_EFFORT:,}, and seed 0 or more"
@@ -62,7 +62,9 @@ def _irr(text: Text, search: Search) -> Found:
 
 def _zigzag(text: Text, search: Search) -> Found:
     if search.allowed:
-        return _found(_module("nested").nested_zigzag(text, search.allowed))
+        nested = _module("nested")
+        find = nested.warm_zigzag if search.method == "zz" else nested.nested_zigzag
+        return _found(find(text, search.allowed))
     return _found(_module("zigzag").zigzag(text))
 
 
@@ -73,6 +75,7 @@ METHODS: dict[str, Callable[[Text, Search], Found]] = {
     "bits": lambda text, _: _found(_module("fewest_bits").fewest_bits(text)),
     "exact": lambda text, it: _found(*_module("exact").exact(text, it.effort, it.seed)),
     "zz": _zigzag,
+    "zz-nested": _zigzag,
     "irr-mc": _irr,
     "irr-ml": _irr,
     "irr-mf": _irr,

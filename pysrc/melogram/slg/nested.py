@@ -1,21 +1,22 @@
-"""The thesis's nested ZZ (6.5.1): a whole ZZ over rules for each step of one over transforms."""
+"""ZZ with transforms: a ZZ over rules for each step of one over transforms (Humphreys, 6.5.1)."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from melogram import runtime
-from melogram.arrays import Bools
+from melogram.arrays import Bools, Ints
 from melogram.slg import selection as selections
 from melogram.slg.grammar import StraightLineGrammar
-from melogram.slg.lattice import with_room
+from melogram.slg.lattice import Lattice, with_room
 from melogram.slg.matching import Allowed, Matches, find_matches
+from melogram.slg.selection import Selection
 from melogram.slg.text import Text
 from melogram.slg.zigzag import zigzag
 
 
 def nested_zigzag(text: Text, allowed: Allowed) -> StraightLineGrammar:
-    """Never larger than ZZ's grammar with no transform."""
+    """As in the thesis, each search over rules begins with none."""
     matches = find_matches(text, allowed)
     active, best = np.zeros(len(matches.transforms), np.bool_), zigzag(text)
 
@@ -46,17 +47,63 @@ def _zig_and_zag(step: Callable[[bool], bool]) -> None:
 def _rules_for(text: Text, matches: Matches, active: Bools) -> StraightLineGrammar:
     lattice, selection = selections.begin(text, matches)
     selection.active[:] = active
-    gains = np.zeros_like(selection.members)
+    lattice, _ = _settle(lattice, selection, np.arange(len(selection.members)))
+    return selections.read(lattice, selection, text, matches)
+
+
+def _settle(
+    lattice: Lattice, selection: Selection, hopeful: Ints, *, lazily: bool = False
+) -> tuple[Lattice, int]:
+    """ZZ from where the lattice stands, adding only `hopeful` rules. Also gives the gain.
+
+    `lazily`, a rule that would gain nothing is not looked at again.
+    """
+    total = 0
 
     def step(adding: bool) -> bool:
-        nonlocal lattice
+        nonlocal lattice, hopeful, total
         runtime.checkpoint()
-        lattice = with_room(lattice)
-        selections.survey(lattice, selection, gains, 1)
-        gains[lattice.chosen[: len(gains)] == adding] = 0
+        lattice, chosen = with_room(lattice), lattice.chosen[: len(selection.members)]
+        rules = hopeful[~chosen[hopeful]] if adding else np.flatnonzero(chosen)
+        if not len(rules):
+            return False
+        selections.survey(lattice, selection, rules, gains := np.zeros_like(rules), 1)
+        hopeful = rules[gains > 0] if adding and lazily else hopeful
         if gains.max() > 0:
-            selections.flip_rule(lattice, selection, int(gains.argmax()))
+            total += selections.flip_rule(lattice, selection, int(rules[gains.argmax()]))
         return bool(gains.max() > 0)
 
     _zig_and_zag(step)
-    return selections.read(lattice, selection, text, matches)
+    return lattice, total
+
+
+def warm_zigzag(text: Text, allowed: Allowed) -> StraightLineGrammar:
+    """Each search over rules goes on from the last, and adds only rules that its transform joins.
+
+    The result is never larger than ZZ's grammar with no transform.
+    """
+    plain, matches = zigzag(text), find_matches(text, allowed)
+    if not matches.transforms:
+        return plain
+    lattice, selection = selections.begin(text, matches)
+    every, (source, transform, _) = np.arange(len(selection.members)), matches.links.T
+    lattice, _ = _settle(lattice, selection, every, lazily=True)
+    joined = [np.unique(source[transform == it]) for it in range(len(matches.transforms))]
+
+    def flip(which: int) -> int:
+        nonlocal lattice
+        gain = selections.flip_transform(lattice, selection, which)
+        lattice, more = _settle(lattice, selection, joined[which], lazily=True)
+        return gain + more
+
+    # A transform's gain is worked out again only while its last one is the best.
+    gains = np.full(len(joined), np.inf)
+    while gains[best := int(gains.argmax())] > 0:
+        before = lattice.chosen[: len(every)].copy(), selection.active.copy()
+        gains[best] = flip(best)
+        if gains[best] > 0 and gains.argmax() == best:
+            gains[best] = 0
+        else:
+            lattice = selections.move_to(lattice, selection, *before)
+    lattice, _ = _settle(lattice, selection, every, lazily=True)
+    return min(plain, selections.read(lattice, selection, text, matches), key=lambda it: it.size)

@@ -178,11 +178,11 @@ def _flip_all(lattice: Lattice, selection: Selection, rules: Ints) -> int:
 
 
 @bare_kernel
-def survey(lattice: Lattice, selection: Selection, gains: Ints, needed: int) -> None:
-    """`gain_of` for every rule. The lattice must have room, and still has afterwards."""
+def survey(lattice: Lattice, selection: Selection, rules: Ints, gains: Ints, needed: int) -> None:
+    """`gain_of` for some rules. The lattice must have room, and still has afterwards."""
     used = lattice.tally[SLOTS_USED]
-    for rule in range(len(gains)):
+    for at, rule in enumerate(rules):
         had_slots = lattice.slot[rule] != 0
-        gains[rule] = gain_of(lattice, selection, rule, needed)
+        gains[at] = gain_of(lattice, selection, rule, needed)
         if not had_slots:
             lattice.slot[rule], lattice.tally[SLOTS_USED] = 0, used
