@@ -1,4 +1,4 @@
-"""Public annotations of patterns."""
+"""The subjects of twelve fugues, as David Meredith encoded them from Algomus's analyses."""
 
 import re
 
@@ -6,24 +6,6 @@ import numpy as np
 
 import melogram as mg
 from melogram.analysis.patterns.exchange import points
-
-# The sets that MIREX uses for the polyphonic task.
-_ANNOTATORS = ["barlowAndMorgensternRevised", "bruhn", "schoenberg", "sectionalRepetitions"]
-_ANNOTATORS += ["tomCollins"]
-
-
-def jkupdd(data):
-    """Each piece's name, folder and patterns: lists of occurrences, of onsets and pitches."""
-    for folder in sorted(data.glob("jkupdd/groundTruth/*/polyphonic")):
-        patterns = [
-            [
-                np.loadtxt(path, delimiter=",").tolist()
-                for path in sorted(pattern.glob("occurrences/csv/*.csv"))
-            ]
-            for annotator in _ANNOTATORS
-            for pattern in sorted(folder.glob(f"repeatedPatterns/{annotator}/*"))
-        ]
-        yield folder.parent.name, folder / "kern", patterns
 
 
 def _points(path):

@@ -2,14 +2,13 @@
 
 import sys
 import warnings
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import melogram as mg
-from melogram.analysis.slips import sizes_afresh
-from melogram.scores import pitch
+from melogram.analysis.errors import Recipe
+from melogram.analysis.trials import WAYS, Trial, moved
 from melogram.slg.methods import Search
 from melogram.slg.repeats import find_repeats
 from melogram.slg.text import Text
@@ -19,81 +18,31 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from oracles.plain_zz import plain_zz
 
 COMPRESSORS = ["zz", "irr-mc", "lzw", "bwt", "gzip"]
-STEP = np.array([-1, 1])
-
-
-def moved(piece, notes, ways):
-    """The piece with some notes of its top voice a line or a space away."""
-    table = piece.notes.copy()
-    places = np.flatnonzero(table["voice"] == piece.top)[notes]
-    table["step"][places] += ways
-    steps, sharps = (table[it][places].astype(np.int64) for it in ("step", "sharps"))
-    table["pitch"][places] = pitch.in_signature(steps, sharps)
-    return replace(piece, notes=table)
-
-
-def strings(piece):
-    return [np.diff(piece.melody.notes["step"]).astype(np.int64)]
 
 
 def size(method, piece):
-    return Search(method)(Text.of(strings(piece))).size
+    return Search(method)(Text.of([np.diff(piece.melody.notes["step"]).astype(np.int64)])).size
 
 
-def spoiled(pieces, random):
-    """Each piece with one wrong note, which note that is, and the step that puts it right."""
-    for piece in pieces:
-        note, way = random.integers(len(piece.melody)), random.choice(STEP)
-        yield moved(piece, [note], way), note, -way
+def growth(pieces, random):
+    """The thesis's second experiment."""
 
-
-def responses(pieces, random):
     def worn(piece, share):
         notes = random.permutation(len(piece.melody))[: max(round(share * len(piece.melody)), 1)]
-        return moved(piece, notes, random.choice(STEP, len(notes)))
+        return moved(piece, notes, random.choice(WAYS, len(notes)))
 
     for method in COMPRESSORS:
-        grew = [
-            size(method, wrong) > size(method, piece)
-            for piece in pieces
-            for wrong, _, _ in spoiled([piece] * 10, random)
+        ratios = [
+            np.mean([size(method, worn(it, share)) / size(method, it) for it in pieces])
+            for share in (0.05, 0.1, 0.25, 0.5)
         ]
-        ratios = []
-        for share in (0.05, 0.1, 0.25, 0.5):
-            ratios.append(
-                np.mean([size(method, worn(it, share)) / size(method, it) for it in pieces])
-            )
-        recall = np.mean(grew)
-        print(
-            f"  {method}: one error, F {2 * recall / (1 + recall):.2f}; growth", np.round(ratios, 2)
-        )
+        print(f"  {method}, size with 5, 10, 25 and 50% wrong:", np.round(ratios, 2), flush=True)
 
 
-def afresh(method, trials):
-    """The thesis's method: an alarm is any step that a new search makes smaller."""
-    measures = []
-    for wrong, note, way in trials:
-        alarms = sizes_afresh(Search(method), strings(wrong), 0, STEP) < size(method, wrong)
-        measures.append(2 * alarms[note, int(way > 0)] / (alarms.sum() + 1))
-    print(f"  {method}, a new search for each step: F {np.mean(measures):.3f}", flush=True)
-
-
-def detect(model, trials, clean, **options):
-    """A hit names the note and its pitch. F is the mean over the pieces, as in the thesis."""
-    wrong = mg.Corpus(piece for piece, _, _ in trials)
-    options |= {"progress": False}
-    alarms, ranked = (mg.errors(wrong, model, top=top, **options) for top in (None, 3))
-    figures = []
-    for (piece, note, _), right in zip(trials, clean, strict=True):
-        own, first = (it[it["piece"] == piece.name] for it in (alarms, ranked))
-        hit = ((own["note"] == note + 1) & (own["suggestion"] == right.melody.pitches[note])).any()
-        found = [(it["note"][:n] == note + 1).any() for it, n in ((own, 1), (first, 1), (first, 3))]
-        figures.append([2 * hit / (len(own) + 1), *found])
-    false = len(mg.errors(mg.Corpus(clean), model, **options)) / len(clean)
+def report_means(what, rows):
     print(
-        "  {}: F {:.3f}; first alarm {:.2f}; top 1 {:.2f}; top 3 {:.2f}; clean {:.2f}".format(
-            model or "default", *np.mean(figures, axis=0), false
-        ),
+        f"  {what}:",
+        {key: round(float(np.mean([it[key] for it in rows])), 3) for key in rows[0]},
         flush=True,
     )
 
@@ -101,24 +50,24 @@ def detect(model, trials, clean, **options):
 def accuracy():
     # The detector's weights were fitted on the odd chorales, essen1000a and oneills.
     chorales = list(mg.load("chorales185"))
-    apart = {"train": mg.Corpus([*mg.load("essen1000a"), *chorales[1::2]])}
+    apart = [it.melody for it in (*mg.load("essen1000a"), *chorales[1::2])]
     sets = {
-        "chorales": (chorales[::2], apart),
-        "chorale melodies alone": ([it.melody for it in chorales[::2]], apart),
-        "essen1000b": (list(mg.load("essen1000b"))[::5], {}),
-        "ryans": (list(mg.load("ryans"))[::5], {}),
+        "chorales": (chorales[::2], apart, 3),
+        "chorale melodies alone": ([it.melody for it in chorales[::2]], apart, 3),
+        "essen1000b": (mg.load("essen1000b")[::5], None, 1),
+        "ryans": (mg.load("ryans")[::5], None, 1),
     }
-    for name, (pieces, options) in sets.items():
-        random = np.random.default_rng(0)
-        trials = list(spoiled(pieces, random))
-        print(f"{name}, {len(pieces)} pieces")
-        for model in (None, "ppm"):
-            detect(model, trials, pieces, **options)
-        detect("zz", trials, pieces)
-        if name != "chorale melodies alone":
+    for name, (pieces, train, seeds) in sets.items():
+        trials = [Trial.of(piece, seed) for piece in pieces for seed in range(seeds)]
+        print(f"{name}, {len(trials)} trials")
+        for model in ("joint", "ppm", "zz"):
+            recipe = Recipe.of(model, seed=0)
+            detector = recipe.trained(recipe.melodies(None if model == "zz" else train))
+            report_means(model, [trial.by_detector(detector) for trial in trials])
+        if "alone" not in name:
             for method in COMPRESSORS:
-                afresh(method, trials)
-            responses(pieces, random)
+                report_means(f"{method} afresh", [it.afresh(Search(method)) for it in trials])
+            growth(pieces, np.random.default_rng(0))
 
 
 def speed(data):

@@ -3,7 +3,7 @@
 import numpy as np
 
 import melogram as mg
-from annotations import fugues, jkupdd
+from annotations import fugues
 from melogram.analysis.patterns.scoring import score
 from timing import best_of, data_folder
 
@@ -13,7 +13,8 @@ MEASURES = ("establishment_f1", "occurrence_f1", "three_layer_f1", "jaccard")
 
 def collins(data):
     figures = []
-    for name, folder, truth in jkupdd(data):
+    for truth in sorted(data.glob("jkupdd/groundTruth/*/polyphonic")):
+        name, folder = truth.parent.name, truth / "kern"
         seconds, found = best_of(2, lambda folder=folder: mg.patterns(folder))
         print(name, {it: round(found.score(truth)[it], 3) for it in MEASURES}, f"{seconds:.2f} s")
         scores = [mg.patterns(folder, min_share=share).score(truth) for share in SHARES]

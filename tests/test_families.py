@@ -53,7 +53,7 @@ def test_the_distance_by_ppm():
         for string in strings:
             for at, symbol in enumerate(string):
                 context = (*string[:at][::-1], -1, -1, -1)[:3]
-                total -= math.log2(probability(events, context, symbol, "c", True, 3))
+                total -= math.log2(probability(events, context, symbol, "c", True, 128))
                 events.append((context, symbol))
         return total
 

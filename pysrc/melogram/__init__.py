@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from melogram.api.parsing import parse as parse
     from melogram.api.parsing import save as save
     from melogram.api.predicting import surprise as surprise
+    from melogram.api.running import dry_run as dry_run
+    from melogram.api.running import run as run
     from melogram.api.scores import corpora as corpora
     from melogram.api.scores import load as load
     from melogram.api.scores import notes as notes
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
     from melogram.exceptions import MelogramWarning as MelogramWarning
     from melogram.exceptions import PrologMissingError as PrologMissingError
     from melogram.exceptions import ScoreError as ScoreError
+    from melogram.experiments.results import Results as Results
     from melogram.render.figures import plot_rules as plot_rules
     from melogram.render.figures import plot_tree as plot_tree
     from melogram.render.plots import plot_comparison as plot_comparison
@@ -74,7 +77,9 @@ _HOMES = {
     "api.motifs": "edit patterns",
     "api.parsing": "Analyses parse save",
     "api.predicting": "surprise",
+    "api.running": "dry_run run",
     "api.scores": "corpora load notes symbols",
+    "experiments.results": "Results",
     "render.figures": "plot_rules plot_tree",
     "render.plots": "plot_comparison plot_dendrogram plot_information plot_switches save_figure",
     "exceptions": "GrammarError LimitError MelogramError MelogramWarning "

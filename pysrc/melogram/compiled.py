@@ -40,7 +40,11 @@ def bare_kernel(function: Function) -> Function:
 
 
 def vector_kernel(function: Function) -> Function:
-    """A kernel whose sums may be regrouped, so that its loops vectorise."""
+    """A kernel whose sums may be regrouped, so that its loops vectorise.
+
+    Call it from Python alone. A kernel that called it would group the sums in one way when newly
+    compiled and in another when cached, and the last digits of its results would differ.
+    """
     return _cached(function, fastmath={"reassoc", "contract"})
 
 

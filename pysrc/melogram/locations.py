@@ -9,6 +9,7 @@ _DATA = Path(__file__).parent / "_data"
 PROLOG = _DATA / "prolog"
 MODELS = _DATA / "models"
 CORPORA = _DATA / "corpora"
+EXPERIMENTS = _DATA / "experiments"
 
 
 def cache_folder() -> Path:

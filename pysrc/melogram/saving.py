@@ -25,6 +25,13 @@ def write(path: Path, content: bytes) -> None:
         raise MelogramError(f"{path}: cannot write it: {error.strerror}") from None
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MelogramError(f"{path}: cannot make it: {error.strerror}") from None
+
+
 def stored(kind: str, version: int, /, **fields: Any) -> str:
     """JSON with a field on each line, after its format and version."""
     fields = {"format": kind, "version": version} | fields

@@ -61,9 +61,8 @@ def compare(
         )
     rows = sorted((row for row in results if isinstance(row, dict)), key=lambda row: row["bits"])
     shares = [row.pop("shares") for row in rows]
-    for row, interval in zip(
-        rows, held_out.intervals(coded, shares, seed) if splits else (), strict=False
-    ):
+    intervals = held_out.intervals(held_out.by_piece(coded, shares)[1], seed) if splits else []
+    for row, interval in zip(rows, intervals, strict=False):
         row |= {"difference": row["bits_per_note"] - rows[0]["bits_per_note"]} | interval
     counts = {"pieces": len({it.name for it in coded.melodies}), "skipped": skipped + len(lost)}
     return [row | counts | {"unit": unit} for row in rows]

@@ -1,21 +1,28 @@
 """Wrong notes: detectors, and the suspects that they name."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from melogram.analysis import slips
 from melogram.analysis.slips import NAMING_BITS, STEPS, Corrections
 from melogram.arrays import Floats
-from melogram.models.base import Trained
-from melogram.scores import pitch
+from melogram.exceptions import MelogramError, MelogramWarning
+from melogram.models import catalogue
+from melogram.models.base import Model, Trained
+from melogram.models.message import Melody, Message
+from melogram.models.sentences import Encoding
+from melogram.scores import loading, pitch
 from melogram.scores.piece import Piece
-from melogram.slg.methods import Search
+from melogram.slg.methods import DEFAULT, METHODS, Search
 
-# For each of some voices of a piece, the bits that each correction of each note saves.
-Detector = Callable[[Piece, list[Piece]], list[Floats]]
+JOINT = "joint"
+NO_TRAINING = "train is for a probabilistic model that is not yet fitted"
+# What a model learns from by default: every so many pieces of each of these corpora.
+_TRAINING = {"oneills": 8, "essen1000a": 1, "chorales185": 1}
 COLUMNS = ["piece", "voice", "rank", "note", "bar", "beat", "pitch", "suggestion", "bits_saved"]
 COLUMNS += ["name", "suggested_name"]
 
@@ -25,6 +32,51 @@ _WEIGHTS = (0.68, 0.45, 0.72, 0.71, 2.0)
 _BIAS = 2.0
 # A wrong note makes so many on each side of it look wrong too.
 _SHADOW = 2
+
+
+class Detector(NamedTuple):
+    """`savings` gives, for some voices of a piece, the bits that each correction saves.
+
+    A suspect hides so many notes on each side of it, its `shadow`.
+    """
+
+    savings: Callable[[Piece, list[Piece]], list[Floats]]
+    shadow: int
+
+
+class Recipe(NamedTuple):
+    """A detector as a user names it, before it is trained."""
+
+    name: str
+    model: Model | Search
+
+    @classmethod
+    def of(cls, given: str, *, seed: int, **settings: Any) -> "Recipe":
+        if (name := given.strip().lower()) in (*METHODS, "slg"):
+            return cls(name, Search(DEFAULT if name == "slg" else name, seed=seed))
+        model = catalogue.resolve("ppm" if name == JOINT else given, seed=seed, **settings)
+        check_encoding(given, model.encoding)
+        return cls(name, model)
+
+    def melodies(self, train: Sequence[Piece] | None) -> Sequence[Piece]:
+        """What it learns from, given what the user asked for."""
+        if isinstance(self.model, Search) and train is not None:
+            raise MelogramError(NO_TRAINING)
+        if isinstance(self.model, Search) or train is not None:
+            return train or ()
+        with warnings.catch_warnings(action="ignore", category=MelogramWarning):
+            corpora = (loading.load(name, voice="top")[::step] for name, step in _TRAINING.items())
+            return [piece for corpus in corpora for piece in corpus]
+
+    def trained(self, melodies: Sequence[Melody]) -> Detector:
+        if isinstance(self.model, Search):
+            return compressor(self.model)
+        return (joint if self.name == JOINT else predictor)(self.model.fit(Message.of(melodies)))
+
+
+def check_encoding(name: str, encoding: Encoding) -> None:
+    if not encoding.of_notes:
+        raise MelogramError(f"{name} is a grammar of symbols, and cannot check notes")
 
 
 def _erratum(line: Piece) -> Floats:
@@ -45,12 +97,16 @@ def compressor(search: Search) -> Detector:
             for line, fits in zip(lines, plain, strict=True)
         ]
 
-    return detect
+    return Detector(detect, 0)
 
 
 def predictor(model: Trained) -> Detector:
     """A note is suspect if the corrected voice and an erratum take fewer bits than the voice."""
-    return lambda piece, lines: [slips.by_model(model, piece, it) - _erratum(it) for it in lines]
+
+    def detect(piece: Piece, lines: list[Piece]) -> list[Floats]:
+        return [slips.by_model(model, piece, line) - _erratum(line) for line in lines]
+
+    return Detector(detect, _SHADOW)
 
 
 def joint(model: Trained) -> Detector:
@@ -70,25 +126,22 @@ def joint(model: Trained) -> Detector:
             found.append(weighed + _BIAS - _erratum(line))
         return found
 
-    return detect
+    return Detector(detect, _SHADOW)
 
 
 def suspects(
-    piece: Piece, lines: list[Piece], detector: Detector, top: int | None, *, shadow: bool
+    piece: Piece, lines: list[Piece], detector: Detector, top: int | None
 ) -> list[dict[str, Any]]:
-    """A row for each note whose best correction saves bits; or for the `top` most suspect.
-
-    With `shadow`, a note is passed over if it is next to one that is more suspect.
-    """
+    """A row for each note whose best correction saves bits; or for the `top` most suspect."""
     found: list[tuple[float, Piece, int, int, int]] = []
-    for line, saved in zip(lines, detector(piece, lines), strict=True):
+    for line, saved in zip(lines, detector.savings(piece, lines), strict=True):
         corrections = Corrections.of(line)
         saved = np.where(corrections.pitches >= 0, saved, -np.inf)
         best, column = saved.max(axis=1), saved.argmax(axis=1)
         free = best > (0 if top is None else -np.inf)
         for note in np.argsort(-best, kind="stable")[: free.sum()].tolist():
             if free[note]:
-                free[max(note - _SHADOW, 0) : note + _SHADOW + 1] &= not shadow
+                free[max(note - detector.shadow, 0) : note + detector.shadow + 1] = False
                 midi, step = (int(it[note, column[note]]) for it in corrections)
                 found.append((float(best[note]), line, note, midi, step))
     found.sort(key=lambda suspect: -suspect[0])

@@ -8,8 +8,8 @@ import numpy as np
 from melogram import runtime
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError
-from melogram.models.base import CodeLength, Model, Trained
-from melogram.models.message import Melody, Message, Unit
+from melogram.models.base import CodeLength, Model
+from melogram.models.message import Melody, Message
 from melogram.scores.piece import Piece
 
 Splits = list[tuple[Sequence[Melody], Sequence[Melody]]]
@@ -34,9 +34,9 @@ def folds(pieces: Sequence[Melody], count: int, seed: int) -> Splits:
 
 
 def apart(
-    model: Model, train: Sequence[Melody], pieces: Sequence[Piece], unit: Unit
-) -> Iterator[tuple[Trained, list[Piece]]]:
-    """Fit a model for each group of the pieces, to the training melodies that it lacks."""
+    train: Sequence[Melody], pieces: Sequence[Piece]
+) -> Iterator[tuple[list[Melody], list[Piece]]]:
+    """Some groups of the pieces, each after the training melodies that are none of its own."""
     known = [it.pitches.tobytes() if isinstance(it, Piece) else b"" for it in train]
     voices, met = [{line.pitches.tobytes() for line in it.lines} for it in pieces], set(known)
     seen = [at for at, own in enumerate(voices) if own & met]
@@ -44,7 +44,7 @@ def apart(
     for group in filter(None, [unseen, *(seen[fold::_APART] for fold in range(_APART))]):
         barred = set[bytes]().union(*(voices[at] for at in group))
         kept = [it for it, key in zip(train, known, strict=True) if key not in barred]
-        yield model.fit(Message.of(kept, unit)), [pieces[at] for at in group]
+        yield kept, [pieces[at] for at in group]
 
 
 def score(model: Model, splits: list[tuple[Message, Message]]) -> tuple[CodeLength, Floats]:
@@ -61,14 +61,19 @@ def score(model: Model, splits: list[tuple[Message, Message]]) -> tuple[CodeLeng
     )
 
 
-def intervals(tested: Message, shares: list[Floats], seed: int) -> list[dict[str, Any]]:
-    """95% bootstrap intervals for each model's bits per note, and for its lead over the first's.
+def by_piece(tested: Message, shares: Sequence[Floats]) -> tuple[list[str], Floats]:
+    """The pieces in order; and a row of their notes, and then one for each list of shares."""
+    number = {name: at for at, name in enumerate(dict.fromkeys(it.name for it in tested.melodies))}
+    piece, lengths = np.array([(number[it.name], len(it)) for it in tested.melodies]).T
+    return list(number), np.array([np.bincount(piece, values) for values in (lengths, *shares)])
 
-    Pieces are resampled, and the same resamples serve every model, so differences are paired.
+
+def intervals(totals: Floats, seed: int) -> list[dict[str, Any]]:
+    """95% bootstrap intervals for some rates, and for how far each is above the first.
+
+    `totals` has a column for each piece. Its first row is the divisor, and the others are divided.
+    The same resamples of the pieces serve every row, so differences are paired.
     """
-    _, piece = np.unique([melody.name for melody in tested.melodies], return_inverse=True)
-    lengths = np.array([len(melody) for melody in tested.melodies], np.float64)
-    totals = np.array([np.bincount(piece, values) for values in (lengths, *shares)])
     random, count = np.random.default_rng(seed), totals.shape[1]
     sums = np.array(
         [totals[:, random.integers(count, size=count)].sum(axis=1) for _ in range(_RESAMPLES)]

@@ -144,8 +144,8 @@ def _parses(
 def _bits(model: Model, training: Corpus, pieces: Corpus, unit: Unit) -> dict[_Key, Floats]:
     """Each note's and then the end's. The end of a phrase is paid by the note that follows it."""
     found: dict[_Key, Floats] = {}
-    for fitted, some in held_out.apart(model, training, pieces, unit):
-        message = Message.of(some, unit)
+    for kept, some in held_out.apart(training, pieces):
+        fitted, message = model.fit(Message.of(kept, unit)), Message.of(some, unit)
         for melody, profile in zip(message.pieces, fitted.information(message), strict=True):
             before, bits = found.get((melody.name, melody.top), np.zeros(1)), profile.information
             found[melody.name, melody.top] = np.r_[before[:-1], before[-1] + bits[0], bits[1:]]

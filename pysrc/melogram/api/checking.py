@@ -1,7 +1,6 @@
 """Looking for wrong notes."""
 
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,21 +13,16 @@ from melogram.analysis import held_out
 from melogram.analysis.errors import Detector
 from melogram.api.model import FittedModel
 from melogram.api.session import check_output, corpus_of, with_chords, working
-from melogram.exceptions import MelogramError, MelogramWarning
-from melogram.models import catalogue
+from melogram.exceptions import MelogramError
 from melogram.models.catalogue import ModelName
 from melogram.models.priors import Weights
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice
-from melogram.slg.methods import DEFAULT, METHODS, Search
 
 if TYPE_CHECKING:
     import pandas as pd
 
-JOINT = "joint"
-# Every so many pieces of each of these corpora.
-TRAINING = {"oneills": 8, "essen1000a": 1, "chorales185": 1}
 _SUSPECT = "#D55E00"
 
 
@@ -80,20 +74,17 @@ def errors(
         from melogram.render import scores
 
         scores.check_suffix(Path(output), scores.NOTATED)
-    name = JOINT if model is None else model
-    name = name.strip().lower() if isinstance(name, str) and _is_own(name) else name
     found: dict[str, list[dict[str, Any]]] = {}
     with working(jobs, progress):
         corpus = corpus_of(source)
         checked = {piece.name: piece.voice(voice).lines for piece in corpus}
         settings = {"alpha": alpha, "seed": seed, "trusted": trusted}
         with runtime.task("Checking", len(corpus)) as advance:
-            for detector, pieces in _detectors(name, train, corpus, settings):
+            for detector, pieces in _detectors(model, train, corpus, settings):
 
                 def check(piece: Piece, detector: Detector = detector) -> None:
-                    lines, shadow = checked[piece.name], name not in (*METHODS, "slg")
                     found[piece.name] = detectors.suspects(
-                        piece, lines, detector, top, shadow=shadow
+                        piece, checked[piece.name], detector, top
                     )
                     advance()
 
@@ -106,39 +97,23 @@ def errors(
     return table
 
 
-def _is_own(name: str) -> bool:
-    return name.strip().lower() in (JOINT, "slg", *METHODS)
-
-
 def _detectors(
-    name: "ModelName | FittedModel", train: Source | None, corpus: Corpus, settings: dict[str, Any]
+    model: "ModelName | FittedModel | None",
+    train: Source | None,
+    corpus: Corpus,
+    settings: dict[str, Any],
 ) -> Iterator[tuple[Detector, Sequence[Piece]]]:
     """Each detector, with the pieces that it is for."""
-    if isinstance(name, FittedModel) or name in (*METHODS, "slg"):
+    if isinstance(model, FittedModel):
         if train is not None:
-            raise MelogramError("train is for a probabilistic model that is not yet fitted")
-        if isinstance(name, FittedModel):
-            _check_encoding(name.name, name.fitted.encoding.of_notes)
-            yield detectors.predictor(name.fitted), corpus
-        else:
-            search = Search(DEFAULT if name == "slg" else str(name), seed=settings["seed"])
-            yield detectors.compressor(search), corpus
+            raise MelogramError(detectors.NO_TRAINING)
+        detectors.check_encoding(model.name, model.fitted.encoding)
+        yield detectors.predictor(model.fitted), corpus
         return
-    model = catalogue.resolve("ppm" if name == JOINT else name, **settings)
-    _check_encoding(name, model.encoding.of_notes)
-    melodies = _usual_melodies() if train is None else corpus_of(train, "top")
-    for fitted, pieces in held_out.apart(model, melodies, corpus, "melody"):
-        yield (detectors.joint if name == JOINT else detectors.predictor)(fitted), pieces
-
-
-def _usual_melodies() -> Sequence[Piece]:
-    with warnings.catch_warnings(action="ignore", category=MelogramWarning):
-        return [it for name, step in TRAINING.items() for it in corpus_of(name, "top")[::step]]
-
-
-def _check_encoding(name: object, of_notes: bool) -> None:
-    if not of_notes:
-        raise MelogramError(f"{name} is a grammar of symbols, and cannot check notes")
+    recipe = detectors.Recipe.of(os.fspath(model or detectors.JOINT), **settings)
+    melodies = recipe.melodies(None if train is None else corpus_of(train, "top"))
+    for kept, pieces in held_out.apart(melodies, corpus):
+        yield recipe.trained(kept), pieces
 
 
 def _write(

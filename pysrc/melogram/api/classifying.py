@@ -1,11 +1,6 @@
 """Distances between tunes, and tune families."""
 
-import os
-import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import pairwise
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,9 +11,8 @@ from melogram.analysis.families.neighbours import Combine
 from melogram.analysis.variation import Transforms
 from melogram.api.session import corpus_of, working
 from melogram.arrays import Floats, Ints
-from melogram.exceptions import MelogramError, MelogramWarning
-from melogram.scores.corpus import Corpus
-from melogram.scores.labels import read_labels
+from melogram.exceptions import MelogramError
+from melogram.scores.labels import Labels, with_labels
 from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice
 from melogram.scores.viewpoints import Viewpoint
@@ -27,7 +21,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Viewpoints = Viewpoint | Sequence[Viewpoint] | None
-Labels = str | os.PathLike[str] | Mapping[str, object] | None
 
 
 def _tables(pieces: Sequence[Piece], measures: list[ncd.Measure], columns: Ints) -> list[Floats]:
@@ -72,22 +65,6 @@ def distances(
         corpus = corpus_of(source, voice)
         total = sum(_tables(corpus, [it], np.arange(len(corpus)))[0] for it in measures)
     return pd.DataFrame(np.divide(total, len(measures)), corpus.names, corpus.names)
-
-
-def with_labels(corpus: Corpus, labels: Labels) -> list[Piece]:
-    """The pieces, with labels from a file or a mapping in place of their own."""
-    if labels is None:
-        return list(corpus)
-    if isinstance(labels, str | os.PathLike):
-        found = read_labels(Path(labels), corpus.names)
-    else:
-        found = {str(name): str(it) for name, it in labels.items() if it is not None and it == it}
-    spellings = sorted(set(found.values()), key=str.lower)
-    for one, other in pairwise(spellings):
-        if one.lower() == other.lower():
-            message = f"the labels {one!r} and {other!r} are taken to be two families"
-            warnings.warn(message, MelogramWarning, stacklevel=3)
-    return [replace(piece, label=found.get(piece.name)) for piece in corpus]
 
 
 def classify(

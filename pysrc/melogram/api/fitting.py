@@ -11,6 +11,7 @@ from melogram.models import catalogue, storage
 from melogram.models.catalogue import ModelName
 from melogram.models.message import Melody, Message, Unit
 from melogram.models.priors import Fixed, Weights
+from melogram.models.sentences import Encoding
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
@@ -77,6 +78,11 @@ def load_model(path: str | os.PathLike[str], *, trusted: bool = False) -> Fitted
     return FittedModel(*storage.load(Path(path), trusted=trusted))
 
 
+def check_default_training(name: ModelName, encoding: Encoding) -> None:
+    if not encoding.of_notes:
+        raise MelogramError(f"{name} is a grammar of symbols: give train, params or uniform")
+
+
 def model_for(
     model: "ModelName | FittedModel | None",
     train: Source | None,
@@ -93,12 +99,12 @@ def model_for(
         )
     if isinstance(model, FittedModel):
         return model
+    trusted = bool(options.get("trusted"))
     if params is not None:
-        return load_model(params, trusted=bool(options.get("trusted")))
+        return load_model(params, trusted=trusted)
     if train is None and not uniform:
         name = model or DEFAULT_MODEL
-        if not catalogue.resolve(name, trusted=bool(options.get("trusted"))).encoding.of_notes:
-            raise MelogramError(f"{name} is a grammar of symbols: give train, params or uniform")
+        check_default_training(name, catalogue.resolve(name, trusted=trusted).encoding)
         train, options = DEFAULT_TRAINING, options | {"voice": "top"}
     return fit(train, model or DEFAULT_MODEL, unit=unit, **options)  # type: ignore[arg-type]
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from melogram import runtime
 from melogram.analysis import held_out
 from melogram.analysis import surprise as surprises
-from melogram.api.fitting import DEFAULT_MODEL, model_for
+from melogram.api.fitting import DEFAULT_MODEL, DEFAULT_TRAINING, check_default_training, model_for
 from melogram.api.model import FittedModel
-from melogram.api.session import melodies_of, working
+from melogram.api.session import corpus_of, melodies_of, working
 from melogram.exceptions import MelogramError
 from melogram.models import catalogue
 from melogram.models.catalogue import ModelName
@@ -43,7 +43,8 @@ def surprise(
     Parameters
     ----------
     models
-        One or more, each found as for `parse`.
+        One or more, each found as for `parse`; but by default it learns from those melodies of
+        chorales185 that it is not predicting.
     folds
         Train on the source itself, so that each piece is predicted from the other folds.
     idyom
@@ -64,27 +65,34 @@ def surprise(
     chosen = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
     rows, read = [], {}
     for model in chosen:
-        if folds is None:
+        # Unless told what to learn from, a model is kept from the melodies that it predicts.
+        fitted = None
+        if train is not None or params is not None or uniform or isinstance(model, FittedModel):
+            if folds is not None:
+                raise MelogramError("folds needs a model to fit, not a fitted one")
             run = {"voice": voice, "jobs": jobs, "progress": progress}
-            found = model_for(model, train, params, uniform, unit or "melody", **settings, **run)
-            name, encoding = found.name, found.fitted.encoding
-        elif isinstance(model, FittedModel):
-            raise MelogramError("folds needs a model to fit, not a fitted one")
+            fitted = model_for(model, train, params, uniform, unit or "melody", **settings, **run)
+            name, encoding = fitted.name, fitted.fitted.encoding
         else:
             name = str(model or DEFAULT_MODEL)
             unfitted = catalogue.resolve(name, **settings)
             encoding = unfitted.encoding
+            if folds is None:
+                check_default_training(name, encoding)
         with working(jobs, progress), runtime.task(f"Predicting with {name}"):
             if encoding.of_notes not in read:
                 read[encoding.of_notes] = melodies_of(source, encoding, voice)
-            pieces = read[encoding.of_notes]
-            if folds is None:
-                rows += surprises.surprise(
-                    found.fitted, Message.of(pieces, unit or found.training.unit), name
-                )
-            else:
-                splits = held_out.folds(pieces, folds, seed)
-                rows += surprises.cross_validated(unfitted, pieces, splits, unit or "melody", name)
+            pieces: Any = read[encoding.of_notes]
+            if fitted:
+                message = Message.of(pieces, unit or fitted.training.unit)
+                rows += surprises.surprise(fitted.fitted, message, name)
+                continue
+            splits: held_out.Splits = (
+                held_out.folds(pieces, folds, seed)
+                if folds is not None
+                else [*held_out.apart(corpus_of(DEFAULT_TRAINING, "top"), pieces)]
+            )
+            rows += surprises.cross_validated(unfitted, pieces, splits, unit or "melody", name)
     table = pd.DataFrame(surprises.idyom_rows(rows) if idyom else rows)
     return (
         table

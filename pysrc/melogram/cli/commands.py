@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 import melogram as mg
-from melogram.cli import about, applications, grammars, scores
+from melogram.cli import about, applications, experiments, grammars, scores
 from melogram.cli.sources import on_scores
 
 app = typer.Typer(
@@ -48,5 +48,5 @@ for _command in (
     scores.notes,
 ):
     app.command()(on_scores(_command))
-for _listing in (about.corpora, about.models, about.doctor):
-    app.command()(_listing)
+for _other in (experiments.run, about.corpora, about.models, about.doctor):
+    app.command()(_other)

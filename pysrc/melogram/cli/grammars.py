@@ -112,11 +112,13 @@ def fit(
 ) -> None:
     """Learn a model's switches, and show them."""
     check_figure(figure)
+    from melogram.api.fitting import DEFAULT_MODEL
+
     check_output(output, *sources, model)
     shared = _shared(scores, unit, alpha, voice, seed, trusted)
     fitted = mg.fit(
         scores.pending(sources),
-        model or "gilbert2",
+        model or DEFAULT_MODEL,
         method=method,
         restarts=restarts,
         anneal=anneal,

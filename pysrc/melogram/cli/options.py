@@ -55,8 +55,8 @@ Folds = Annotated[int | None, Option(help="Hold out each of so many folds of pie
 Method = Annotated[
     str,
     Option(
-        help="anneal, bits, exact, zz, zz-nested, irr-mc, irr-ml, irr-mf, irc-oo, bitmask or sequitur. "
-        "lzw, bwt, gzip and xz give a size, but no rules."
+        help="anneal, bits, exact, zz, zz-nested, irr-mc, irr-ml, irr-mf, irc-oo, bitmask or "
+        "sequitur. lzw, bwt, gzip and xz give a size, but no rules."
     ),
 ]
 Transforms = Annotated[

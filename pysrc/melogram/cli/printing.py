@@ -17,10 +17,7 @@ def show(frame: "pd.DataFrame", style: tables.Format, index: str | None = None) 
         while index in frame:
             index += "_"
         frame = frame.rename_axis(index=index).reset_index()
-    columns = {
-        str(name): it.astype(object).where(it.notna(), None).tolist() for name, it in frame.items()
-    }
-    tables.write(columns, style, sys.stdout)
+    tables.write(tables.columns_of(frame), style, sys.stdout)
 
 
 def show_rows(rows: Sequence[dict[str, Any]], style: tables.Format) -> None:

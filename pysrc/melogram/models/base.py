@@ -93,6 +93,12 @@ class Trained(ABC):
         """What was learned, as the columns of a table."""
 
 
+def topped_up(shares: Floats, length: CodeLength, message: Message) -> Floats:
+    """Each melody's share, with what those leave of a length spread evenly over the notes."""
+    notes = np.array([len(melody) for melody in message.melodies])
+    return np.asarray(shares + (length.bits - shares.sum()) * notes / notes.sum())
+
+
 class Model(ABC):
     """A way to code a message, before it has seen one."""
 
@@ -107,11 +113,28 @@ class Model(ABC):
     def fit(self, message: Message) -> Trained:
         """Learn from a message. With no melody in it, the model keeps its prior."""
 
+    @property
+    def source(self) -> str:
+        """The text of its grammar, if it has one."""
+        return ""
+
+    def _coding(self, message: Message) -> Trained:
+        """`fit`, by a method that gives a code length."""
+        return self.fit(message)
+
     def code_length(self, message: Message) -> CodeLength:
         """Fit the model to a message, and give the length of the whole code."""
-        length = self.fit(message).training.length
+        length = self._coding(message).training.length
         assert length is not None
         return length
+
+    def shares(self, message: Message) -> tuple[CodeLength, Floats]:
+        """`code_length`, and each melody's share. The parameters are paid for by the note."""
+        fitted = self._coding(message)
+        assert fitted.training.length is not None
+        return fitted.training.length, topped_up(
+            fitted.bits(message), fitted.training.length, message
+        )
 
     def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
         """The bits for `test` of a receiver who has `train`, and each melody's share of them."""

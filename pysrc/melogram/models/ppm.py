@@ -107,16 +107,22 @@ class PpmModel(Model):
             raise LimitError(f"ppm: {notes:,} notes are too many for this order: take a lower one")
         memory = contexts.new_memory(len(self.names), notes, experts.order)
         weights = mixture.first_weights(experts)
-        work, found, at = self.work(melodies), np.ones((3, notes)), 0
-        for pitches in melodies:
+        work, bits = self.work(melodies), np.zeros(len(melodies))
+        for at, pitches in enumerate(melodies):
             runtime.checkpoint()
             own = np.ones((3, len(pitches)))
             mixture.read(experts, memory, weights, pitches, _anchors(pitches), True, work, own)
             own[0, :-1] = 1 - own[0, :-1]
-            found[:, at : at + len(pitches)], at = own, at + len(pitches)
-        length = CodeLength(opening - float(np.log2(found[1 - self.ends : 2]).sum()), opening)
+            bits[at] = -np.log2(own[1 - self.ends : 2]).sum()
+        length = CodeLength(opening + float(bits.sum()), opening)
         training = Training(training.unit, notes, length=length if notes else None)
-        return FittedPpm(self, melodies, memory, weights, training)
+        return FittedPpm(self, melodies, memory, weights, training, bits)
+
+    def shares(self, message: Message) -> tuple[CodeLength, Floats]:
+        fitted = self.fit(message)
+        length = fitted.training.length
+        assert length is not None
+        return length, fitted.sent + length.opening_bits / len(fitted.sent)
 
     def work(self, melodies: Sequence[Ints]) -> mixture.Work:
         return mixture.new_work(self.experts, max(map(len, melodies), default=0))
@@ -124,13 +130,17 @@ class PpmModel(Model):
 
 @dataclass(frozen=True, eq=False)
 class FittedPpm(Trained):
-    """The long-term memory and the weights stay as training left them, for every new melody."""
+    """The long-term memory and the weights stay as training left them, for every new melody.
+
+    `sent` is the bits that each of `melodies` took in the one pass, without its first pitch.
+    """
 
     model: PpmModel
     melodies: list[Ints]
     memory: Memory
     weights: Weights
     training: Training
+    sent: Floats
 
     @property
     def encoding(self) -> Encoding:

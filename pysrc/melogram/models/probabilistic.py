@@ -33,13 +33,17 @@ class ProbabilisticModel(Model):
     seed: int = 0
     tabled: bool = False
 
-    def code_length(self, message: Message) -> CodeLength:
+    @property
+    def source(self) -> str:
+        return self.program.text
+
+    def _coding(self, message: Message) -> Fitted:
         if self.method != "vb":
             raise MelogramError(
                 f"{self.program.origin}: what {self.method} minimises is not a code length. "
                 "Use method=vb, or score held-out melodies with --folds or --test"
             )
-        return super().code_length(message)
+        return self.fit(message)
 
     def fit(self, message: Message) -> Fitted:
         strings = [self.encoding.sentence(melody) for melody in message.melodies]

@@ -9,7 +9,7 @@ from melogram import locations
 from melogram.arrays import Floats, Ints
 from melogram.coding import Decoder, Encoder
 from melogram.exceptions import MelogramError
-from melogram.models.base import CodeLength, Model, Training
+from melogram.models.base import CodeLength, Model, Training, topped_up
 from melogram.models.fitted import Fitted
 from melogram.models.message import Message, code_openings
 from melogram.models.sentences import Encoding
@@ -19,6 +19,14 @@ from melogram.slg import code
 from melogram.slg.grammar import StraightLineGrammar
 from melogram.slg.methods import Found, Search
 from melogram.slg.text import Text
+
+
+def _shares(found: Found, length: CodeLength, last: Message) -> Floats:
+    """Those of the last melodies of the stream. With no grammar, they are NaN."""
+    if found.grammar is None:
+        return np.full(len(last.melodies), np.nan)
+    shares = code.bits_by_string(found.grammar)[-len(last.melodies) :]
+    return topped_up(shares + length.opening_bits / len(shares), length, last)
 
 
 @dataclass(frozen=True)
@@ -45,17 +53,16 @@ class StraightLineModel(Model):
         """L(train + test) - L(train).
 
         A melody's share is what it takes in the joint stream, where it comes after `train`. What
-        that leaves over is spread evenly over the notes. With no grammar, the shares are NaN.
+        that leaves over is spread evenly over the notes.
         """
         found, joint = self._compress(Message(train.melodies + test.melodies))
         alone = self.code_length(train)
         length = CodeLength(joint.bits - alone.bits, joint.opening_bits - alone.opening_bits)
-        if found.grammar is None:
-            return length, np.full(len(test.melodies), np.nan)
-        shares = code.bits_by_string(found.grammar)[len(train.melodies) :]
-        shares += length.opening_bits / len(shares)
-        notes = np.array([len(melody) for melody in test.melodies])
-        return length, shares + (length.bits - shares.sum()) * notes / notes.sum()
+        return length, _shares(found, length, test)
+
+    def shares(self, message: Message) -> tuple[CodeLength, Floats]:
+        found, length = self._compress(message)
+        return length, _shares(found, length, message)
 
     def fit(self, message: Message) -> Fitted:
         """The grammar's rules as motifs, drawn as often as the start rule uses them."""

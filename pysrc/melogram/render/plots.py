@@ -75,7 +75,10 @@ def _legend(ax: Axes, handles: list[Any], names: Sequence[object]) -> None:
 
 
 def plot_comparison(
-    table: "pd.DataFrame | Mapping[str, pd.DataFrame]", ax: Axes | None = None
+    table: "pd.DataFrame | Mapping[str, pd.DataFrame]",
+    ax: Axes | None = None,
+    *,
+    measure: str = "bits_per_note",
 ) -> Axes:
     """Bits per note by model, from `compare`; or by corpus too, from a dict or a `corpus` column.
 
@@ -91,10 +94,10 @@ def plot_comparison(
     ax, handles = axes(ax, 2.5 + len(models) * (0.35 + 0.13 * len(corpora)), 4), []
     for at, corpus in enumerate(corpora):
         own, colour = table[table["corpus"] == corpus].groupby("model"), PALETTE[at % len(PALETTE)]
-        best = own["bits_per_note"].min()
+        best = own[measure].min()
         x = np.array(list(map(models.index, best.index))) + 0.7 * ((at + 0.5) / len(corpora) - 0.5)
-        ax.vlines(x, best, own["bits_per_note"].max(), colour, lw=6, alpha=0.45)
-        if "low" in table:
+        ax.vlines(x, best, own[measure].max(), colour, lw=6, alpha=0.45)
+        if "low" in table and measure == "bits_per_note":
             ax.vlines(x, own["low"].min(), own["high"].max(), colour, lw=1)
         handles += ax.plot(x, best, _MARKERS[at % len(_MARKERS)], color=colour, ms=5)
     names = list(map(plain, models))
@@ -103,7 +106,7 @@ def plot_comparison(
     ax.grid(axis="y", color="0.9")
     if any(corpora):
         _legend(ax, handles, corpora)
-    return _tidy(ax, "", "bits per note")
+    return _tidy(ax, "", measure.replace("_", " "))
 
 
 def plot_switches(model: Any, switch: str | None = None, ax: Axes | None = None) -> Axes:

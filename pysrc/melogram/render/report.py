@@ -2,23 +2,18 @@
 
 import html
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import jinja2
 import numpy as np
 from markupsafe import Markup
 
 from melogram.analysis import reduction
 from melogram.analysis.study import PieceStudy, Study, VoiceStudy
 from melogram.arrays import offsets
-from melogram.render import overlays, shapes, tables
+from melogram.render import overlays, pages, shapes, tables
 from melogram.render.shapes import PALETTE, Glyphs
 from melogram.render.sheets import Sheet
 from melogram.scores.piece import Piece
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _LEVELS = 4
 _LISTED_SYMBOLS = 24
@@ -29,15 +24,14 @@ def page(study: Study, pieces: int) -> str:
     index, glyphs = study.index(), Glyphs()
     by_name = {it.piece.name: it for it in study.pieces}
     shown = [by_name[name] for name in index["piece"][: pieces if len(index) > 1 else 1]]
-    folder = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
-    template = jinja2.Environment(loader=folder, autoescape=True).get_template("report.html")
-    return template.render(
+    return pages.fill(
+        "report.html",
         pieces=[_piece(replace(study, pieces=[it]), it, glyphs) for it in shown],
         corpus=study.comparison is not None
         and {
-            "comparison": _table(study.comparison.iloc[:, :6]),
-            "agreement": _table(study.agreement()),
-            "index": _table(index),
+            "comparison": pages.table(study.comparison.iloc[:, :6]),
+            "agreement": pages.table(study.agreement()),
+            "index": pages.table(index),
         },
         training=study.training,
         full_strip=overlays.FULL_STRIP,
@@ -51,11 +45,6 @@ def framed(document: str) -> str:
     return (
         f'<iframe sandbox="allow-scripts" style="{size}" srcdoc="{html.escape(document)}"></iframe>'
     )
-
-
-def _table(frame: "pd.DataFrame") -> dict[str, Any]:
-    columns = [tables.shown(str(name), it.tolist()) for name, it in frame.items()]
-    return {"heads": list(frame.columns), "rows": list(zip(*columns, strict=True))}
 
 
 def _sounds(piece: Piece) -> list[Any]:
@@ -88,8 +77,8 @@ def _piece(alone: Study, study: PieceStudy, glyphs: Glyphs) -> dict[str, Any]:
         "systems": [Markup(shapes.svg(it, glyphs)) for it in sheet.drawings()],
         "sounds": _sounds(study.fuller),
         "rules": _rules(alone, study, sheet),
-        "bits": _table(alone.index().iloc[:, 1:]),
-        "agreement": _table(alone.agreement()),
+        "bits": pages.table(alone.index().iloc[:, 1:]),
+        "agreement": pages.table(alone.agreement()),
         "reductions": [it for voice in study.voices if (it := _reductions(voice, sheet, glyphs))],
     }
 

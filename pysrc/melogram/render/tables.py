@@ -5,7 +5,10 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TextIO
+from typing import TYPE_CHECKING, Any, Literal, TextIO
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Format = Literal["table", "csv", "json"]
 Columns = Mapping[str, Sequence[Any]]
@@ -20,6 +23,13 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 def write(columns: Columns, style: Format, out: TextIO) -> None:
     """Write a table. CSV and JSON keep every digit. None and NaN are empty, or null."""
     {"table": _aligned, "csv": _csv, "json": _json}[style](columns, out)
+
+
+def columns_of(frame: "pd.DataFrame") -> Columns:
+    """A DataFrame as plain values, with None for a missing one."""
+    return {
+        str(name): it.astype(object).where(it.notna(), None).tolist() for name, it in frame.items()
+    }
 
 
 def printable(text: str) -> str:

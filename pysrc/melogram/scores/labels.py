@@ -2,11 +2,36 @@
 
 import csv
 import io
+import os
 import re
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
-from melogram.exceptions import ScoreError
+from melogram.exceptions import MelogramWarning, ScoreError
 from melogram.scores import files
+from melogram.scores.corpus import Corpus
+from melogram.scores.piece import Piece
+
+Labels = str | os.PathLike[str] | Mapping[str, object] | None
+
+
+def with_labels(corpus: Corpus, labels: Labels) -> list[Piece]:
+    """The pieces, with labels from a file or a mapping in place of their own."""
+    if labels is None:
+        return list(corpus)
+    if isinstance(labels, str | os.PathLike):
+        found = read_labels(Path(labels), corpus.names)
+    else:
+        found = {str(name): str(it) for name, it in labels.items() if it is not None and it == it}
+    spellings = sorted(set(found.values()), key=str.lower)
+    for one, other in pairwise(spellings):
+        if one.lower() == other.lower():
+            message = f"the labels {one!r} and {other!r} are taken to be two families"
+            warnings.warn(message, MelogramWarning, stacklevel=3)
+    return [replace(piece, label=found.get(piece.name)) for piece in corpus]
 
 
 def read_labels(path: Path, names: list[str]) -> dict[str, str]:

@@ -178,9 +178,15 @@ def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[
         keys = (gapped + indices * _PRIMES[-1]).ravel()
         ordered = np.sort(keys)
         shared = np.flatnonzero(np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]]))
-        (one, other), (at, _) = np.divmod(shared[np.array(_pairs(keys[shared], keys[shared]))], len(indices))
+        (one, other), (at, _) = np.divmod(
+            shared[np.array(_pairs(keys[shared], keys[shared]))], len(indices)
+        )
         offset = wrapped(values[other, 0] - values[one, 0])
-        edit = (_KINDS.index("substitute"), indices[at], wrapped(values[other, indices[at]] - offset))
+        edit = (
+            _KINDS.index("substitute"),
+            indices[at],
+            wrapped(values[other, indices[at]] - offset),
+        )
         yield rows(length, one, length, other, *edit, 0, 1, offset)
     if kinds & {"insert", "delete"}:
         briefer = words[length - 1].values

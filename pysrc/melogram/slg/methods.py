@@ -38,7 +38,9 @@ class Search:
         if self.method not in METHODS:
             raise MelogramError(unknown("method", self.method, METHODS))
         if self.allowed and self.method not in ("anneal", "zz", "zz-nested"):
-            raise MelogramError(f"transforms need the method anneal, zz or zz-nested, not {self.method}")
+            raise MelogramError(
+                f"transforms need the method anneal, zz or zz-nested, not {self.method}"
+            )
         if not (0 < self.effort <= MAX_EFFORT and self.seed >= 0):
             raise MelogramError(
                 f"effort must be above 0 and at most {MAX_EFFORT:,}, and seed 0 or more"

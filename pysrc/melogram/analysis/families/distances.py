@@ -49,7 +49,8 @@ def measures(
     seed: int,
 ) -> list[Measure]:
     """What a user's options stand for."""
-    given = [wanted] if isinstance(wanted, str) or callable(wanted) else list(wanted or ())
+    wanted = [it.strip() for it in wanted.split(",")] if isinstance(wanted, str) else wanted
+    given = [wanted] if callable(wanted) else list(wanted or ())
     if not (given or method or transforms):
         return DEFAULT
     method = (method or ("anneal" if transforms else "zz")).strip().lower()

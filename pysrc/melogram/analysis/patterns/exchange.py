@@ -48,13 +48,24 @@ def dezrann(rows: list[dict[str, Any]]) -> str:
 
 
 def read(path: Path, piece: Piece | None) -> Annotations:
-    """The patterns in a file. Dezrann's labels of one type are a pattern."""
-    text = files.read_text(path)
+    """The patterns in a file, or in a folder of JKUPDD. Dezrann's labels of one type are one."""
+    text = _gathered(path) if path.is_dir() else files.read_text(path)
     found = _labelled(path, text, piece) if path.suffix.lower() == ".dez" else _listed(path, text)
     found = [kept for pattern in found if (kept := [it for it in pattern if it])]
     if piece and not found:
         raise MelogramError(f"{path}: it has no pattern")
     return found
+
+
+def _gathered(folder: Path) -> str:
+    """The sets that MIREX uses for its polyphonic task, as one of its files."""
+    patterns = sorted(folder.glob("repeatedPatterns/*/*/occurrences/csv"))
+    return "".join(
+        "pattern\n"
+        + "".join(f"occurrence\n{files.read_text(it)}\n" for it in sorted(own.glob("*.csv")))
+        for own in patterns
+        if own.parts[-4] not in ("barlowAndMorgenstern", "tomCollinsMisc")
+    )
 
 
 def _listed(path: Path, text: str) -> Annotations:

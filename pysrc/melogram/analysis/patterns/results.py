@@ -157,7 +157,8 @@ class Patterns(list[Pattern]):
     ) -> dict[str, float]:
         """MIREX's measures and the thesis's Jaccard index, against a file in either format.
 
-        Or give a list of patterns, each a list of occurrences, each a list of (onset, pitch).
+        Or give a piece's folder in JKUPDD; or a list of patterns,
+        each a list of occurrences, each a list of (onset, pitch).
         """
         self._check_one_piece()
         if isinstance(annotations, str | os.PathLike):

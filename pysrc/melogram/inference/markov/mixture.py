@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melogram.arrays import Bools, Floats, Ints
-from melogram.compiled import bare_kernel, inline, vector_kernel
+from melogram.compiled import bare_kernel, inline
 from melogram.inference.markov import contexts
 from melogram.inference.markov.contexts import Memory, Smoothing
 
@@ -52,6 +52,7 @@ class Work(NamedTuple):
     """One thread's arrays: the present string's memory, and what the latest prediction found.
 
     `logs[e]` is an expert's log probability of each value, less that of one that it never saw.
+    It is 0 outside the values `known[0]:known[1]`.
     `lowest[e, c]` is the first difference in a class.
     """
 
@@ -62,6 +63,7 @@ class Work(NamedTuple):
     mass: Floats
     seen: Ints
     logs: Floats
+    known: Ints
     odds: Floats
     depth: Ints
     chances: Floats
@@ -86,6 +88,7 @@ def new_work(experts: Experts, longest: int) -> Work:
         mass=np.zeros(symbols),
         seen=np.zeros(symbols + 1, np.int64),
         logs=np.zeros((count, VALUES)),
+        known=np.zeros(2, np.int64),
         odds=np.zeros(count),
         depth=np.zeros(count, np.int64),
         chances=np.zeros(VALUES),
@@ -136,12 +139,20 @@ def _length_bin(at: int) -> int:
     return min(int(4 * math.log2(at)), _LENGTH_BINS - 1)
 
 
+@inline
+def _known(work: Work) -> range:
+    return range(np.uint64(work.known[0]), np.uint64(work.known[1]))
+
+
 @bare_kernel
 def _consult(
     experts: Experts, corpus: Memory, values: Ints, anchors: Ints, at: int, work: Work
 ) -> None:
     """Ask every expert what comes at a place."""
-    work.logs[:] = 0.0
+    for expert in range(len(experts.anchor)):
+        for value in _known(work):
+            work.logs[expert, value] = 0.0
+    least, most = VALUES, 0
     for expert in range(len(experts.anchor)):
         length, origin = _look_back(experts, expert, values, anchors, at, work.context)
         memory = corpus if experts.lasting[expert] else work.piece
@@ -157,24 +168,29 @@ def _consult(
             low, high = work.lowest[expert, symbol], work.lowest[expert, symbol + 1]
             for value in range(max(origin + low, 0), min(origin + high, VALUES)):
                 work.logs[expert, value] = rise
+                least, most = min(least, value), max(most, value + 1)
+    work.known[0], work.known[1] = min(least, most), most
 
 
-@vector_kernel
+@bare_kernel
 def _mix(weights: Weights, at: int, work: Work) -> float:
     """Put each value's chance, given that the string goes on, in `chances`. Returns the end's."""
     chances, odds = work.chances, weights.length[0, _length_bin(at)]
-    chances[:] = 0.0
+    for value in _known(work):
+        chances[value] = 0.0
     for expert in range(len(work.depth)):
         weight = weights.value[0, expert, work.depth[expert]]
         odds += weights.end[0, expert, work.depth[expert]] * work.odds[expert]
-        for value in range(VALUES):
+        for value in _known(work):
             chances[value] += weight * work.logs[expert, value]
-    total = 0.0
-    for value in range(VALUES):
-        chances[value] = math.exp(min(chances[value], 600.0)) if chances[value] else 1.0
+    low, high = work.known[0], work.known[1]
+    total = float(VALUES - (high - low))
+    for value in _known(work):
+        chances[value] = math.exp(min(chances[value], 600.0))
         total += chances[value]
+    share = 1 / total
     for value in range(VALUES):
-        chances[value] *= 1 / total
+        chances[value] = chances[value] * share if low <= value < high else share
     return 1 / (1 + math.exp(-min(max(odds, -30.0), 30.0)))
 
 
@@ -184,7 +200,7 @@ def _step(table: Floats, row: int, column: int, gradient: float, rate: float) ->
     table[0, row, column] += rate * gradient / math.sqrt(table[1, row, column])
 
 
-@vector_kernel
+@bare_kernel
 def _learn(weights: Weights, values: Ints, at: int, ending: float, work: Work) -> None:
     miss, where = (at == len(values)) - ending, _length_bin(at)
     weights.length[1, where] += miss * miss
@@ -193,7 +209,7 @@ def _learn(weights: Weights, values: Ints, at: int, ending: float, work: Work) -
         _step(weights.end, expert, work.depth[expert], miss * work.odds[expert], _END_RATE)
         if at < len(values):
             gradient = work.logs[expert, values[at]]
-            for value in range(VALUES):
+            for value in _known(work):
                 gradient -= work.chances[value] * work.logs[expert, value]
             _step(weights.value, expert, work.depth[expert], gradient, _RATE)
 

@@ -10,6 +10,8 @@ from melogram.inference.markov import contexts
 from melogram.inference.markov.contexts import Memory, Smoothing
 
 ORDER = 3
+# A new letter is one of so many, whatever the alphabet, so that a pair's bits are its own.
+_NOVELTIES = 128
 
 
 @kernel
@@ -33,7 +35,7 @@ def bits(
                 left, listed, _ = contexts.predict(
                     memory, tree, context, smoothing, path, mass, seen
                 )
-                found[pair] -= math.log2(mass[letter] + left / alphabet)
+                found[pair] -= math.log2(mass[letter] + left / _NOVELTIES)
                 for symbol in seen[:listed]:
                     mass[symbol] = 0.0
                 contexts.count(memory, tree, context, letter, tree + 1, tree == 0, path)

@@ -35,6 +35,11 @@ def read(data: bytes) -> list[Score]:
         while now < stop and len(score.bars) < _MAX_BARS:
             score.bars.append((now, None))
             now += 4 * count / unit
+    if len(score.metres) > 1:
+        # Notation programs write a pickup as one short bar in a metre of its own.
+        (_, count, unit), (second, *metre) = score.metres[:2]
+        if second <= 4 * count / unit < 4 * metre[0] / metre[1]:
+            score.metres[0] = (0.0, metre[0], metre[1])
     return [score]
 
 

@@ -1,0 +1,173 @@
+"""Experiment files: reading one, checking it, and spreading its grids out into cells."""
+
+import math
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from melogram import locations
+from melogram.exceptions import LimitError, MelogramError, unknown
+from melogram.scores import files
+
+VERSION = 1
+MAX_CELLS = 100_000
+Settings = dict[str, Any]
+
+_READING = dict.fromkeys(("ties", "chords", "repeats", "phrases"), str)
+_COMMON: Settings = {"corpus": str, "voice": "top", "every": 1, "seed": 0, **_READING}
+# Each key's default, or its type if it has none.
+KEYS: dict[str, Settings] = {
+    "compare": _COMMON | {"model": str, "alpha": 1.0, "unit": "melody", "folds": int, "test": str},
+    "compress": _COMMON
+    | {
+        "voice": "all",
+        "viewpoint": "pitch",
+        "method": "anneal",
+        "transforms": False,
+        "effort": 1.0,
+    },
+    "errors": _COMMON | {"model": "joint", "train": str, "wrong": False, "afresh": False},
+    "classify": _COMMON
+    | {"labels": str, "viewpoint": str, "method": str, "transforms": False, "combine": "sum"},
+    "patterns": _COMMON | {"voice": "all", "method": "zz", "top": int, "annotations": str},
+}
+_TOP: Settings = {"version": VERSION, "title": "", "measure": "bits_per_note", "parquet": False}
+_WORDS = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
+_LEAST = {"every": 1, "seed": 0, "top": 1, "folds": 2}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One point of a grid. A key that has no default and was not given is None."""
+
+    task: str
+    settings: Settings
+
+    def __getitem__(self, key: str) -> Any:
+        return self.settings[key]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`folder` is where its relative paths begin, and `table` is the file as it was read."""
+
+    name: str
+    folder: Path
+    table: Mapping[str, Any]
+    options: Settings
+    cells: list[Cell]
+
+    def place(self, given: str) -> str:
+        """A source or a model with its variables filled in, and from `folder` if it is a path."""
+        for name in re.findall(r"\$\{(\w+)\}", given):
+            if not os.environ.get(name):
+                raise MelogramError(f"{given}: the environment variable {name} is not set")
+        given = re.sub(r"\$\{(\w+)\}", lambda found: os.environ[found[1]], given)
+        head = given.partition(":")[0]
+        named = re.fullmatch(r"[\w-]*", head) and not (self.folder / head).exists()
+        return given if named else str(self.folder / Path(given).expanduser())
+
+
+def bundled() -> dict[str, Path]:
+    """The experiments that come with melogram, by name."""
+    return {path.stem: path for path in sorted(locations.EXPERIMENTS.glob("*.toml"))}
+
+
+def read(given: str | os.PathLike[str] | Mapping[str, Any]) -> Experiment:
+    """A file, the name of a bundled one, or a dict of what such a file holds."""
+    if isinstance(given, Mapping):
+        return _experiment("experiment", Path.cwd(), given)
+    path = Path(given)
+    if not path.is_file() and not path.suffix and len(path.parts) == 1:
+        if path.name.lower() not in bundled():
+            raise MelogramError(unknown("experiment", path.name, bundled()) + " (or give a file)")
+        path = bundled()[path.name.lower()]
+    text = files.read_text(path)
+    try:
+        return _experiment(path.stem, path.absolute().parent, tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError, MelogramError) as error:
+        raise MelogramError(f"{path}: {error}") from None
+
+
+def _experiment(name: str, folder: Path, table: Mapping[str, Any]) -> Experiment:
+    options, cells = dict(_TOP), list[Cell]()
+    for key, value in table.items():
+        if key in _TOP:
+            options[key] = _checked(key, value, _TOP[key])
+        elif key not in KEYS:
+            homes = [task for task in KEYS if key in KEYS[task]]
+            hint = f"{key} belongs under a task, such as [[{homes[0]}]]" if homes else ""
+            raise MelogramError(hint or unknown("key", key, [*_TOP, *KEYS]))
+        else:
+            for grid in value if isinstance(value, list) else [value]:
+                cells += _cells(key, grid)
+                if len(cells) > MAX_CELLS:
+                    raise LimitError(f"its grids have over {MAX_CELLS:,} points")
+    if options["version"] > VERSION:
+        raise MelogramError(f"version {options['version']} is newer than this melogram reads")
+    if options["measure"] not in (measures := ("bits_per_note", "chapter_bits_per_note")):
+        raise MelogramError(unknown("measure", options["measure"], measures))
+    if not cells:
+        raise MelogramError(f"it has no task: add one of {', '.join(f'[[{it}]]' for it in KEYS)}")
+    distinct = {repr(cell): cell for cell in cells}
+    return Experiment(name, folder, table, options, list(distinct.values()))
+
+
+def _cells(task: str, grid: object) -> Iterator[Cell]:
+    if not isinstance(grid, Mapping):
+        raise MelogramError(f"write [[{task}]], with its keys on the lines below")
+    known = KEYS[task]
+    for key in grid:
+        if key not in known:
+            raise MelogramError(f"[[{task}]]: {unknown('key', key, known)}")
+    for key in ("corpus", "model"):
+        if known.get(key) is str and key not in grid:
+            raise MelogramError(f"[[{task}]] needs a {key}")
+    axes = {key: [None if isinstance(it, type) else it] for key, it in known.items()}
+    for key, given in grid.items():
+        values = _listed(key, given)
+        values = [name for it in values for name in _models(it)] if key == "model" else values
+        axes[key] = [_checked(key, value, known[key]) for value in values]
+    if math.prod(map(len, axes.values())) > MAX_CELLS:
+        raise LimitError(f"[[{task}]] has over {MAX_CELLS:,} points")
+    return (Cell(task, dict(zip(axes, it, strict=True))) for it in product(*axes.values()))
+
+
+def _listed(key: str, given: object) -> list[Any]:
+    values = list(given) if isinstance(given, list | tuple | range) else [given]
+    if not values:
+        raise MelogramError(f"{key} is an empty list")
+    return values
+
+
+def _models(given: object) -> list[object]:
+    """A table of a name and some options is a grid of its own."""
+    if not isinstance(given, Mapping):
+        return [given]
+    if not isinstance(name := given.get("name"), str):
+        raise MelogramError(
+            'a table of options needs its model, as in { name = "phmm", states = 6 }'
+        )
+    axes = [[f"{key}={it}" for it in _listed(key, given[key])] for key in given if key != "name"]
+    if math.prod(map(len, axes)) > MAX_CELLS:
+        raise LimitError(f"{name} has over {MAX_CELLS:,} sets of options")
+    return [f"{name}:{','.join(options)}".rstrip(":") for options in product(*axes)]
+
+
+def _checked(key: str, value: Any, default: Any) -> Any:
+    kind = default if isinstance(default, type) else type(default)
+    value = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if key == "voice" and type(value) is int:
+        return str(value)
+    if kind is float and type(value) is int and abs(value) < 1e99:
+        return float(value)
+    if type(value) not in (kind,):
+        raise MelogramError(f"{key} must be {_WORDS[kind]}, not {value!r}")
+    if key in _LEAST and not _LEAST[key] <= value < 1 << 32:
+        raise MelogramError(f"{key} must be {_LEAST[key]} or more, and below 2^32, not {value}")
+    return value

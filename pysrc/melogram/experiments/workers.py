@@ -1,0 +1,89 @@
+"""Handing batches of jobs to processes: joblib's on this machine, or those of a dask cluster."""
+
+import pickle
+import threading
+from collections.abc import Generator, Iterator
+from itertools import islice
+
+from melogram import runtime
+from melogram.exceptions import MelogramError
+from melogram.experiments.jobs import Job, Outcome, code_hash, perform
+
+_CONNECT_SECONDS = 20
+_DIED = "its worker died, perhaps for want of memory"
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def _lost(batch: list[Job], cause: str) -> list[Outcome]:
+    return [Outcome(job.key, None, cause) for job in batch]
+
+
+def on_cores(batches: list[list[Job]], cores: int) -> Generator[list[Outcome]]:
+    """Outcomes as they come. If a worker dies, what was in hand is tried again job by job."""
+    if cores == 1 or len(batches) == 1:
+        yield from (perform(batch, code_hash(), cores) for batch in batches)
+        return
+    from joblib import Parallel, delayed
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    def through(some: list[list[Job]]) -> Iterator[list[Outcome]]:
+        pool = Parallel(cores, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        yield from pool(delayed(perform)(batch, code_hash()) for batch in some)
+
+    left = {batch[0].key: batch for batch in batches}
+    while left:
+        try:
+            for outcomes in through(list(left.values())):
+                del left[outcomes[0].key]
+                yield outcomes
+        except TerminatedWorkerError:
+            for job in [job for key in list(islice(left, cores)) for job in left.pop(key)]:
+                try:
+                    yield from through([[job]])
+                except TerminatedWorkerError:
+                    yield _lost([job], _DIED)
+
+
+def _in_turn(parcel: bytes, code: str) -> list[Outcome]:
+    """A worker with several threads still runs one job at a time, and so one Prolog engine.
+
+    The batch comes pickled, or else dask would search all its notes for futures.
+    """
+    with _ONE_AT_A_TIME:
+        return perform(pickle.loads(parcel), code)
+
+
+def on_cluster(batches: list[list[Job]], address: str) -> Generator[list[Outcome]]:
+    """Outcomes as they come. Jobs carry their notes and grammars, so no disk need be shared."""
+    try:
+        import distributed
+    except ImportError:
+        raise MelogramError(
+            "a scheduler needs dask: install melogram with its extra [dask]"
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise MelogramError(f"cannot reach a dask scheduler at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            runtime.notice("The cluster has no worker yet: waiting for one.")
+        ahead, out = iter(batches), dict[object, list[Job]]()
+        finished = distributed.as_completed(loop=client.loop)
+        while True:
+            # Enough to keep every worker busy, but not the whole corpus in the scheduler at once.
+            for batch in islice(ahead, max(4 * len(client.nthreads()) + 16 - len(out), 0)):
+                future = client.submit(_in_turn, pickle.dumps(batch), code_hash(), pure=False)
+                out[future] = batch
+                finished.add(future)
+            if not out:
+                return
+            batch = out.pop(future := next(finished))
+            try:
+                yield future.result()
+            except distributed.KilledWorker:
+                yield _lost(batch, _DIED)
+            except Exception as error:
+                if future.status != "error":
+                    raise MelogramError(f"lost the scheduler at {address}: {error!r}") from None
+                yield _lost(batch, f"{type(error).__name__}: {error}")
