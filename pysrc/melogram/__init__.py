@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from melogram.analysis.compression import Compression as Compression
     from melogram.analysis.editing import Edit as Edit
-    from melogram.analysis.parsing import Parse as Parse
-    from melogram.analysis.parsing import Parses as Parses
+    from melogram.analysis.parses import Parse as Parse
+    from melogram.analysis.parses import Parses as Parses
     from melogram.analysis.patterns.results import Pattern as Pattern
     from melogram.analysis.patterns.results import Patterns as Patterns
     from melogram.analysis.study import Study as Study
@@ -63,7 +63,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "analysis.compression": "Compression",
     "analysis.editing": "Edit",
-    "analysis.parsing": "Parse Parses",
+    "analysis.parses": "Parse Parses",
     "analysis.patterns.results": "Pattern Patterns",
     "analysis.study": "Study",
     "api.analysing": "analyse",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melogram.analysis.parsing import Parses
+from melogram.analysis.parses import Parses
 from melogram.arrays import Bools, Floats, Ints, offsets
 
 Span = tuple[int, int]

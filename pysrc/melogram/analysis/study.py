@@ -13,7 +13,7 @@ from melogram import saving
 from melogram.analysis import agreement
 from melogram.analysis.brackets import Bracket, brackets_of
 from melogram.analysis.compression import Compression
-from melogram.analysis.parsing import Parses
+from melogram.analysis.parses import Parses
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError
 from melogram.scores.piece import Piece

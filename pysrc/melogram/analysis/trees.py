@@ -45,15 +45,15 @@ class Node:
         return f"<Node {self.symbol}:{self.label} over notes {self.begin + 1}-{self.end}>"
 
 
-def build(ground: Ground, steps: Ints, posteriors: Floats) -> Node:
-    """The tree of a derivation, which is rows of rule and node. Parts of a body are joined up."""
+def build(ground: Ground, rules: Ints, posteriors: Floats, position: int = 0) -> Node:
+    """The tree of a leftmost derivation, or of its beginning, from some note on.
+
+    There is a posterior for each rule's node. Parts of a body are joined up.
+    """
     grammar, names, values = ground.grammar, ground.names, ground.values
-    rules = steps[:, 0]
     columns = (grammar.switches.label, grammar.switches.draw, grammar.left, grammar.right)
-    taken = zip(
-        *(it[rules].tolist() for it in columns), posteriors[steps[:, 1]].tolist(), strict=True
-    )
-    top, made, position = Node("", None, 0, 0), [], 0
+    taken = zip(*(it[rules].tolist() for it in columns), posteriors.tolist(), strict=True)
+    top, made = Node("", None, 0, 0), []
     ahead = [(grammar.start, top)]
     while ahead:
         symbol, node = ahead.pop()
@@ -61,7 +61,9 @@ def build(ground: Ground, steps: Ints, posteriors: Floats) -> Node:
             node.children.append(Node(names[symbol], None, position, position + 1))
             position += 1
             continue
-        label, draw, left, right, posterior = next(taken)
+        if not (step := next(taken, None)):
+            break
+        label, draw, left, right, posterior = step
         if names[symbol]:
             made.append(Node(names[symbol], values[label], position, position, min(posterior, 1.0)))
             node.children.append(made[-1])

@@ -11,7 +11,7 @@ import numpy as np
 from melogram import runtime
 from melogram.analysis import brackets, held_out, parsing
 from melogram.analysis.compressing import Input
-from melogram.analysis.parsing import Parses
+from melogram.analysis.parses import Parses
 from melogram.analysis.study import SLG, PieceStudy, Study, VoiceStudy
 from melogram.analysis.variation import Transforms
 from melogram.api.comparing import compare
@@ -22,7 +22,6 @@ from melogram.exceptions import MelogramError
 from melogram.models import catalogue
 from melogram.models.base import Model
 from melogram.models.catalogue import ModelName
-from melogram.models.fitted import Fitted
 from melogram.models.message import Message, Unit
 from melogram.models.priors import Weights
 from melogram.scores.corpus import Corpus
@@ -133,9 +132,9 @@ def _parses(
 ) -> dict[_Key, list[Parses]]:
     found: dict[_Key, list[Parses]] = defaultdict(list)
     if lines:
-        if not isinstance(fitted := model.fit(Message.of(training, unit)), Fitted):
+        if not (fitted := model.fit(Message.of(training, unit))).program:
             raise MelogramError(f"{name} is no grammar, so it cannot come first and give the trees")
-        for parses in parsing.parse(fitted, Message.of(lines, unit), top):
+        for parses in parsing.parse(name, fitted, Message.of(lines, unit), top):
             assert isinstance(parses.melody, Piece)
             found[parses.melody.name, parses.melody.top].append(parses)
     return found

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 from melogram import saving
 from melogram.analysis import parsing, sampling
-from melogram.analysis.parsing import Parses
+from melogram.analysis.parses import Parses
 from melogram.api.session import message_of, working
 from melogram.exceptions import MelogramError
 from melogram.models import storage
 from melogram.models.base import Trained, Training
-from melogram.models.fitted import Fitted
 from melogram.models.message import Melody, Unit, place_of
 from melogram.models.priors import Priors
 from melogram.scores.corpus import Corpus
@@ -31,12 +30,6 @@ class FittedModel:
     fitted: Trained
 
     @property
-    def _grammar(self) -> Fitted:
-        if not isinstance(self.fitted, Fitted):
-            raise MelogramError(f"{self.name} is no grammar, so it has no parses and no priors")
-        return self.fitted
-
-    @property
     def training(self) -> Training:
         """`unit`, `notes`, `converged`, the objective's `history` in nats, and VB's `length`."""
         return self.fitted.training
@@ -44,7 +37,9 @@ class FittedModel:
     @property
     def priors(self) -> Priors:
         """The priors that were used: from a grid, the best."""
-        return self._grammar.priors
+        if not isinstance(priors := getattr(self.fitted, "priors", None), Priors):
+            raise MelogramError(f"{self.name} is no grammar, so it has no priors")
+        return priors
 
     @property
     def switches(self) -> "pd.DataFrame":
@@ -76,7 +71,7 @@ class FittedModel:
         """The best parses of each melody or phrase: by default, the unit that was trained on."""
         with working(jobs, progress):
             message = message_of(source, self.fitted.encoding, unit or self.training.unit, voice)
-            return parsing.parse(self._grammar, message, top)
+            return parsing.parse(self.name, self.fitted, message, top)
 
     def score(
         self, source: Source, *, unit: Unit | None = None, voice: Voice = "top"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from melogram.analysis import reduction, trees
-from melogram.analysis.parsing import Parses
+from melogram.analysis.parses import Parses
 from melogram.api.fitting import model_for
 from melogram.api.model import FittedModel
 from melogram.exceptions import MelogramError, unknown

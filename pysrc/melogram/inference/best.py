@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from melogram.arrays import Floats, Ints
 from melogram.compiled import inline, kernel
+from melogram.exceptions import LimitError
 from melogram.inference.block import LEAF, Block, unpack
 
 _Ways = NDArray[np.int32]
@@ -23,6 +24,15 @@ class Best(NamedTuple):
     score: Floats
     first: Ints
     steps: Ints
+
+    def derivation(self, sentence: int, rank: int) -> Ints:
+        at = sentence * self.score.shape[1] + rank
+        return self.steps[self.first[at] : self.first[at + 1]]
+
+
+def check_size(block: Block, k: int) -> None:
+    if np.diff(block.node_first).max() * k > MAX_ENTRIES:
+        raise LimitError(f"{k - 1} parses of so long a melody need over 1 GB: ask for fewer")
 
 
 @kernel

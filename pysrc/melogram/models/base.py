@@ -10,7 +10,7 @@ from melogram.arrays import Floats, Ints
 from melogram.exceptions import GrammarError
 from melogram.models.message import Message, Unit
 from melogram.models.sentences import Encoding
-from melogram.pdcg.program import Sentence
+from melogram.pdcg.program import Program, Sentence
 from melogram.scores.piece import Piece
 
 
@@ -64,6 +64,11 @@ class Trained(ABC):
     def encoding(self) -> Encoding:
         """How it reads a melody."""
 
+    @property
+    def program(self) -> Program | None:
+        """Its grammar, if it has one."""
+        return None
+
     @abstractmethod
     def information(self, message: Message) -> list[Profile]:
         """Each melody's bits, note by note, from the notes before alone."""
@@ -72,9 +77,11 @@ class Trained(ABC):
         """Each melody's bits, opening and end included."""
         return np.array([profile.information.sum() for profile in self.information(message)])
 
-    @abstractmethod
     def held_out(self, message: Message) -> tuple[CodeLength, Floats]:
         """A code for new melodies, and each one's share of it."""
+        found = [profile.information for profile in self.information(message)]
+        bits = np.array([each.sum() for each in found])
+        return CodeLength(float(bits.sum()), float(sum(each[0] for each in found))), bits
 
     @abstractmethod
     def alternatives(self, piece: Piece, line: Piece, pitches: Ints, steps: Ints) -> Floats:

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from melogram import locations
 from melogram.exceptions import GrammarError, MelogramError, unknown
@@ -12,6 +12,9 @@ from melogram.models.priors import EVERY, Priors, bare_name
 from melogram.models.sentences import Encoding
 from melogram.pdcg import terms
 from melogram.pdcg.program import Program
+
+if TYPE_CHECKING:
+    from melogram.models.probabilistic import ProbabilisticModel
 
 ModelName = str | os.PathLike[str]
 DEFAULT_MODELS = ("p1gram", "p2gram", "phmm", "i1gram", "i2gram", "gilbert2", "slg")
@@ -26,7 +29,11 @@ _COMPRESSORS = {
     "gzip": "gzip on the intervals",
     "xz": "xz on the intervals",
 }
-_BUILT_IN = {"ppm": "variable-order Markov models of several viewpoints, mixed", **_COMPRESSORS}
+_BUILT_IN = {
+    "hybrid": "an elaboration grammar whose spans may be motifs, of the piece or of the corpus",
+    "ppm": "variable-order Markov models of several viewpoints, mixed",
+    **_COMPRESSORS,
+}
 
 
 def _grammars() -> dict[str, Path]:
@@ -46,7 +53,7 @@ def descriptions() -> dict[str, tuple[str, str]]:
 
 
 def needs_prolog(given: str) -> bool:
-    return _split(given)[0].lower() not in _BUILT_IN
+    return _split(given)[0].lower() not in ("ppm", *_COMPRESSORS)
 
 
 def resolve(given: ModelName, *, trusted: bool = False, **settings: Any) -> Model:
@@ -61,6 +68,16 @@ def resolve(given: ModelName, *, trusted: bool = False, **settings: Any) -> Mode
 
         _check_options(name, options, list(OPTIONS))
         return PpmModel(options)
+    if name.lower() == "hybrid":
+        from melogram.models.hybrid import model as hybrid
+
+        _check_options(name, options, [*hybrid.OPTIONS, *_BY_SWITCH])
+        own = {key: options.pop(key, default) for key, default in hybrid.OPTIONS.items()}
+        grammar = _grammar(own.pop("grammar"), options, trusted, settings)
+        try:
+            return hybrid.HybridModel(grammar.program, grammar.priors, own)
+        except MelogramError as error:
+            raise type(error)(f"{name}: {error}") from None
     if name.lower() in _COMPRESSORS:
         from melogram.models.straight_line import StraightLineModel
         from melogram.slg.methods import Search
@@ -68,12 +85,21 @@ def resolve(given: ModelName, *, trusted: bool = False, **settings: Any) -> Mode
         _check_options(name, options, ["method"] * (name.lower() == "slg"))
         method = options.get("method", "bits") if name.lower() == "slg" else name
         return StraightLineModel(Search(method.lower(), seed=settings.get("seed", 0)))
+    return _grammar(name, options, trusted, settings)
+
+
+def _grammar(
+    name: str, options: dict[str, str], trusted: bool, settings: dict[str, Any]
+) -> "ProbabilisticModel":
     if name.lower().endswith(".pl"):
         path = Path(name).expanduser()
     elif name.lower() in _grammars():
         path = _grammars()[name.lower()]
     else:
-        raise MelogramError(unknown("model", name, descriptions()) + " (or give a .pl file)")
+        raise MelogramError(
+            unknown("model", name, [it for it in descriptions() if it != name.lower()])
+            + " (or give a .pl file)"
+        )
     if "viewpoint" in options:
         options["viewpoint"] = "+".join(Encoding.of(options["viewpoint"]).names)
     program = Program(_grammar_text(path), name, options, trusted)
@@ -92,7 +118,7 @@ def encoding_of(program: Program) -> Encoding:
     return Encoding.of(program.options.get("viewpoint", re.sub("[ ']", "", declared[0])))
 
 
-def _probabilistic(program: Program, settings: dict[str, Any]) -> Model:
+def _probabilistic(program: Program, settings: dict[str, Any]) -> "ProbabilisticModel":
     from melogram.inference.estimates import Method
     from melogram.models.probabilistic import ProbabilisticModel
 
@@ -132,7 +158,9 @@ def _probabilistic(program: Program, settings: dict[str, Any]) -> Model:
 
 
 def _split(given: str) -> tuple[str, dict[str, str]]:
-    found = re.fullmatch(r"(.*\.pl|[^:]*)(?::(.*))?", given.strip(), re.IGNORECASE | re.DOTALL)
+    found = re.fullmatch(
+        r"((?!hybrid:).*\.pl|[^:]*)(?::(.*))?", given.strip(), re.IGNORECASE | re.DOTALL
+    )
     assert found is not None
     options = {}
     # A comma within brackets is part of a switch's name.

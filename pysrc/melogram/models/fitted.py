@@ -20,7 +20,7 @@ from melogram.models.message import Message, opening_chances
 from melogram.models.priors import Priors
 from melogram.models.sentences import Encoding
 from melogram.pdcg.ground import Switch
-from melogram.pdcg.program import Data, Sentence
+from melogram.pdcg.program import Data, Program, Sentence
 from melogram.scores.piece import Piece
 
 # A changed note is judged with so many on each side of it, as a sentence of their own.
@@ -52,6 +52,10 @@ class Fitted(Trained):
     @property
     def encoding(self) -> Encoding:
         return self.explainer.encoding
+
+    @property
+    def program(self) -> Program:
+        return self.explainer.program
 
     @cached_property
     def _learned(self) -> dict[object, tuple[tuple[str, ...], Floats]]:
@@ -183,14 +187,21 @@ class Fitted(Trained):
 
     def switch_rows(self) -> dict[str, Any]:
         switches = ground.switches if (ground := self.explainer.ground) else self.switches
-        return {
-            "switch": [it.name for it in switches for _ in it.values],
-            "kind": [it.kind for it in switches for _ in it.values],
-            "value": [value for it in switches for value in it.values],
-            "probability": self.probabilities(switches),
-            "count": self.counts_of(switches),
-            "prior": self.priors.arrays(switches)[0],
-        }
+        prior = self.priors.arrays(switches)[0]
+        return switch_rows(switches, self.probabilities(switches), self.counts_of(switches), prior)
+
+
+def switch_rows(
+    switches: Sequence[Switch], probabilities: Floats, counts: Floats, prior: Floats
+) -> dict[str, Any]:
+    return {
+        "switch": [it.name for it in switches for _ in it.values],
+        "kind": [it.kind for it in switches for _ in it.values],
+        "value": [value for it in switches for value in it.values],
+        "probability": probabilities,
+        "count": counts,
+        "prior": prior,
+    }
 
 
 def _identity(switch: Switch) -> object:

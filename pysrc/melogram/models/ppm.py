@@ -172,11 +172,6 @@ class FittedPpm(Trained):
             profiles.append(Profile(bits, np.append(doubt, nats / math.log(2))))
         return profiles
 
-    def held_out(self, message: Message) -> tuple[CodeLength, Floats]:
-        bits = self.bits(message)
-        opening = -np.log2(self._opening[message.openings]).sum()
-        return CodeLength(float(bits.sum()), float(opening)), bits
-
     def alternatives(self, piece: Piece, line: Piece, pitches: Ints, steps: Ints) -> Floats:
         """The short-term memory holds all the piece but the passage that is being judged."""
         experts, nats = self.model.experts, np.zeros(pitches.shape)

@@ -21,11 +21,44 @@ from melogram.pdcg.program import Program
 
 FORMAT, VERSION = "melogram model", 1
 PPM_FORMAT, PPM_VERSION = "melogram ppm", 1
+HYBRID_FORMAT, HYBRID_VERSION = "melogram hybrid", 1
 
 
 def dumps(fitted: Trained) -> str:
     """The text of a model file."""
-    return _grammar_file(fitted) if isinstance(fitted, Fitted) else _ppm_file(fitted)
+    if isinstance(fitted, Fitted):
+        return _grammar_file(fitted)
+    if not fitted.program:
+        return _ppm_file(fitted)
+    from melogram.models.hybrid.storage import fields_of
+
+    fields = _grammar_fields(fitted.program, fitted) | fields_of(fitted)
+    return saving.stored(HYBRID_FORMAT, HYBRID_VERSION, **fields)
+
+
+def _grammar_fields(program: Program, fitted: Any) -> dict[str, Any]:
+    return {
+        "name": Path(program.origin).name,
+        "grammar": program.text,
+        "options": dict(program.options),
+        "priors": asdict(fitted.priors),
+        "training": asdict(fitted.training),
+    }
+
+
+def _grammar(stored: dict[str, Any], trusted: bool) -> tuple[Program, Priors]:
+    priors = stored["priors"]
+    fixed = {name: chances or "uniform" for name, chances in priors["fixed"].items()}
+    return (
+        Program(stored["grammar"], str(stored["name"]), stored["options"], trusted),
+        Priors().updated(priors["alpha"], priors["decay"], fixed),
+    )
+
+
+def _hybrid(stored: dict[str, Any], trusted: bool) -> tuple[str, Trained]:
+    from melogram.models.hybrid.storage import restored
+
+    return "hybrid", restored(stored, *_grammar(stored, trusted), _training(stored["training"]))
 
 
 def _ppm_file(fitted: Any) -> str:
@@ -71,13 +104,8 @@ def _grammar_file(fitted: Fitted) -> str:
     domains = {
         values: at for at, values in enumerate(dict.fromkeys(it.values for it in fitted.switches))
     }
-    stored = {
-        "name": Path(explainer.program.origin).name,
-        "grammar": explainer.program.text,
-        "options": dict(explainer.program.options),
+    stored = _grammar_fields(explainer.program, fitted) | {
         "method": fitted.method,
-        "priors": asdict(fitted.priors),
-        "training": asdict(fitted.training),
         "symbols": [*explainer.data.symbols, *explainer.data.endings],
         "consulted": fitted.consulted,
         "openings": fitted.openings.tolist(),
@@ -97,12 +125,18 @@ def _grammar_file(fitted: Fitted) -> str:
 
 def load(path: Path, *, trusted: bool) -> tuple[str, Trained]:
     """Read a model file: the model's name, and the model."""
-    grammar = {(FORMAT, VERSION): lambda stored: _fitted(stored, trusted)}
-    return saving.restore(path, {**grammar, (PPM_FORMAT, PPM_VERSION): _ppm})
+    return saving.restore(
+        path,
+        {
+            (FORMAT, VERSION): lambda stored: _fitted(stored, trusted),
+            (PPM_FORMAT, PPM_VERSION): _ppm,
+            (HYBRID_FORMAT, HYBRID_VERSION): lambda stored: _hybrid(stored, trusted),
+        },
+    )
 
 
 def _fitted(stored: dict[str, Any], trusted: bool) -> tuple[str, Trained]:
-    program = Program(stored["grammar"], str(stored["name"]), stored["options"], trusted)
+    program, priors = _grammar(stored, trusted)
     encoding = catalogue.encoding_of(program)
     symbols = (tuple(it) if isinstance(it, list) else it for it in stored["symbols"])
     data = encoding.data([tuple(map(terms.plain, symbols))])
@@ -124,15 +158,13 @@ def _fitted(stored: dict[str, Any], trusted: bool) -> tuple[str, Trained]:
         raise ValueError("a count is negative or not finite")
     if stored["method"] not in get_args(Method):
         raise ValueError("its method is unknown")
-    priors = stored["priors"]
-    fixed = {name: chances or "uniform" for name, chances in priors["fixed"].items()}
     ground = None if program.options.get("route") == "tabled" else program.ground(data)
     consulted = tuple(
         (str(name), *(str(int(it)) for it in rest)) for name, *rest in stored["consulted"]
     )
     return program.origin, Fitted(
         Explainer(program, encoding, data, ground),
-        Priors().updated(priors["alpha"], priors["decay"], fixed),
+        priors,
         stored["method"],
         openings,
         consulted,

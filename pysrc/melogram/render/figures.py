@@ -16,7 +16,7 @@ from matplotlib.transforms import Affine2D
 
 from melogram.analysis.brackets import brackets_of
 from melogram.analysis.compression import Compression
-from melogram.analysis.parsing import Parse, Parses
+from melogram.analysis.parses import Parse, Parses
 from melogram.exceptions import MelogramError
 from melogram.render import plots, sheets
 from melogram.render.shapes import Drawing, Group, Label, Line

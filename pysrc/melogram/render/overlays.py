@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melogram.analysis.brackets import Bracket
-from melogram.analysis.parsing import Parse
+from melogram.analysis.parses import Parse
 from melogram.analysis.trees import Node
 from melogram.arrays import Floats, Ints
 from melogram.render.engraving import MARGIN, System

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from melogram.analysis.brackets import Bracket
-from melogram.analysis.parsing import Parse
+from melogram.analysis.parses import Parse
 from melogram.arrays import Floats, Ints
 from melogram.exceptions import MelogramError, unknown
 from melogram.render import engraving, overlays

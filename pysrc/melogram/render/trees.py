@@ -4,7 +4,7 @@ import html
 import shutil
 from typing import NamedTuple
 
-from melogram.analysis.parsing import Parse, Parses
+from melogram.analysis.parses import Parse, Parses
 from melogram.analysis.trees import Node
 from melogram.render.tables import printable
 from melogram.scores import pitch

@@ -1,0 +1,145 @@
+"""An elaboration grammar of bounded depth, as the finite automaton of its leftmost derivations."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from melogram.arrays import Floats, Ints, offsets
+from melogram.exceptions import GrammarError, LimitError
+from melogram.inference.grammar import NONE
+from melogram.models.sentences import END
+from melogram.pdcg.ground import Ground
+
+MAX_ARCS = 200_000
+# The state whose stack is the start symbol alone. Motifs begin and end there.
+TOP = 0
+# What an arc reads in place of an interval, on the last note.
+LAST = 128
+# The weight of an interval for which the grammar has no rule.
+_FREE = 1e-3
+_LONGEST_SPINE = 200
+
+# Symbols, each with the number of elaborations above it.
+_Stack = tuple[tuple[int, int], ...]
+
+
+class Arcs(NamedTuple):
+    """State `s` has the bundles `bundles[s]:bundles[s + 1]`. Bundle `b` reads `interval[b]`, by
+    any of the arcs `first[b]:first[b + 1]`, and `total[b]` is the sum of their weights."""
+
+    bundles: Ints
+    interval: Ints
+    total: Floats
+    first: Ints
+    target: Ints
+    weight: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Automaton:
+    """Arc `a` leaves `source[a]`, reads `reads[a]`, and takes `rules[starts[a]:starts[a + 1]]`."""
+
+    ground: Ground
+    source: Ints
+    reads: Ints
+    rules: Ints
+    starts: Ints
+    _arcs: Arcs
+    _owner: Ints
+    # A memo for those who build trees: the constituents of some arcs from TOP to TOP.
+    shapes: dict[tuple[int, ...], list[tuple[str, int, int]]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, ground: Ground, elaborations: Collection[str], depth: int) -> "Automaton":
+        """The rules with some labels may lie only `depth` deep. Every melody has a derivation."""
+        arcs = list(islice(_arcs(ground, elaborations, depth), MAX_ARCS + 1))
+        if len(arcs) > MAX_ARCS:
+            raise LimitError(f"at depth {depth} its derivations take over {MAX_ARCS:,} steps")
+        if not any(target == TOP and read != LAST for _, read, target, _ in arcs):
+            raise GrammarError("it never comes back to its start symbol, so no motif could begin")
+        direct = {read for source, read, target, _ in arcs if source == target == TOP}
+        arcs += [(TOP, it, TOP, ()) for it in range(1 - LAST, LAST + 1) if it not in direct]
+        arcs.sort()
+        source, reads, target = np.array([arc[:3] for arc in arcs]).T.copy()
+        first = np.flatnonzero(np.diff(source * 4 * LAST + reads, prepend=-LAST, append=-LAST))
+        bundles = np.searchsorted(source[first[:-1]], np.arange(target.max() + 2))
+        starts, blank = offsets([len(arc[3]) for arc in arcs]), np.zeros(0)
+        rules = np.array([rule for arc in arcs for rule in arc[3]], np.int64)
+        table = Arcs(bundles, reads[first[:-1]], blank, first, target, blank)
+        owner = np.repeat(np.arange(len(arcs)), np.diff(starts))
+        return cls(ground, source, reads, rules, starts, table, owner)
+
+    def weighted(self, probabilities: Floats) -> Arcs:
+        """From the probability of each value of each switch."""
+        by_rule = np.log(
+            np.maximum(self.ground.grammar.switches.rule_weights(probabilities), 1e-30)
+        )
+        weight = np.exp(np.bincount(self._owner, by_rule[self.rules], len(self.source)))
+        weight[self.starts[1:] == self.starts[:-1]] = _FREE
+        total = np.add.reduceat(weight, self._arcs.first[:-1])
+        return self._arcs._replace(total=total, weight=weight)
+
+    def counts(self, uses: Floats) -> Floats:
+        """From how often each arc is taken, to how often each value of each switch is."""
+        grammar = self.ground.grammar
+        by_rule = np.bincount(self.rules, uses[self._owner], grammar.rules)
+        return grammar.switches.parameter_counts(np.asarray(by_rule, np.float64))
+
+    def best_arcs(self, arcs: Arcs, reads: Ints) -> list[tuple[int, ...]]:
+        """The grammar's best way to read some intervals, in stretches from TOP to TOP."""
+        scores, ways = np.full(len(arcs.bundles), -np.inf), []
+        scores[TOP] = 0.0
+        for read in reads.tolist():
+            own = np.flatnonzero(self.reads == read)
+            reached = scores[self.source[own]] + np.log(np.maximum(arcs.weight[own], 1e-300))
+            scores, way = np.full_like(scores, -np.inf), np.zeros(len(scores), np.int64)
+            np.maximum.at(scores, arcs.target[own], reached)
+            winners = own[reached == scores[arcs.target[own]]]
+            way[arcs.target[winners]] = winners
+            ways.append(way)
+        stretches, state = list[tuple[int, ...]](), TOP
+        for way in reversed(ways):
+            later = () if state == TOP else stretches.pop()
+            stretches.append((int(way[state]), *later))
+            state = self.source[way[state]]
+        return stretches[::-1]
+
+
+def _arcs(
+    ground: Ground, elaborations: Collection[str], depth: int
+) -> Iterator[tuple[int, int, int, tuple[int, ...]]]:
+    """Each arc's source, what it reads, its target and its rules."""
+    grammar, choices = ground.grammar, defaultdict(list)
+    columns = (grammar.head, grammar.switches.label, grammar.left, grammar.right)
+    for rule, (head, label, *body) in enumerate(zip(*(it.tolist() for it in columns), strict=True)):
+        deeper = label != NONE and ground.values[label] in elaborations
+        choices[head].append((rule, deeper, [it for it in body if it != NONE]))
+
+    def leftmost(
+        stack: _Stack, rules: tuple[int, ...]
+    ) -> Iterator[tuple[int, _Stack, tuple[int, ...]]]:
+        if len(rules) + len(stack) > _LONGEST_SPINE:
+            raise GrammarError("it nests without end: declare its elaborations with role/2")
+        for symbol, above in stack[:1]:
+            if symbol < grammar.terminals:
+                yield symbol, stack[1:], rules
+            for rule, deeper, body in choices[symbol]:
+                if above + deeper <= depth:
+                    children = tuple((child, above + deeper) for child in body)
+                    yield from leftmost(children + stack[1:], (*rules, rule))
+
+    stacks: list[_Stack] = [((grammar.start, 0),)]
+    numbers = {stacks[TOP]: TOP}
+    for source, stack in enumerate(stacks):
+        for terminal, rest, rules in leftmost(stack, ()):
+            word = ground.terminals[terminal]
+            if word == END and not rest:
+                yield source, LAST, TOP, rules
+            elif isinstance(word, int) and abs(word) < LAST and rest:
+                if numbers.setdefault(rest, len(stacks)) == len(stacks):
+                    stacks.append(rest)
+                yield source, word, numbers[rest], rules
