@@ -200,6 +200,9 @@ declaration(start(Symbol), start, callable(Symbol), "start(Nonterminal)").
 declaration(viewpoint(_), viewpoint, true, "viewpoint(Name)").
 declaration(restarts(Count), restarts, is_of_type(positive_integer, Count),
             "restarts(Count), with a count of 1 or more").
+declaration(backoff(Name), backoff(Name), atom(Name), "backoff(Name), with a switch's bare name").
+declaration(side_bits(Bits), side_bits, is_of_type(between(0, 1000000000), Bits),
+            "side_bits(Bits), with a whole number of 0 or more").
 declaration(role(Label, Role), role(Label), atom(Role), "role(Label, Role)").
 declaration(role(Label, Role, Child), role(Label),
             ( atom(Role), is_of_type(positive_integer, Child) ),

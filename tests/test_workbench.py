@@ -121,9 +121,17 @@ def test_a_model_saved_in_format_1_opens():
 
 
 @pytest.mark.parametrize(
+    ("name", "bits"), [("model-2", 35.425976), ("ppm-1", 21.188189), ("hybrid-1", 18.84386)]
+)
+def test_a_saved_model_gives_the_bits_that_it_gave_when_it_was_written(name, bits):
+    model = mg.load_model(Path(__file__).with_name("stored") / f"{name}.json")
+    assert model.score([62, 64, 66, 64, 62, 62]).bits[0] == pytest.approx(bits)
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"format": "x"}, "not a melogram model"),
         ({"openings": [1]}, "damaged"),
         ({"switches": [{}]}, "damaged"),

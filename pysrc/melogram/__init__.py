@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from melogram.api.fitting import load_model as load_model
     from melogram.api.fitting import sample as sample
     from melogram.api.health import doctor as doctor
+    from melogram.api.inducing import Induced as Induced
+    from melogram.api.inducing import induce as induce
     from melogram.api.model import FittedModel as FittedModel
     from melogram.api.motifs import edit as edit
     from melogram.api.motifs import patterns as patterns
@@ -73,6 +75,7 @@ _HOMES = {
     "api.compressing": "census compress compress_bytes load_grammar",
     "api.fitting": "fit load_model sample",
     "api.health": "doctor",
+    "api.inducing": "Induced induce",
     "api.model": "FittedModel",
     "api.motifs": "edit patterns",
     "api.parsing": "Analyses parse save",

@@ -90,6 +90,11 @@ def gamma_bits(value: int) -> int:
     return 2 * value.bit_length() - 1
 
 
+def signed_gamma_bits(value: int) -> int:
+    """The same for any whole number: 0, -1, 1, -2 and so on are sent as 1, 2, 3, 4."""
+    return gamma_bits(2 * abs(value) + (value >= 0))
+
+
 def rising_bits(start: float, counts: Iterable[int]) -> float:
     """The sum, over the counts n, of log2 of start * (start + 1) * ... * (start + n - 1)."""
     return sum(math.lgamma(start + n) - math.lgamma(start) for n in counts) / math.log(2)

@@ -37,6 +37,7 @@ for _command in (
     grammars.compare,
     grammars.parse,
     grammars.fit,
+    grammars.induce,
     grammars.sample,
     grammars.surprise,
     grammars.analyse,

@@ -132,6 +132,25 @@ def fit(
     remark(repr(fitted).strip("<>").removeprefix("FittedModel "), scores.quiet)
 
 
+def induce(
+    scores: Scores,
+    sources: options.Sources,
+    output: Annotated[Path, Option("--output", "-o", help="Write the grammar to this .pl file.")],
+    tries: Annotated[int, Option(help="The most changes to try.")] = 40,
+    unit: options.Unit = "melody",
+    voice: options.Voice = "top",
+    seed: options.Seed = 0,
+    style: options.Format = "table",
+) -> None:
+    """Grow a grammar from gilbert2, keeping each change that saves bits."""
+    source = scores.pending(sources)
+    found = mg.induce(
+        source, output=output, tries=tries, unit=unit, voice=voice, seed=seed, **scores.run
+    )
+    show(found.steps, style)
+    remark(f"Wrote {output}", scores.quiet)
+
+
 def sample(
     scores: Scores,
     model: options.Model = None,

@@ -100,13 +100,17 @@ def learn(
     restarts: int = 1,
     seed: int = 0,
     anneal: bool = False,
+    start: Floats | None = None,
     max_passes: int = MAX_PASSES,
 ) -> Fit:
     """Minimise the objective from several random starts, and keep the lowest.
 
-    Every sentence must have a derivation.
+    Every sentence must have a derivation. With the counts to `start` from, there is one run.
     """
     switches = estimator.switches
+    if start is not None:
+        weights = estimator.weights_and_cost(start)[0]
+        return _descend(_Objective(explanation, estimator), weights, max_passes)
 
     def run(restart: int) -> Fit:
         random, objective = (

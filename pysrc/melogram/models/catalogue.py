@@ -20,7 +20,7 @@ ModelName = str | os.PathLike[str]
 DEFAULT_MODELS = ("p1gram", "p2gram", "phmm", "i1gram", "i2gram", "gilbert2", "slg")
 MAX_GRAMMAR_BYTES = 16 << 20
 _BY_SWITCH = ("alpha", "decay", "fixed")
-_SHARED = (*_BY_SWITCH, "method", "restarts", "anneal", "route", "viewpoint")
+_SHARED = (*_BY_SWITCH, "method", "restarts", "anneal", "route", "viewpoint", "backoff")
 _COMPRESSORS = {
     "slg": "one straight-line grammar of all the intervals, searched for the fewest bits",
     "sequitur": "Sequitur's grammar of all the intervals",
@@ -105,7 +105,7 @@ def _grammar(
     program = Program(_grammar_text(path), name, options, trusted)
     _check_options(name, options, [*(fields[0] for fields in program.declared("option")), *_SHARED])
     try:
-        return _probabilistic(program, {key: it for key, it in settings.items() if it is not None})
+        return of_program(program, {key: it for key, it in settings.items() if it is not None})
     except MelogramError as error:
         raise type(error)(f"{name}: {error}") from None
 
@@ -118,7 +118,8 @@ def encoding_of(program: Program) -> Encoding:
     return Encoding.of(program.options.get("viewpoint", re.sub("[ ']", "", declared[0])))
 
 
-def _probabilistic(program: Program, settings: dict[str, Any]) -> "ProbabilisticModel":
+def of_program(program: Program, settings: dict[str, Any]) -> "ProbabilisticModel":
+    """A loaded grammar as a model. Its own options count before the `settings`."""
     from melogram.inference.estimates import Method
     from melogram.models.probabilistic import ProbabilisticModel
 
@@ -128,7 +129,10 @@ def _probabilistic(program: Program, settings: dict[str, Any]) -> "Probabilistic
         if key in _BY_SWITCH:
             priors = priors.updated(**{key: {switch or EVERY: value}})
     switches = [fields[0] for fields in program.declared("switch_name")]
-    for name in sorted(set(map(bare_name, priors.names)) - set(switches)):
+    backoff = {fields[0] for fields in program.declared("backoff")}
+    if "backoff" in program.options:
+        backoff = set(program.options["backoff"].split("/")) - {"none"}
+    for name in sorted({*map(bare_name, priors.names), *backoff} - set(switches)):
         raise MelogramError(unknown("switch", name, dict.fromkeys(switches)))
     defaults = {"restarts": (program.declared("restarts") or [["1"]])[0][0], "seed": 0}
     chosen = {"method": "vb", "anneal": False, "route": "auto", **defaults, **settings}
@@ -154,6 +158,7 @@ def _probabilistic(program: Program, settings: dict[str, Any]) -> "Probabilistic
         anneal=chosen["anneal"] == "true",
         seed=int(chosen["seed"]),
         tabled=chosen["route"] == "tabled",
+        backoff=frozenset(backoff),
     )
 
 

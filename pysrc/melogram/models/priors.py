@@ -29,19 +29,24 @@ class Priors:
     A value's Dirichlet weight is `alpha * decay ** size`, where its size is how much larger its
     numbers are, ignoring sign, than those of the switch's smallest value. Where `alpha` or `decay`
     has several settings, they span a grid. A `fixed` switch has the given probabilities, in the
-    order of its domain, or equal ones if none is given.
+    order of its domain, or equal ones if none is given. `shared` has, for some bare names, a weight
+    for each value in place of those; a value that it lacks has the least of them.
     """
 
     alpha: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     decay: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     fixed: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    shared: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
-    def updated(self, alpha: Any = None, decay: Any = None, fixed: Any = None) -> "Priors":
+    def updated(
+        self, alpha: Any = None, decay: Any = None, fixed: Any = None, shared: Any = None
+    ) -> "Priors":
         """These priors with some settings changed, which are checked first."""
         return Priors(
             {**self.alpha, **_table("alpha", alpha, _LEAST, _MOST)},
             {**self.decay, **_table("decay", decay, _LEAST, 1.0)},
-            {**self.fixed, **_table("fixed", fixed, 0.0, 1.0)},
+            {**self.fixed, **_table("fixed", fixed, 0.0, 1.0, False)},
+            {**self.shared, **{name: _by_value(it) for name, it in (shared or {}).items()}},
         )
 
     @property
@@ -66,8 +71,11 @@ class Priors:
                 next((table[name] for name in names if name in table), None)
                 for table in (self.alpha, self.decay, self.fixed)
             )
-            if (key := (alpha, decay, fixed, switch.values)) not in made:
+            shared = self.shared.get(names[1])
+            if (key := (alpha, decay, fixed, switch.values, shared and names[1])) not in made:
                 weights = _shaped(switch, (alpha or [1.0])[0], (decay or [1.0])[0])
+                if shared:
+                    weights[:] = [shared.get(it) or min(shared.values()) for it in switch.values]
                 made[key] = np.array([weights, _fixed(switch, fixed)])
             columns.append(made[key])
         prior, fixed_chances = np.concatenate(columns, axis=1)
@@ -81,6 +89,11 @@ def bare_name(switch: str) -> str:
 def _choices(table: Mapping[str, tuple[float, ...]]) -> Iterator[dict[str, tuple[float, ...]]]:
     for settings in itertools.product(*table.values()):
         yield {name: (setting,) for name, setting in zip(table, settings, strict=True)}
+
+
+def _by_value(weights: Mapping[str, float]) -> dict[str, float]:
+    (checked,) = _table("a shared weight", list(weights.values()), _LEAST, _MOST, False).values()
+    return dict(zip(weights, checked, strict=True))
 
 
 def _shaped(switch: Switch, alpha: float, decay: float) -> Floats:
@@ -101,7 +114,9 @@ def _fixed(switch: Switch, chances: tuple[float, ...] | None) -> Floats:
     return np.array([chance / sum(chances) for chance in chances])
 
 
-def _table(what: str, given: Any, least: float, most: float) -> dict[str, tuple[float, ...]]:
+def _table(
+    what: str, given: Any, least: float, most: float, is_grid: bool = True
+) -> dict[str, tuple[float, ...]]:
     """A number, some numbers or a text such as '0.1/1'; or a mapping from switches to those."""
     entries = given if isinstance(given, Mapping) else {} if given is None else {EVERY: given}
     table = {}
@@ -118,7 +133,5 @@ def _table(what: str, given: Any, least: float, most: float) -> dict[str, tuple[
             raise MelogramError(
                 f"{what} must be numbers from {least:g} to {most:g}, not {settings!r}"
             )
-        table[str(name).replace(" ", "")] = (
-            numbers if what == "fixed" else tuple(dict.fromkeys(numbers))
-        )
+        table[str(name).replace(" ", "")] = tuple(dict.fromkeys(numbers)) if is_grid else numbers
     return table

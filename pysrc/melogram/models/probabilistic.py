@@ -1,15 +1,17 @@
 """A probabilistic grammar as a model, whose code length is its variational free energy."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from melogram import runtime
+from melogram.arrays import Floats
 from melogram.exceptions import GrammarError, MelogramError, unknown
 from melogram.inference import learning
 from melogram.inference.estimates import Estimator, Method
-from melogram.models import sentences
+from melogram.models import backoff, sentences
 from melogram.models.base import CodeLength, Model, Training
 from melogram.models.explained import Explainer
 from melogram.models.fitted import Fitted
@@ -22,7 +24,10 @@ from melogram.pdcg.program import Data, Program
 
 @dataclass(frozen=True)
 class ProbabilisticModel(Model):
-    """A grammar file, with how it is to be learned. `tabled` forces the general route."""
+    """A grammar file, with how it is to be learned. `tabled` forces the general route.
+
+    The switches of each name in `backoff` share a prior.
+    """
 
     program: Program
     encoding: Encoding
@@ -32,6 +37,7 @@ class ProbabilisticModel(Model):
     anneal: bool = False
     seed: int = 0
     tabled: bool = False
+    backoff: frozenset[str] = frozenset()
 
     @property
     def source(self) -> str:
@@ -52,13 +58,17 @@ class ProbabilisticModel(Model):
         explainer = Explainer(self.program, self.encoding, data, ground)
         if ground:
             self._check_names(ground)
+        if self.backoff and not (ground and self.method == "vb"):
+            raise MelogramError(
+                f"{self.program.origin}: backoff needs method=vb, and a grammar that is not tabled"
+            )
         fitted = Fitted(explainer, grid[0], self.method, message.opening_counts)
         if not strings:
             return replace(fitted, consulted=ground.consulted) if ground else fitted
         explained = explainer.explain(message.melodies, strings)
         ground = explained.ground
 
-        def learn(priors: Priors) -> learning.Fit:
+        def learn(priors: Priors, start: Floats | None = None) -> learning.Fit:
             estimator = Estimator(
                 ground.grammar.switches, *priors.arrays(ground.switches), self.method
             )
@@ -72,6 +82,7 @@ class ProbabilisticModel(Model):
                 restarts=self.restarts,
                 seed=self.seed,
                 anneal=self.anneal,
+                start=start,
             )
 
         fits = runtime.parallel(learn, grid)
@@ -80,6 +91,10 @@ class ProbabilisticModel(Model):
             raise GrammarError(f"{self.program.origin}: a melody needs a value that is fixed at 0")
         opening = message.opening_bits if self.encoding.pays_opening else 0.0
         side = sentences.side_bits(ground.consulted, data, Data()) + math.log2(len(grid))
+        side += sum(float(bits) for (bits,) in self.program.declared("side_bits"))
+        if self.backoff:
+            fit, priors = self._backed_off(ground, fit, priors, learn)
+            side += backoff.side_bits(priors.shared)
         length = CodeLength(
             fit.objective / math.log(2) + opening + side, opening, side, fit.converged
         )
@@ -98,6 +113,22 @@ class ProbabilisticModel(Model):
             counts=fit.counts,
             training=training,
         )
+
+    def _backed_off(
+        self,
+        ground: Ground,
+        fit: learning.Fit,
+        priors: Priors,
+        learn: Callable[[Priors, Floats], learning.Fit],
+    ) -> tuple[learning.Fit, Priors]:
+        """Set the shared weights from the counts and learn again, for as long as that pays."""
+        while True:
+            shared = backoff.shared_weights(ground.switches, fit.counts, self.backoff)
+            again = learn(proposed := priors.updated(shared=shared), fit.counts)
+            price = backoff.side_bits(shared) - backoff.side_bits(priors.shared)
+            if (fit.objective - again.objective) / math.log(2) < price + 1:
+                return fit, priors
+            fit, priors = again, proposed
 
     def _check_names(self, ground: Ground) -> None:
         names = {switch.name.replace(" ", "") for switch in ground.switches}

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from melogram.coding import gamma_bits
+from melogram.coding import gamma_bits, signed_gamma_bits
 from melogram.exceptions import MelogramError
 from melogram.models.message import Melody
 from melogram.pdcg import terms
@@ -117,7 +117,7 @@ def side_bits(consulted: tuple[tuple[str, ...], ...], data: Data, known: Data) -
 def _symbol_bits(symbol: Hashable) -> int:
     """Two bits for the kind; then a signed gamma code, a tuple's parts, or a text's bytes."""
     if isinstance(symbol, int):
-        return 2 + gamma_bits(2 * abs(symbol) + (symbol >= 0))
+        return 2 + signed_gamma_bits(symbol)
     if isinstance(symbol, tuple):
         return 2 + gamma_bits(len(symbol)) + sum(map(_symbol_bits, symbol))
     size = len(str(symbol).encode())

@@ -19,7 +19,8 @@ from melogram.pdcg import terms
 from melogram.pdcg.ground import Switch
 from melogram.pdcg.program import Program
 
-FORMAT, VERSION = "melogram model", 1
+# Version 1 has no shared priors.
+FORMAT, VERSION = "melogram model", 2
 PPM_FORMAT, PPM_VERSION = "melogram ppm", 1
 HYBRID_FORMAT, HYBRID_VERSION = "melogram hybrid", 1
 
@@ -51,7 +52,7 @@ def _grammar(stored: dict[str, Any], trusted: bool) -> tuple[Program, Priors]:
     fixed = {name: chances or "uniform" for name, chances in priors["fixed"].items()}
     return (
         Program(stored["grammar"], str(stored["name"]), stored["options"], trusted),
-        Priors().updated(priors["alpha"], priors["decay"], fixed),
+        Priors().updated(priors["alpha"], priors["decay"], fixed, priors.get("shared")),
     )
 
 
@@ -128,6 +129,7 @@ def load(path: Path, *, trusted: bool) -> tuple[str, Trained]:
     return saving.restore(
         path,
         {
+            (FORMAT, 1): lambda stored: _fitted(stored, trusted),
             (FORMAT, VERSION): lambda stored: _fitted(stored, trusted),
             (PPM_FORMAT, PPM_VERSION): _ppm,
             (HYBRID_FORMAT, HYBRID_VERSION): lambda stored: _hybrid(stored, trusted),
