@@ -35,10 +35,10 @@ def timed(task, jobs):
 
 
 def second_worker():
-    task = '[[compress]]\ncorpus = ["chorales371", "ryans", "palestrina"]\nevery = 2\n'
+    task = '[[compress]]\ncorpus = ["chorales371", "ryans", "palestrina"]\n'
     task += 'method = "zz"\ntransforms = true\nties = "split"\nchords = "spell"'
     one, two = (timed(task, jobs)[0] for jobs in (1, 2))
-    report("1,360 pieces with transforms, two workers", two, "one", one)
+    report("2,727 pieces with transforms, two workers", two, "one", one)
 
 
 def growth():

@@ -47,9 +47,7 @@ class Parse:
     @cached_property
     def root(self) -> Node:
         """The tree, with the chain of right recursion at its top laid out flat."""
-        root = self._tree()
-        trees.collapse(root, self._roles)
-        return root
+        return trees.collapse(self._tree(), self._roles)
 
     @cached_property
     def reaches_on(self) -> bool:

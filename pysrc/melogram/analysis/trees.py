@@ -80,12 +80,19 @@ def _name(symbol: str) -> str:
     return symbol.partition("(")[0]
 
 
-def collapse(root: Node, roles: Roles) -> None:
+def collapse(root: Node, roles: Roles) -> Node:
     """Lay the chain of right recursion from the root out flat, as the root's children.
 
     The root's label is then ''. If the links differ, as a Markov model's states do, each is kept
-    over what it adds.
+    over what it adds. A start symbol that does nothing but begin such a chain gives way to it.
     """
+    only_begins = len(root.children) == 1 and root.label not in roles
+    if only_begins and (chain := _flat(root.children[0], roles)).label == "":
+        return chain
+    return _flat(root, roles)
+
+
+def _flat(root: Node, roles: Roles) -> Node:
     links = [root]
     while (link := links[-1]).children and link.label not in roles:
         *others, last = link.children
@@ -97,12 +104,13 @@ def collapse(root: Node, roles: Roles) -> None:
         link.children, link.end = others, last.begin
         links.append(last)
     if len(links) == 1:
-        return
+        return root
     links[0] = replace(root)
     root.label, root.draws, root.children, root.end = "", (), [], links[-1].end
     plain = all(link.symbol == root.symbol for link in links)
     for link in links:
         root.children += link.children if plain else [link]
+    return root
 
 
 def note_roles(root: Node, roles: Roles) -> list[tuple[str, int, int | None]]:

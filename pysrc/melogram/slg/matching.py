@@ -119,8 +119,12 @@ def _hash(rows: Ints) -> Ints:
 def _pairs(one: Ints, other: Ints) -> tuple[Ints, Ints]:
     """Every pair of places at which two arrays of keys are equal."""
     order = np.argsort(other, kind="stable")
-    low, high = (np.searchsorted(other[order], one, side) for side in ("left", "right"))
-    return np.repeat(np.arange(len(one)), high - low), order[ranges(low, high - low)]
+    # Most keys have no partner, and a sieve on their low bits shows that sooner than a search.
+    sieve = np.zeros(16 << len(other).bit_length(), np.bool_)
+    sieve[other & (len(sieve) - 1)] = True
+    hopeful = np.flatnonzero(sieve[one & (len(sieve) - 1)])
+    low, high = (np.searchsorted(other[order], one[hopeful], side) for side in ("left", "right"))
+    return np.repeat(hopeful, high - low), order[ranges(low, high - low)]
 
 
 def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[Ints]:
