@@ -68,9 +68,15 @@ class Decoder(Channel):
     def __init__(self, data: bytes) -> None:
         words = np.frombuffer(data, "<u4").astype(np.uint32)
         self._stream = constriction.stream.queue.RangeDecoder(words)
+        # A range decoder would go on past the end for ever.
+        self._bits_left = 8.1 * len(data) + 64
 
     def choice(self, weights: Floats, value: int | None) -> int:
-        return int(self._stream.decode(_model(weights)))
+        value = int(self._stream.decode(_model(weights)))
+        self._bits_left -= math.log2(weights.sum() / weights[value])
+        if self._bits_left < 0:
+            raise EOFError("it ends too soon")
+        return value
 
 
 class Meter(Channel):

@@ -2,6 +2,7 @@
 
 import functools
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,10 +24,13 @@ def _cached(function: Function, **options: object) -> Function:
     # numba's cache notices a change to a kernel's own file, but not to a kernel that it calls.
     # Cache files are named after the function, so the name takes in its neighbours' source.
     function.__qualname__ += "_" + _stamp(Path(function.__code__.co_filename).parent)
-    compile_it = numba.njit(
-        cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
     )
-    return cast(Function, compile_it(function))
+    # It keeps them beside the source, or else in the user's cache. With neither, it compiles anew.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

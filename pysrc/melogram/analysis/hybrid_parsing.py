@@ -13,7 +13,7 @@ from melogram import runtime
 from melogram.analysis import parses, trees
 from melogram.analysis.parses import Parses, Span
 from melogram.analysis.trees import Node, Roles
-from melogram.arrays import Ints
+from melogram.arrays import Floats, Ints
 from melogram.exceptions import LimitError
 from melogram.inference import best
 from melogram.inference.ambiguity import ambiguity
@@ -94,10 +94,10 @@ def _parses(
         ambiguity(block, chances, none, none, none),
     )
 
-    def steps(some: Ints) -> Ints:
+    def steps(some: Ints) -> Any:
         own = found.edges[some]
         note = np.searchsorted(found.first, own[:, FROM], "right") - 1
-        return np.column_stack([own, note, found.states[own[:, TO]]])
+        return np.column_stack([own, note, found.states[own[:, TO]]]).astype(np.int32)
 
     likely = np.flatnonzero(by_edge > _FAINT)
     shares = by_edge[likely] / by_node[found.edges[likely, FROM]]
@@ -123,8 +123,8 @@ class _Reading:
     melody: Piece
     paths: list[Ints]
     likely: Ints
-    shares: Any
-    posteriors: Any
+    shares: Floats
+    posteriors: Floats
 
     def _fresh(self, arcs: tuple[int, ...], begin: int) -> list[Node]:
         """What the start symbol gives by some arcs, up to where it comes back."""

@@ -24,6 +24,7 @@ from melogram.models.base import Model
 from melogram.models.catalogue import ModelName
 from melogram.models.message import Message, Unit
 from melogram.models.priors import Weights
+from melogram.render import engraving
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice
@@ -94,6 +95,8 @@ def analyse(
         if not found or not all(model.encoding.of_notes for model in found.values()):
             raise MelogramError("analyse needs a probabilistic grammar of notes")
         corpus, fuller = corpus_of(source), with_chords(source)
+        if output and len(corpus) == 1:
+            engraving.check_size(fuller[0])
         chosen = corpus.voice(voice)
         training = corpus_of(DEFAULT_TRAINING if train is None else train, "top")
         lines = [line for piece in chosen for line in piece.lines]

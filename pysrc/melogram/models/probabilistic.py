@@ -1,6 +1,7 @@
 """A probabilistic grammar as a model, whose code length is its variational free energy."""
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from melogram import runtime
 from melogram.arrays import Floats
-from melogram.exceptions import GrammarError, MelogramError, unknown
+from melogram.exceptions import GrammarError, MelogramError, MelogramWarning, unknown
 from melogram.inference import learning
 from melogram.inference.estimates import Estimator, Method
 from melogram.models import backoff, sentences
@@ -56,8 +57,9 @@ class ProbabilisticModel(Model):
         data, grid = self.encoding.data(strings), self.priors.grid()
         ground = None if self.tabled else self.program.ground(data)
         explainer = Explainer(self.program, self.encoding, data, ground)
-        if ground:
-            self._check_names(ground)
+        if ground and (unmet := self._unknown_names(ground)):
+            known = sorted(it.name.replace(" ", "") for it in ground.switches)
+            raise MelogramError(f"{self.program.origin}: {unknown('switch', unmet[0], known)}")
         if self.backoff and not (ground and self.method == "vb"):
             raise MelogramError(
                 f"{self.program.origin}: backoff needs method=vb, and a grammar that is not tabled"
@@ -66,6 +68,9 @@ class ProbabilisticModel(Model):
         if not strings:
             return replace(fitted, consulted=ground.consulted) if ground else fitted
         explained = explainer.explain(message.melodies, strings)
+        if not ground and (unmet := self._unknown_names(explained.ground)):
+            text = f"{self.program.origin}: no melody uses {unmet[0]}, so its prior has no effect"
+            warnings.warn(text, MelogramWarning, stacklevel=2)
         ground = explained.ground
 
         def learn(priors: Priors, start: Floats | None = None) -> learning.Fit:
@@ -130,7 +135,6 @@ class ProbabilisticModel(Model):
                 return fit, priors
             fit, priors = again, proposed
 
-    def _check_names(self, ground: Ground) -> None:
+    def _unknown_names(self, ground: Ground) -> list[str]:
         names = {switch.name.replace(" ", "") for switch in ground.switches}
-        for name in sorted(self.priors.names - names - set(map(bare_name, names))):
-            raise MelogramError(f"{self.program.origin}: {unknown('switch', name, sorted(names))}")
+        return sorted(self.priors.names - names - set(map(bare_name, names)))

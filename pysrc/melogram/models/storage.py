@@ -96,8 +96,13 @@ def _training(stored: dict[str, Any]) -> Training:
         int(stored["notes"]),
         tuple(map(float, stored["history"])),
         bool(stored["converged"]),
-        stored["length"] and CodeLength(**stored["length"]),
+        None if stored["length"] is None else _length(stored["length"]),
     )
+
+
+def _length(stored: dict[str, Any]) -> CodeLength:
+    bits, opening, side = (float(stored[it]) for it in ("bits", "opening_bits", "side_bits"))
+    return CodeLength(bits, opening, side, bool(stored["converged"]))
 
 
 def _grammar_file(fitted: Fitted) -> str:

@@ -18,7 +18,7 @@ from melogram.pdcg.program import Program
 from melogram.slg import code
 from melogram.slg.grammar import StraightLineGrammar
 from melogram.slg.methods import Found, Search
-from melogram.slg.text import Text
+from melogram.slg.text import MAX_LENGTH, Text
 
 
 def _shares(found: Found, length: CodeLength, last: Message) -> Floats:
@@ -97,9 +97,13 @@ class StraightLineModel(Model):
         code.send(channel, self._grammar(message)[0])
         return channel.finish()
 
-    def decode(self, data: bytes, melodies: int) -> list[Ints]:
-        """The pitches of so many melodies, from their stream."""
-        channel = Decoder(data)
-        openings = code_openings(channel, [None] * melodies)
-        strings = code.receive(channel, melodies).expand()
+    def decode(self, data: bytes, melodies: int, longest: int = MAX_LENGTH) -> list[Ints]:
+        """The pitches of so many melodies, from a stream of at most `longest` symbols."""
+        try:
+            channel = Decoder(data)
+            openings = code_openings(channel, [None] * melodies)
+            strings = code.receive(channel, melodies, longest=longest).expand()
+        # constriction asserts that its data could have been written.
+        except (AssertionError, EOFError, LookupError, OverflowError, ValueError) as error:
+            raise MelogramError(f"the stream is damaged: {error}") from None
         return [np.cumsum([first, *rest]) for first, rest in zip(openings, strings, strict=True)]

@@ -55,12 +55,16 @@ class System:
     staves: list[Staff]
 
 
+def check_size(piece: Piece) -> None:
+    if len(piece) > MAX_NOTES:
+        raise LimitError(f"{piece.place} has over {MAX_NOTES:,} notes, too many to engrave")
+
+
 def notation(piece: Piece, width: float) -> list[System]:
     """Engrave a piece. A staff that only rests through a system is left out of it."""
     import verovio
 
-    if len(piece) > MAX_NOTES:
-        raise LimitError(f"{piece.place} has over {MAX_NOTES:,} notes, too many to engrave")
+    check_size(piece)
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit(False)
     toolkit.setResourcePath(str(resources.files("verovio") / "data"))

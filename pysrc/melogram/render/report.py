@@ -11,6 +11,7 @@ from melogram.analysis import reduction
 from melogram.analysis.study import PieceStudy, Study, VoiceStudy
 from melogram.arrays import offsets
 from melogram.render import overlays, pages, shapes, tables
+from melogram.render.engraving import MAX_NOTES
 from melogram.render.shapes import PALETTE, Glyphs
 from melogram.render.sheets import Sheet
 from melogram.scores.piece import Piece
@@ -23,7 +24,9 @@ def page(study: Study, pieces: int) -> str:
     """Show the scores of the first so many pieces of the index."""
     index, glyphs = study.index(), Glyphs()
     by_name = {it.piece.name: it for it in study.pieces}
-    shown = [by_name[name] for name in index["piece"][: pieces if len(index) > 1 else 1]]
+    shown = [by_name[name] for name in index["piece"]]
+    if len(index) > 1:
+        shown = [it for it in shown if len(it.fuller) <= MAX_NOTES][:pieces]
     return pages.fill(
         "report.html",
         pieces=[_piece(replace(study, pieces=[it]), it, glyphs) for it in shown],

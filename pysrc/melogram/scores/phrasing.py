@@ -7,7 +7,7 @@ from melogram.scores.lines import Note
 from melogram.scores.score import FERMATA, LINE_START, PHRASE_END, PHRASE_START, REST
 
 _SHORTEST = 5
-_LONGEST = 24
+_LONG, _LONGEST = 24, 128
 
 
 def marked_cuts(staves: list[list[Note]], *, by_lines: bool) -> list[list[int]]:
@@ -41,7 +41,7 @@ def guess_phrases(onset: Floats, duration: Floats) -> Ints:
 
     The strongest gap is cut first, and then those on either side of it. A gap is the time to the
     next onset, with a rest counted twice. It must be at least twice the usual time between onsets,
-    or merely longer than that if the phrase would otherwise be very long.
+    or merely longer than that if the phrase would otherwise be long. A very long one is cut anyway.
     """
     starts = np.zeros(len(onset), np.int64)
     spacing = np.diff(onset)
@@ -55,7 +55,7 @@ def guess_phrases(onset: Floats, duration: Floats) -> Ints:
             continue
         strongest = cuts[gap[cuts - 1] >= gap[cuts - 1].max() - 1e-9]
         cut = int(strongest[np.abs(2 * strongest - low - high).argmin()])
-        if gap[cut - 1] > usual * (1.1 if high - low > _LONGEST else 1.99):
+        if gap[cut - 1] > usual * (1.1 if high - low > _LONG else 1.99) or high - low > _LONGEST:
             starts[cut] = 1
             stretches += [(low, cut), (cut, high)]
     return 1 + np.cumsum(starts)

@@ -19,6 +19,7 @@ from melogram.arrays import Floats, Ints, offsets
 from melogram.coding import Channel, Meter, adaptive_bits, gamma_bits, rising_bits
 from melogram.compiled import inline
 from melogram.slg.grammar import StraightLineGrammar
+from melogram.slg.text import MAX_LENGTH
 from melogram.slg.transforms import ARGUMENTS, Transform
 
 # The urn starts with _SEED for the end, for a new rule and for each terminal. A draw adds 1 to what
@@ -185,8 +186,13 @@ def bits_by_string(grammar: StraightLineGrammar) -> Floats:
     return np.asarray(np.diff(running_bits(grammar)[1:][ends], prepend=0.0))
 
 
-def receive(channel: Channel, strings: int, own: Sequence[Transform] = ()) -> StraightLineGrammar:
-    """Read a grammar of so many strings, given any transforms that are a user's own."""
+def receive(
+    channel: Channel, strings: int, own: Sequence[Transform] = (), longest: int = MAX_LENGTH
+) -> StraightLineGrammar:
+    """Read a grammar of so many strings, given any transforms that are a user's own.
+
+    It may have `longest` symbols in all.
+    """
     steps = [channel.gamma(None) for _ in range(channel.gamma(None) - 1)]
     alphabet = np.cumsum([*map(_unfolded, steps[:1]), *steps[1:]], dtype=np.int64)
     transforms = tuple(_receive_transform(channel, own) for _ in range(channel.gamma(None) - 1))
@@ -195,6 +201,8 @@ def receive(channel: Channel, strings: int, own: Sequence[Transform] = ()) -> St
     for string in range(strings):
         unfinished = [(bodies[string], math.inf)]
         while (token := urn.draw(None)) != _END:
+            if (longest := longest - 1) < 0:
+                raise ValueError("it has too many symbols")
             body = unfinished[-1][0]
             symbol = len(alphabet) + len(bodies) - strings if token == _NEW else token - _TERMINALS
             body.append((symbol, urn.change(None) if symbol >= len(alphabet) else -1))

@@ -1,0 +1,172 @@
+"""Whatever melogram parses itself ends in a result or a MelogramError, however it is mangled.
+
+MELOGRAM_FUZZ is the number of rounds for each kind of input.
+"""
+
+import json
+import os
+import random
+import re
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+import melogram as mg
+from melogram import locations
+from melogram.models import catalogue
+from melogram.models.message import Message
+from melogram.models.straight_line import StraightLineModel
+from melogram.slg.methods import Search
+
+ROUNDS = int(os.environ.get("MELOGRAM_FUZZ", "40"))
+HERE = Path(__file__).parent
+TUNE = [60, 62, 64, 65, 67, 60, 62, 64, 65, 67, 72]
+WORDS = ["", "0", "-1", "1e999", "nan", "inf", "9" * 30, "0.5", "1/0", "é", "\0", "\n", " ", "true"]
+WORDS += [*"\"'\\,;:=|[]{}()<>*!^_%#$./~+-", "[]", "{}", "..", "128", "١"]  # noqa: RUF001
+VALUES = [None, True, -1, 0, 3, 2**70, 0.5, 1e308, float("nan"), "", "S", "R1", [], [[]], [-1], {}]
+
+NOTES = "piece,voice,phrase,pitch,onset,duration\n" + "".join(
+    f"a,1,{1 + at // 6},{pitch},{at},1/2\n" for at, pitch in enumerate(TUNE)
+)
+ABC = (
+    "X:1\nM:6/8\nL:1/8\nP:AAB\nK:Ador\nP:A\n|:A>B (3cde [FA]2-|1 HF3 z3:|2 ^G6|]\nP:B\n{g}a2 b'|\n"
+)
+MANIFEST = (
+    'version = 1\nfiles = ["*.csv"]\npieces = ["a"]\nreading = { ties = "split" }\nvoice = "1"'
+)
+EXPERIMENT = """title = "t"
+[[compare]]
+corpus = "a.csv"
+model = ["slg", { name = "ppm", order = [1, 2] }]
+alpha = [0.5]
+unit = "phrase"
+[[compress]]
+corpus = "a.csv"
+effort = 0.5
+every = 1
+[[patterns]]
+corpus = "a.csv"
+top = 2
+"""
+OPTIONS = ["phmm:states=2,restarts=1,alpha=0.5/1", "ppm:long=pitch+steps,order=2,escape=d"]
+OPTIONS += [
+    "gilbert2:fixed.s=0.1/0.9,decay.leap=0.5,backoff=i",
+    "hybrid:depth=1,motifs=own,alpha=2",
+]
+OPTIONS += ["ngram:order=2,viewpoint=interval+duration", "slg:method=zz"]
+
+
+def mangled(text, dice):
+    tokens = re.findall(r"\w+|\W", text)
+    for _ in range(dice.choice([1, 1, 2, 4])):
+        at = dice.randrange(len(tokens))
+        tokens[at] = dice.choice([dice.choice(WORDS), dice.choice(tokens), tokens[at] * 2, ""])
+    return "".join(tokens[: dice.randrange(len(tokens))] if dice.random() < 0.05 else tokens)
+
+
+def mangled_value(value, dice):
+    """Some JSON with one part of it changed, doubled or left out."""
+    if not (value and isinstance(value, list | dict)) or dice.random() < 0.1:
+        return mangled(value, dice) if value and isinstance(value, str) else dice.choice(VALUES)
+    value, key = (
+        value.copy(),
+        dice.choice(range(len(value)) if isinstance(value, list) else [*value]),
+    )
+    if dice.random() < 0.1:
+        del value[key]
+    else:
+        value[key] = mangled_value(value[key], dice)
+    return value
+
+
+def rounds(name):
+    """Warnings of other kinds are still errors."""
+    for seed in range(ROUNDS):
+        print("seed", seed)
+        with warnings.catch_warnings(action="ignore", category=mg.MelogramWarning):
+            yield random.Random(f"{name} {seed}")
+
+
+def use_score(path):
+    corpus = mg.load(path, repeats="unfold")
+    mg.notes(corpus)
+    mg.compare(corpus, "ppm", unit="phrase")
+    mg.save(corpus[0], path.with_name("out.musicxml"))
+    mg.save(corpus[0], path.with_name("out.mid"))
+
+
+TEXTS = {
+    "notes.csv": (NOTES, use_score),
+    "tune.abc": (ABC, use_score),
+    "phrases.krn": ((HERE / "inputs/phrases.krn").read_text(), use_score),
+    "split.krn": ((HERE / "inputs/nested-split.krn").read_text(), use_score),
+    "manifest.toml": (MANIFEST, mg.load),
+    "experiment.toml": (EXPERIMENT, lambda path: mg.dry_run(path, path.with_name("out"))),
+    "labels.txt": (
+        'piece,label\na,"x, y"\nb,z\nc,z\n',
+        lambda path: mg.classify(dict.fromkeys("abc", TUNE), path, viewpoint="pitch"),
+    ),
+    "mirex.txt": (
+        "pattern1\noccurrence1\n0.0, 60\n1, 62\noccurrence2\n5, 60\n6, 62\n",
+        lambda path: mg.patterns(TUNE * 2).score(path),
+    ),
+    "labels.dez": (
+        '{"labels": [{"type": "S", "start": 0, "duration": 5, "staff": "1"}]}',
+        lambda path: mg.patterns(TUNE * 2).score(path),
+    ),
+    "grammar.pl": (
+        re.sub("%.*", "", (locations.MODELS / "i2gram.pl").read_text()),
+        lambda path: mg.fit([TUNE], path).parse(TUNE)[0].bracketed(),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_text_files(write, name):
+    text, use = TEXTS[name]
+    write("a.csv", NOTES)
+    use(write(name, text))
+    for dice in rounds(name):
+        with suppress(mg.MelogramError):
+            use(write(name, mangled(text, dice)))
+
+
+def use_model(path):
+    model = mg.load_model(path)
+    assert not model.surprise(TUNE)["information"].isna().any()
+    return repr(model), model.switches, model.sample(max_notes=20), repr(model.parse(TUNE))
+
+
+def use_grammar(path):
+    found = mg.load_grammar(path)
+    return repr(found), found.expand(), found.occurrences(), found.motifs(), found.to_dcg()
+
+
+@pytest.mark.parametrize("stored", sorted(HERE.glob("stored/*.json")), ids=lambda path: path.stem)
+def test_stored_files(write, stored):
+    use, fields = (
+        use_grammar if "grammar" in stored.name else use_model,
+        json.loads(stored.read_text()),
+    )
+    for dice in rounds(stored.name):
+        with suppress(mg.MelogramError):
+            use(write("stored.json", json.dumps(mangled_value(fields, dice))))
+
+
+def test_model_options():
+    assert all(map(catalogue.resolve, OPTIONS))
+    for dice in rounds("options"):
+        with suppress(mg.MelogramError):
+            assert mg.compare([TUNE], mangled(dice.choice(OPTIONS), dice))["bits"][0] > 0
+
+
+def test_bit_streams():
+    model, message = StraightLineModel(Search("bits")), Message.of(mg.load([TUNE * 3, TUNE]))
+    stream = model.encode(message)
+    for dice in rounds("stream"):
+        broken = bytearray(stream[: dice.choice([None, None, dice.randrange(len(stream))])] or b"0")
+        broken[dice.randrange(len(broken))] = dice.randrange(256)
+        with suppress(mg.MelogramError):
+            assert len(model.decode(bytes(broken), 2, longest=1000)) == 2
