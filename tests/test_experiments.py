@@ -201,6 +201,14 @@ def test_a_failing_job_is_recorded_and_the_others_go_on(cli, write, tmp_path):
     assert "in use for something else" in cli("run", path, "-o", tmp_path).err
 
 
+def test_grammar_files_are_found_from_the_experiments_folder(write):
+    write("ppm/a.csv", "pitch\n60\n62\n")
+    write("mine.pl", (locations.MODELS / "gilbert2.pl").read_text())
+    models = '["ppm", "mine.pl:alpha=2", "hybrid:depth=1,grammar=mine.pl"]'
+    path = write("x.toml", f'[[compare]]\ncorpus = "ppm"\nmodel = {models}\n')
+    assert len(mg.dry_run(path, path.with_name("out"))) == 3
+
+
 def test_a_job_that_kills_its_worker_is_a_failure():
     some = [jobs.job("", os._exit if at == 1 else abs, -at, on=at) for at in range(5)]
     outcomes = {it.key: it for found in workers.on_cores([[it] for it in some], 2) for it in found}

@@ -63,7 +63,7 @@ class Experiment:
     cells: list[Cell]
 
     def place(self, given: str) -> str:
-        """A source or a model with its variables filled in, and from `folder` if it is a path."""
+        """A source or a file with its variables filled in, and from `folder` if it is a path."""
         for name in re.findall(r"\$\{(\w+)\}", given):
             if not os.environ.get(name):
                 raise MelogramError(f"{given}: the environment variable {name} is not set")
@@ -71,6 +71,11 @@ class Experiment:
         head = given.partition(":")[0]
         named = re.fullmatch(r"[\w-]*", head) and not (self.folder / head).exists()
         return given if named else str(self.folder / Path(given).expanduser())
+
+    def model(self, given: str) -> str:
+        """A model with the same done to its grammar file, if it names one."""
+        file = r"(?i)(?<=grammar=)[^,]+\.pl|^(?!hybrid:).+\.pl"
+        return re.sub(file, lambda found: self.place(found[0]), given)
 
 
 def bundled() -> dict[str, Path]:

@@ -72,7 +72,7 @@ def _code(model: Model, train: Sequence[Melody] | None, test: Sequence[Melody], 
 
 def compare(cell: Cell, inputs: Inputs) -> Plan:
     settings = {"alpha": cell["alpha"], "seed": cell["seed"], "trusted": inputs.trusted}
-    model = catalogue.resolve(inputs.experiment.place(cell["model"]), **settings)
+    model = catalogue.resolve(inputs.experiment.model(cell["model"]), **settings)
     if not model.encoding.of_notes:
         raise MelogramError(f"{cell['model']} is a grammar of symbols, and cannot code notes")
     corpus, unit = inputs.corpus(cell), Message.of((), cell["unit"]).unit
@@ -160,7 +160,7 @@ def _check(piece: Piece, recipe: Recipe, train: Sequence[Melody], key: str, cell
 
 
 def check(cell: Cell, inputs: Inputs) -> Plan:
-    name = inputs.experiment.place(cell["model"])
+    name = inputs.experiment.model(cell["model"])
     recipe = Recipe.of(name, seed=cell["seed"], trusted=inputs.trusted)
     if cell["afresh"] and not (cell["wrong"] and isinstance(recipe.model, Search)):
         raise MelogramError("afresh needs wrong = true, and a compressor as the model")

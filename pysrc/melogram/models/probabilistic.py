@@ -96,7 +96,7 @@ class ProbabilisticModel(Model):
             raise GrammarError(f"{self.program.origin}: a melody needs a value that is fixed at 0")
         opening = message.opening_bits if self.encoding.pays_opening else 0.0
         side = sentences.side_bits(ground.consulted, data, Data()) + math.log2(len(grid))
-        side += sum(float(bits) for (bits,) in self.program.declared("side_bits"))
+        side += self.program.side_bits
         if self.backoff:
             fit, priors = self._backed_off(ground, fit, priors, learn)
             side += backoff.side_bits(priors.shared)

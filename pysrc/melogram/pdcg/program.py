@@ -86,6 +86,11 @@ class Program:
         """The arguments of each directive of one kind, such as `option`."""
         return [fields for tag, *fields in self._declarations if tag == name]
 
+    @property
+    def side_bits(self) -> float:
+        """What the file says that it took from the data."""
+        return sum(float(bits) for (bits,) in self.declared("side_bits"))
+
     def ground(self, data: Data = _NO_DATA) -> Ground | None:
         """Every reachable nonterminal, expanded; or None if they are too many, or not ground."""
         records = self._ask("ground", data)

@@ -83,7 +83,7 @@ class HybridModel(Model):
 
     def shares(self, message: Message) -> tuple[CodeLength, Floats]:
         _, length, bits = self._send(message)
-        return length, bits + length.opening_bits / len(bits)
+        return length, bits + (length.opening_bits + length.side_bits) / len(bits)
 
     def _send(self, message: Message) -> tuple[FittedHybrid, CodeLength, Floats]:
         """Also gives each melody's bits, without its first pitch."""
@@ -104,6 +104,7 @@ class HybridModel(Model):
                 fitted.log_factors += _FACTOR_RATE * step / np.sqrt(1 + factor_squares)
                 fitted.counts += self.settings.automaton.counts(uses) * self.settings.estimator.free
             fitted.remember(voice)
-        length = CodeLength(message.opening_bits + float(np.sum(bits)), message.opening_bits)
+        opening, side = message.opening_bits, self.settings.program.side_bits
+        length = CodeLength(opening + side + float(np.sum(bits)), opening, side)
         fitted.training = Training(message.unit, message.notes, length=length if bits else None)
         return fitted, length, np.array(bits)
