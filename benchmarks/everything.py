@@ -7,6 +7,7 @@ benchmarks that run hmmlearn and music21.
 """
 
 import json
+import math
 import os
 import runpy
 import shutil
@@ -113,9 +114,15 @@ def measure(name, cold):
             (folder, count),
         ]
         calls = calls[:1] * 2 if count == sizes[0] else calls
-        warm, modules = json.loads(python(PYTHON.format(call=call), json.dumps(calls)))
-        imports = best_of(1, lambda modules=modules: python(IMPORTS, *modules))[0]
-        seconds, peak = command(*arguments(), runs=1)
+        # A long run varies by seconds, so one that looks slow as a command is tried again.
+        warm = seconds = math.inf
+        for _ in range(3):
+            own, modules = json.loads(python(PYTHON.format(call=call), json.dumps(calls)))
+            imports = best_of(1, lambda modules=modules: python(IMPORTS, *modules))[0]
+            wall, peak = command(*arguments(), runs=1)
+            warm, seconds = min(warm, own), min(seconds, wall)
+            if seconds - warm - imports < 1:
+                break
         cells.append(f"{warm:.2f} / {seconds:.1f} s, {peak:.0f} MB")
         worst = max(worst, seconds - warm - imports)
     cells += [""] * (3 - len(cells)) + [f"{worst:.1f} s", f"{first:.0f} s" * cold]

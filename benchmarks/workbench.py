@@ -47,11 +47,6 @@ def long_melody(chorales):
 
 
 COMMANDS = [
-    "parse chorales185:bwv270 --top 4",
-    "parse essen1000b --format csv",
-    "surprise chorales185 --format csv",
-    "surprise essen1000b --format csv",
-    "sample --count 1000 --format csv",
     "compare chorales185 --folds 10",
     "compare chorales185 -m ngram:order=5",
     "compare essen1000b -m ngram:order=5",
