@@ -2,7 +2,7 @@
 
 The candidates and the moves are those of `zigzag`. But on texts this short its queue and its
 incremental parsing cost more than they save, so here the edges into a position are the bits of one
-word, and a move is judged by parsing everything again.
+word, and a move is judged by parsing again: first the rules that hold it, then the text around it.
 """
 
 from typing import NamedTuple
@@ -25,13 +25,15 @@ class _State(NamedTuple):
     Bit `k` of `edges[p]` is set if a rule of `k` letters ends at `p`, and bit `r` of `within[p]` if
     `p` lies in the body of `rules[r]`. `ahead` and `behind` are the distances from the text's start
     and to its end. `cuts[p]` counts the positions before `p` that no edge passes over.
-    `hopes` has a row for each promising move, with twice its gain, plus 1 if that is exact.
+    `bodies[r]` is what `rules[r]` adds to the size. `hopes` has a row for each promising move: the
+    candidate, a bound on its gain, the text's part of that, and how many parts are not yet exact.
     """
 
     kept: Ints
     places: Ints
     chosen: Bools
     rules: Ints
+    bodies: Ints
     edges: Ints
     within: Ints
     ahead: Ints
@@ -55,8 +57,9 @@ def sizes(letters: Ints, first: Ints, alphabet: int, ones: Ints, others: Ints) -
         np.empty(_MAX_PLACES, np.int64),
         np.empty(_MAX_PLACES, np.bool_),
         np.empty(_BITS + 1, np.int64),
+        np.empty(_BITS + 1, np.int64),
         rows[0], rows[1], rows[2], rows[3], rows[4], rows[5],
-        np.empty((_MAX_PLACES, 2), np.int64),
+        np.empty((_MAX_PLACES, 4), np.int64),
     )  # fmt: skip
     for pair in range(len(ones)):
         strings = 0
@@ -152,19 +155,54 @@ def _body(state: _State, rule: int) -> int:
 
 
 @inline
-def _size_after(state: _State, rules: int, letters: int, move: int) -> int:
+def _gain_in_rules(state: _State, move: int) -> int:
+    """What a move saves in the bodies of rules, its own among them."""
+    length, holders = state.kept[move, 0], 0
+    for at in range(np.uint64(state.kept[move, 1]), np.uint64(state.kept[move, 2])):
+        start = state.places[at]
+        holders |= state.within[np.uint64(start)] & state.within[np.uint64(start + length - 1)]
+    gain = _body(state, move) * (1 if state.chosen[move] else -1)
+    while holders:
+        at, holders = trailing_zeros(holders), holders & (holders - 1)
+        if state.kept[state.rules[at], 0] > length:
+            gain += state.bodies[at] - _body(state, state.rules[at])
+    return gain
+
+
+@inline
+def _gain_in_text(state: _State, move: int) -> int:
+    """What a move saves in the text: in the windows from cut to cut that hold its occurrences."""
+    cuts, at, last, gain = state.cuts, state.kept[move, 1], state.kept[move, 2], 0
+    while at < last:
+        low = state.places[at]
+        high = low + 1
+        while cuts[np.uint64(low)] == cuts[np.uint64(low + 1)]:
+            low -= 1
+        while at < last and state.places[at] < high:
+            high, at = max(high, state.places[at] + state.kept[move, 0]), at + 1
+            while cuts[np.uint64(high)] == cuts[np.uint64(high + 1)]:
+                high += 1
+        gain += state.ahead[high] - state.ahead[low]
+        gain -= _parse(state.edges, low, high - low, -1, state.scratch)
+    return gain
+
+
+@inline
+def _sharpen(state: _State, row: int) -> None:
+    """Make one more part of a hope exact."""
+    hopes, move = state.hopes, state.hopes[row, 0]
     _flip(state, move)
-    size = _parse(state.edges, 0, letters, -1, state.scratch)
-    for at in range(rules):
-        size += _body(state, state.rules[at]) if state.rules[at] != move else 0
-    size += 0 if state.chosen[move] else _body(state, move)
+    if hopes[row, 3] == 2:
+        hopes[row, 1] = hopes[row, 2] + _gain_in_rules(state, move)
+    else:
+        hopes[row, 1] += _gain_in_text(state, move) - hopes[row, 2]
+    hopes[row, 3] -= 1
     _flip(state, move)
-    return size
 
 
 @inline
 def _survey(state: _State, rules: int, letters: int) -> None:
-    """Fill in what `_bound` needs."""
+    """Fill in what `_bound` and `_sharpen` need."""
     behind, cuts = state.behind, state.cuts
     _parse(state.edges, 0, letters, -1, state.ahead)
     behind[: letters + 1], state.within[: letters + 1] = letters, 0
@@ -184,13 +222,14 @@ def _survey(state: _State, rules: int, letters: int) -> None:
             state.kept[state.rules[at], 0],
             state.places[state.kept[state.rules[at], 1]],
         )
+        state.bodies[at] = _body(state, state.rules[at])
         for place in range(np.uint64(origin), np.uint64(origin + length)):
             state.within[place] |= 1 << at
 
 
 @inline
-def _bound(state: _State, candidate: int) -> int:
-    """At least the gain from adding a candidate.
+def _bound(state: _State, candidate: int) -> tuple[int, int]:
+    """At least the gain from adding a candidate; and at least its part in the text alone.
 
     An occurrence that a cut parts from the next saves just what the best path through it does. Any
     other saves at most the rise across it; and one in a rule, the candidate's own body less 1.
@@ -210,33 +249,29 @@ def _bound(state: _State, candidate: int) -> int:
         holders = state.within[start] & state.within[end - np.uint64(1)]
         while holders:
             holders, inner = holders & (holders - 1), inner + 1
-    return int(saved + (inner - 1) * (length if inner else own) - inner - 1)
+    return int(saved + (inner - 1) * (length if inner else own) - inner - 1), int(saved)
 
 
 @inline
-def _best_move(
-    state: _State, count: int, rules: int, letters: int, size: int, phase: int
-) -> tuple[int, int]:
+def _best_move(state: _State, count: int, rules: int, letters: int, phase: int) -> tuple[int, int]:
     """The first of the moves that gain most, and its gain; or NONE."""
-    hopes, least, listed = state.hopes, int(phase == 2), 0
-    if phase != 1:
-        _survey(state, rules, letters)
+    hopes, least, listed, level = state.hopes, int(phase == 2), 0, -1
+    _survey(state, rules, letters)
     for candidate in range(count):
         if state.chosen[candidate] == (phase == 1):
-            hopes[listed, 0], hopes[listed, 1] = candidate, 2 * size
-            if phase != 1:
-                hopes[listed, 1] = 2 * _bound(state, candidate)
-            listed += hopes[listed, 1] >= 2 * least
-    while listed:
-        best = 0
-        for at in range(listed):
-            if hopes[at, 1] >> 1 > hopes[best, 1] >> 1:
-                best = at
-        if hopes[best, 1] < 2 * least:
-            break
-        if hopes[best, 1] & 1:
-            return hopes[best, 0], hopes[best, 1] >> 1
-        hopes[best, 1] = 2 * (size - _size_after(state, rules, letters, hopes[best, 0])) + 1
+            hope, saved = (letters, 0) if phase == 1 else _bound(state, candidate)
+            hopes[listed, 0], hopes[listed, 1] = candidate, hope
+            hopes[listed, 2], hopes[listed, 3] = saved, 2
+            listed, level = listed + (hope >= least), max(level, hope)
+    while level >= least:
+        below = -1
+        for row in range(listed):
+            while hopes[row, 1] == level:
+                if not hopes[row, 3]:
+                    return hopes[row, 0], level
+                _sharpen(state, row)
+            below = max(below, hopes[row, 1])
+        level = below
     return NONE, 0
 
 
@@ -246,7 +281,7 @@ def _zigzag(state: _State, count: int, letters: int) -> int:
     state.edges[: letters + 1] = 0
     size, before, phase, rules = letters, letters, 0, 0
     while rules < _BITS:
-        move, gain = _best_move(state, count, rules, letters, size, phase)
+        move, gain = _best_move(state, count, rules, letters, phase)
         if move != NONE:
             _flip(state, move)
             state.rules[rules], state.chosen[move], size = move, phase != 1, size - gain
