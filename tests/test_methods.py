@@ -1,7 +1,9 @@
 """Every way of compressing a text."""
 
+import _thread
 import itertools
 import math
+import threading
 from collections import Counter
 
 import numpy as np
@@ -251,3 +253,18 @@ def test_input_past_a_limit_is_refused():
     ):
         with pytest.raises(mg.LimitError):
             mg.compress_bytes(bytes(size), effort=0.01, **options)
+
+
+def test_ctrl_c_does_not_wait_for_the_solver(monkeypatch):
+    released, finished = threading.Event(), threading.Event()
+
+    def solver(*_, **__):
+        _thread.interrupt_main()
+        released.wait(30)
+        finished.set()
+
+    monkeypatch.setattr("scipy.optimize.milp", solver)
+    with pytest.raises(KeyboardInterrupt):
+        mg.compress([60, 62, 64] * 4, method="exact")
+    assert not finished.is_set()
+    released.set()

@@ -8,7 +8,7 @@ import contextvars
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -88,6 +88,22 @@ def checkpoint() -> None:
     """End a long loop if the job has been interrupted, or has failed on another thread."""
     if any(stop.is_set() for stop in _run.get().stops):
         raise CancelledError
+
+
+def interruptible(function: Callable[[], Result]) -> Result:
+    """Wait for a long library call that has no checkpoint. If interrupted, leave it to run out."""
+    outcome = Future[Result]()
+
+    def call() -> None:
+        try:
+            outcome.set_result(function())
+        except Exception as failure:
+            outcome.set_exception(failure)
+
+    threading.Thread(target=call, daemon=True).start()
+    while wait([outcome], timeout=0.1).not_done:
+        checkpoint()
+    return outcome.result()
 
 
 def parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

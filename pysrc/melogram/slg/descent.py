@@ -5,7 +5,7 @@ import numpy as np
 from melogram import runtime
 from melogram.arrays import Ints
 from melogram.compiled import bare_kernel
-from melogram.slg.lattice import Lattice, has_room, with_room
+from melogram.slg.lattice import Lattice, has_room, in_turn
 from melogram.slg.selection import Selection, flip_rule, gain_of
 
 _COOLING = 0.8
@@ -34,10 +34,7 @@ def descend(lattice: Lattice, selection: Selection) -> Lattice:
 
 def sweep(lattice: Lattice, selection: Selection, order: Ints, gains: Ints, least: int) -> Lattice:
     """Flip, in turn, each rule that gains `least` or more. Notes what adding each would gain."""
-    while len(order):
-        lattice = with_room(lattice)
-        order = order[_sweep(lattice, selection, order, gains, least) :]
-    return lattice
+    return in_turn(lattice, order, lambda it, rest: _sweep(it, selection, rest, gains, least))
 
 
 @bare_kernel

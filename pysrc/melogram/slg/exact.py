@@ -5,11 +5,13 @@ letters and references. Each reference needs an earlier defining interval with t
 intervals begin and end on cuts, and never cross. |G| is the pieces plus 2 for each interval.
 """
 
+import functools
 import math
 
 import numpy as np
 from scipy import optimize, sparse
 
+from melogram import runtime
 from melogram.arrays import Ints, ranges
 from melogram.exceptions import LimitError
 from melogram.slg import selection as selections
@@ -30,13 +32,15 @@ def exact(text: Text, effort: float, seed: int) -> tuple[StraightLineGrammar, in
     if not len(repeats.length):
         return anneal(text, Allowed(), effort, seed), len(text.letters)
     owner, costs, constraints = _program(text, repeats)
-    result = optimize.milp(
+    solve = functools.partial(
+        optimize.milp,
         costs,
         constraints=constraints,
         integrality=np.ones(len(costs)),
         bounds=optimize.Bounds(0, 1),
         options={"node_limit": math.ceil(_NODES * effort), "mip_rel_gap": 0.0},
     )
+    result = runtime.interruptible(solve)
     found, bound = [], math.ceil((result.get("mip_dual_bound") or text.strings) - 1e-6)
     if result.x is not None:
         lattice, selection = selections.begin(text, matches)

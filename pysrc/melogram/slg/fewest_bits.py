@@ -8,6 +8,7 @@ the one whose true length was least.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from melogram.arrays import Floats, Ints
 from melogram.compiled import bare_kernel, inline
 from melogram.slg import code, moves
 from melogram.slg.grammar import StraightLineGrammar
-from melogram.slg.lattice import Lattice, empty_lattice, has_room, read_grammar, reparse, with_room
+from melogram.slg.lattice import Lattice, empty_lattice, has_room, in_turn, read_grammar, reparse
 from melogram.slg.repeats import find_repeats
 from melogram.slg.text import Text
 
@@ -56,9 +57,9 @@ def fewest_bits(text: Text) -> StraightLineGrammar:
             threshold, rounds_left = 0.0, rounds_left - 1
         hopeful = np.flatnonzero(gains > threshold)
         hopeful = hopeful[np.argsort(-gains[hopeful], kind="stable")]
-        while len(hopeful):
-            lattice = with_room(lattice)
-            hopeful = hopeful[_sweep(lattice, hopeful, prices, uses, threshold) :]
+        lattice = in_turn(
+            lattice, hopeful, partial(_sweep, prices=prices, uses=uses, least=threshold)
+        )
     return best.renumbered()
 
 

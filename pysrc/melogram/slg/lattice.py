@@ -6,6 +6,7 @@ like the candidates, with the text's strings after them. This module holds that 
 bodies from scratch; `moves` changes it a constituent at a time.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -114,6 +115,14 @@ def empty_lattice(text: Text, repeats: Repeats, image_ranks: Ints | None = None)
         trail_stamp=np.full(blocks, NONE),
     )
     reparse(lattice)
+    return lattice
+
+
+def in_turn(lattice: Lattice, order: Ints, work: Callable[[Lattice, Ints], int]) -> Lattice:
+    """Work through `order`, given a kernel that says how far it came before it ran out of room."""
+    while len(order):
+        lattice = with_room(lattice)
+        order = order[work(lattice, order) :]
     return lattice
 
 

@@ -19,8 +19,8 @@ from melogram.slg.lattice import (
     empty_lattice,
     grammar_of,
     has_room,
+    in_turn,
     read_paths,
-    with_room,
 )
 from melogram.slg.matching import Matches
 from melogram.slg.text import Text
@@ -71,10 +71,7 @@ def move_to(lattice: Lattice, selection: Selection, rules: Bools, transforms: Bo
     for transform in np.flatnonzero(selection.active != transforms).tolist():
         flip_transform(lattice, selection, transform)
     order = np.flatnonzero(lattice.chosen[: len(rules)] != rules)
-    while len(order):
-        lattice = with_room(lattice)
-        order = order[_flip_all(lattice, selection, order) :]
-    return lattice
+    return in_turn(lattice, order, lambda it, rest: _flip_all(it, selection, rest))
 
 
 def read(
