@@ -136,3 +136,13 @@ def test_essen_tunes_agree_with_music21_reading_abc_2_1():
         if "-" not in tune.partition("\nK:")[2]:
             notes = music21.converter.parse(f"%abc-2.1\nX:{tune}", format="abc").flatten()
             assert piece.pitches.tolist() == [note.pitch.midi for note in notes.stripTies().notes]
+
+
+def test_a_part_is_played_as_often_as_the_header_says(read):
+    def played(form):
+        return names(read("P:A\nC |\nP:B\nD |", f"P:{form}\nK:C", repeats="unfold")).split()
+
+    assert played("(A120B)10") == (["C4"] * 120 + ["D4"]) * 10
+    assert played("Air of 1790000") == ["C4", "D4"]
+    with pytest.raises(mg.ScoreError, match="over 10,000 passages"):
+        played("((A999)999)" + "9" * 5000)

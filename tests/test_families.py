@@ -1,5 +1,6 @@
 import itertools
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -137,3 +138,15 @@ def test_the_command(cli, write, variants):
     assert len(ours) > 8
     assert np.abs(np.diff(ours) - np.diff(theirs)).max() <= 1
     assert "have a label" in cli("classify", tunes).err
+
+
+@pytest.mark.parametrize("top", ["", "My tunes, 2nd draft\ntune,family\n"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_misspelt_name_among_the_labels_is_pointed_out(write, variants, top, order):
+    labels = {name.replace("a0", "a0_"): name[0] for name in list(variants)[::order]}
+    path = write("labels.csv", top + "".join(f"{name},{it}\n" for name, it in labels.items()))
+    for source in (labels, path):
+        with pytest.warns(mg.MelogramWarning, match="^1 label.*'a0_': did you mean 'a0'"):
+            assert mg.classify(variants, source, method="ppm")["label"].isna().sum() == 1
+        with warnings.catch_warnings(action="error"):
+            mg.classify(dict(list(variants.items())[4:]), source, method="ppm")

@@ -28,9 +28,9 @@ def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
     corpus = files.read_files(_holding(stems, wanted), reading)
     if wanted:
         corpus = _pick(corpus, wanted, whole, stems.values())
-    labels = {}
+    labels: dict[str, str] = {}
     if manifest.labels:
-        labels = read_labels(folder / manifest.labels, corpus.names)
+        labels, _ = read_labels(folder / manifest.labels, corpus.names)
         if len(corpus) and not labels and piece is None:
             raise ScoreError(f"{folder / manifest.labels}: no row names a piece of the corpus")
     if labels or manifest.voice:

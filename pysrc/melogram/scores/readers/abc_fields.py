@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from melogram.scores import pitch
 from melogram.scores.score import ReadError
+from melogram.scores.unfolding import MAX_PASSAGES
 
 ALTERS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
 _SETTING = re.compile(r'([A-Za-z]+)\s*=\s*("[^"]*"|[^\s"]+)')
@@ -78,12 +79,14 @@ def unit(value: str) -> float:
 def form(value: str) -> list[str]:
     """The order of parts that a header's P: field gives, as in A2(BC)3. Other text gives none."""
     value = re.sub(r"[.\s]", "", value)
-    while (found := re.search(r"([A-Z])(\d{1,2})|\(([A-Z]*)\)(\d{0,2})", value)) and len(
-        value
-    ) < 999:
-        repeated = (found[1] or found[3]) * int(found[2] or found[4] or 1)
-        value = value[: found.start()] + repeated + value[found.end() :]
-    return list(value) if re.fullmatch("[A-Z]+", value) else []
+    if not re.fullmatch(r"[A-Z()\d]+", value):
+        return []
+    while found := re.search(r"([A-Z])(\d+)|\(([A-Z]*)\)(\d*)", value):
+        parts, times = found[1] or found[3], float(found[2] or found[4] or 1)
+        if len(value) + max(len(parts), 1) * times > MAX_PASSAGES:
+            raise ReadError(f"the P: field unfolds to over {MAX_PASSAGES:,} passages")
+        value = value[: found.start()] + parts * int(times) + value[found.end() :]
+    return list(value) if value.isalpha() else []
 
 
 def integer(name: str, text: str) -> int:
