@@ -101,3 +101,12 @@ def test_odd_tunes(tune, model):
     table = mg.errors(tune, model, top=2, train=None if model else [THEME])
     assert table["suggestion"].between(0, 127).all()
     assert table["rank"].tolist() == list(range(1, len(table) + 1))
+
+
+def test_the_kept_model_follows_a_change_to_what_it_learns_from(chorales):
+    train = [replace(it.melody, notes=it.melody.notes.copy()) for it in chorales[:10]]
+    before, again = (mg.errors(SLIPPED, train=train, top=3) for _ in range(2))
+    for piece in train:
+        piece.notes["pitch"][::2] += 3
+    assert before.equals(again)
+    assert not before.equals(mg.errors(SLIPPED, train=train, top=3))

@@ -1,5 +1,6 @@
 """Wrong notes: detectors, and the suspects that they name."""
 
+import functools
 import math
 import warnings
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ from melogram.analysis.slips import NAMING_BITS, STEPS, Corrections
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError, MelogramWarning
 from melogram.models import catalogue
-from melogram.models.base import Model, Trained
+from melogram.models.base import Model, Trained, Training
 from melogram.models.message import Melody, Message
 from melogram.models.sentences import Encoding
 from melogram.scores import loading, pitch
@@ -64,14 +65,31 @@ class Recipe(NamedTuple):
             raise MelogramError(NO_TRAINING)
         if isinstance(self.model, Search) or train is not None:
             return train or ()
-        with warnings.catch_warnings(action="ignore", category=MelogramWarning):
-            corpora = (loading.load(name, voice="top")[::step] for name, step in _TRAINING.items())
-            return [piece for corpus in corpora for piece in corpus]
+        return _default_training()
 
     def trained(self, melodies: Sequence[Melody]) -> Detector:
         if isinstance(self.model, Search):
             return compressor(self.model)
-        return (joint if self.name == JOINT else predictor)(self.model.fit(Message.of(melodies)))
+        message = Message.of(melodies)
+        if self.name == JOINT:
+            return joint(_ppm_of(tuple(tuple(it.pitches.tolist()) for it in message.pieces)))
+        return predictor(self.model.fit(message))
+
+
+# A script that checks one piece at a time would spend nearly all its time in these two.
+@functools.cache
+def _default_training() -> tuple[Piece, ...]:
+    with warnings.catch_warnings(action="ignore", category=MelogramWarning):
+        corpora = (loading.load(name, voice="top")[::step] for name, step in _TRAINING.items())
+        return tuple(piece for corpus in corpora for piece in corpus)
+
+
+@functools.lru_cache(maxsize=1)
+def _ppm_of(melodies: tuple[tuple[int, ...], ...]) -> Trained:
+    from melogram.models.ppm import PpmModel
+
+    training = Training("melody", sum(map(len, melodies)))
+    return PpmModel({}).learn([np.array(it, np.int64) for it in melodies], training, 0.0)
 
 
 def check_encoding(name: str, encoding: Encoding) -> None:
