@@ -263,3 +263,46 @@ def test_xml_fetches_nothing(write):
     doctype = f'<!DOCTYPE score-partwise [<!ENTITY e SYSTEM "{secret.as_uri()}">]>'
     with pytest.raises(mg.ScoreError, match="entity"):
         mg.load(write("a.xml", doctype + XML.replace("Flute", "&e;")))
+
+
+def test_a_tie_out_of_a_short_bar_still_joins():
+    note, streams = music21.note.Note, music21.stream
+    held = note("D4", quarterLength=1)
+    held.tie = music21.tie.Tie("start")
+    upper = [[note("C4", type="half"), held], [note("D4", type="whole")]]
+    lower = [[note("C3", type="whole")], [note("D3", type="whole")]]
+    score = streams.Score([streams.Part([*map(streams.Measure, it)]) for it in (upper, lower)])
+    assert mg.notes(score)[["onset", "duration"]].values.tolist() == [[0, 2], [2, 6]]
+
+
+@pytest.mark.parametrize(
+    ("upper", "lower", "length"),
+    [
+        ("r4 r4", "n4", 4),
+        ("n2 r2 r4", "n4", 4),
+        ("n2", "n4", 4),
+        ("n3", "r4", 3),
+        ("n4 n2", "n4", 6),
+        ("r4", "n4 n4", 8),
+        ("r4 r4", "r4", 4),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_parts_stay_in_step_after_a_bar_that_differs(write, upper, lower, length, order):
+    def notes(words):
+        kinds = {"n": "<pitch><step>C</step><octave>4</octave></pitch>", "r": "<rest/>"}
+        return "".join(f"<note>{kinds[a]}<duration>{b}</duration></note>" for a, b in words.split())
+
+    head = "<attributes><divisions>1</divisions><time><beats>4</beats><beat-type>4</beat-type>"
+    again = '<barline location="right"><repeat direction="backward"/></barline>'
+    parts = "".join(
+        f'<part id="{at}"><measure number="1">{head}</time></attributes>{notes("n4")}</measure>'
+        f'<measure number="2">{notes(odd)}{again}</measure>'
+        f'<measure number="3">{notes("n4")}</measure></part>'
+        for at, odd in enumerate([upper, lower][::order])
+    )
+    names = "<part-list><score-part id='0'/><score-part id='1'/></part-list>"
+    path = write("a.xml", f"<score-partwise>{names}{parts}</score-partwise>")
+    for repeats, turns in (("written", 1), ("unfold", 2)):
+        last = mg.notes(mg.load(path, repeats=repeats), voice="all").groupby("voice").last()
+        assert last[["onset", "bar", "beat"]].values.tolist() == [[turns * (4 + length), 3, 1]] * 2

@@ -1,6 +1,7 @@
 """music21 streams, and so every format that is read through music21."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 from music21 import (
@@ -22,6 +23,8 @@ from melogram.scores import pitch
 from melogram.scores import score as marks
 from melogram.scores.score import Event, Key, Kind, Score, Sign
 
+# By a measure's id.
+_Spans = dict[int, tuple[float, float]]
 _TIES = {
     "start": marks.TIE_START,
     "continue": marks.TIE_START | marks.TIE_STOP,
@@ -53,14 +56,47 @@ def _score(music: Any) -> Score:
         id(bracket.getFirst()): tuple(bracket.numberRange)
         for bracket in music.recurse().getElementsByClass(spanner.RepeatBracket)
     }
+    spans = _spans(parts)
     for part in parts:
         written = part.atSoundingPitch is False
         written |= part.atSoundingPitch == "unknown" and music.atSoundingPitch is False
-        _Staff(score, part, written, endings).read()
+        _Staff(score, part, written, endings, spans).read()
     return score
 
 
-def _contents(container: Any, start: float, layer: int) -> Iterator[tuple[float, int, Any]]:
+def _spans(parts: list[Any]) -> _Spans:
+    """Where each measure begins and ends, if the parts would otherwise fall out of step.
+
+    music21 lays out each part alone, so one bar with too much or too little in it shifts all the
+    rest of that part. Parts with as many bars as each other share their bar lines.
+    """
+    rows = [list(part.getElementsByClass(stream.Measure)) for part in parts]
+    times = {tuple((it.offset, it.quarterLength) for it in row) for row in rows}
+    if len(times) == 1 or len({(len(it), it[:1] and it[0][0]) for it in times}) > 1:
+        return {}
+    spans, start = _Spans(), rows[0][0].offset
+    for measures in zip(*rows, strict=True):
+        stop = start + _bar_length(measures)
+        spans |= dict.fromkeys(map(id, measures), (float(start), float(stop)))
+        start = stop
+    return spans
+
+
+def _bar_length(measures: tuple[Any, ...]) -> Fraction:
+    """The longest among the parts that play; but the metre's, if one has it and all notes fit."""
+    playing = [it for it in measures if it.recurse().notes] or measures
+    lengths = {it.quarterLength for it in playing}
+    if len(lengths) > 1 and (full := playing[0].barDuration.quarterLength) in lengths:
+        notes = (each for it in playing for each in _contents(it, 0.0, 0, {}))
+        ends = (at + it.quarterLength for at, _, it in notes if isinstance(it, note.NotRest))
+        if max(ends, default=0) < full + 1e-6:
+            return Fraction(full)
+    return Fraction(max(lengths))
+
+
+def _contents(
+    container: Any, start: float, layer: int, spans: _Spans
+) -> Iterator[tuple[float, int, Any]]:
     """Every element and inner stream, with its onset and the voice that it is in."""
     voices = 0
     for element in container:
@@ -71,27 +107,39 @@ def _contents(container: Any, start: float, layer: int) -> Iterator[tuple[float,
         inner = layer
         if isinstance(element, stream.Voice):
             inner, voices = voices, voices + 1
+        onset, stop = spans.get(id(element), (onset, None))
         yield onset, inner, element
-        yield from _contents(element, onset, inner)
+        for at, own, it in _contents(element, onset, inner, spans):
+            if stop is not None and (at > stop or it is element.rightBarline):
+                at = stop
+            yield at, own, it
 
 
 class _Staff:
     def __init__(
-        self, score: Score, part: Any, written: bool, endings: dict[int, tuple[int, ...]]
+        self,
+        score: Score,
+        part: Any,
+        written: bool,
+        endings: dict[int, tuple[int, ...]],
+        spans: _Spans,
     ) -> None:
+        self.spans = spans
         self.score, self.part, self.written, self.endings = score, part, written, endings
         self.staff, self.leads = len(score.staves), not score.events
         self.semitones = self.steps = 0
         self.percussion = False
-        self.bar_end = 0.0
+        # The bar may be longer or shorter than what this staff has in it.
+        self.bar_end = self.own_end = 0.0
         score.staves.append(getattr(part, "partName", None) or "")
 
     def read(self) -> None:
-        contents = list(_contents(self.part, 0.0, 0))
+        contents = list(_contents(self.part, 0.0, 0, self.spans))
         contents.sort(key=lambda each: (each[0], not isinstance(each[2], instrument.Instrument)))
         for onset, layer, element in contents:
             if isinstance(element, stream.Measure):
-                self.bar_end = onset + float(element.duration.quarterLength)
+                self.own_end = onset + float(element.duration.quarterLength)
+                self.bar_end = self.spans.get(id(element), (onset, self.own_end))[1]
             if isinstance(element, note.GeneralNote):
                 self._sound(onset, layer, element)
             elif isinstance(element, stream.Voice) and element.notes:
@@ -115,6 +163,8 @@ class _Staff:
         members = element.notes if isinstance(element, chord.ChordBase) else [element]
         if element.isRest and element.style.hideObjectOnPrint:
             return
+        if element.isRest and self.spans and (duration := min(duration, self.bar_end - onset)) <= 0:
+            return
         for member in members:
             event = Event(self.staff, layer, onset, duration, marks=marks.FERMATA * held)
             if isinstance(member, note.Note) and not self.percussion:
@@ -122,6 +172,9 @@ class _Staff:
                 event.pitch = int(exact + 0.5) + self.semitones
                 event.step = member.pitch.diatonicNoteNum + 6 + self.steps
                 event.marks |= _TIES.get(member.tie.type, 0) if member.tie else 0
+                tied_over = event.marks & marks.TIE_START and onset + duration > self.own_end - 1e-6
+                if tied_over and self.bar_end > self.own_end:
+                    event.duration = self.bar_end - onset
                 if exact % 1:
                     self.score.warnings = ["microtones were rounded to semitones"]
             self.score.events.append(event)
