@@ -18,6 +18,8 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from oracles.plain_zz import plain_zz
 
 COMPRESSORS = ["zz", "irr-mc", "lzw", "bwt", "gzip"]
+# Two tunes are related if they have runs of this many intervals in common.
+RUN = 12
 
 
 def size(method, piece):
@@ -47,6 +49,21 @@ def report_means(what, rows):
     )
 
 
+def runs(piece):
+    steps = np.diff(piece.melody.pitches).astype(np.int8).tobytes()
+    return {steps[at : at + RUN] for at in range(max(len(steps) - RUN + 1, 1))}
+
+
+def unrelated(train, pieces):
+    """Collections share tunes. Leave out a melody that has a tenth of its runs in some piece."""
+    tested = [runs(piece) for piece in pieces]
+    return [
+        melody
+        for melody, own in zip(train, map(runs, train), strict=True)
+        if all(10 * len(own & it) < len(own) for it in tested)
+    ]
+
+
 def accuracy():
     # The detector's weights were fitted on the odd chorales, essen1000a and oneills.
     chorales = list(mg.load("chorales185"))
@@ -54,20 +71,22 @@ def accuracy():
     sets = {
         "chorales": (chorales[::2], apart, 3),
         "chorale melodies alone": ([it.melody for it in chorales[::2]], apart, 3),
-        "essen1000b": (mg.load("essen1000b")[::5], None, 1),
-        "ryans": (mg.load("ryans")[::5], None, 1),
+        "essen1000b": (mg.load("essen1000b"), None, 1),
+        "ryans": (mg.load("ryans"), None, 1),
     }
     for name, (pieces, train, seeds) in sets.items():
         trials = [Trial.of(piece, seed) for piece in pieces for seed in range(seeds)]
-        print(f"{name}, {len(trials)} trials")
+        train = Recipe.of("joint", seed=0).melodies(train)
+        kept = unrelated(train, pieces)
+        print(f"{name}, {len(trials)} trials; trained on {len(kept)} of {len(train)} melodies")
         for model in ("joint", "ppm", "zz"):
-            recipe = Recipe.of(model, seed=0)
-            detector = recipe.trained(recipe.melodies(None if model == "zz" else train))
+            detector = Recipe.of(model, seed=0).trained(kept)
             report_means(model, [trial.by_detector(detector) for trial in trials])
         if "alone" not in name:
             for method in COMPRESSORS:
-                report_means(f"{method} afresh", [it.afresh(Search(method)) for it in trials])
-            growth(pieces, np.random.default_rng(0))
+                some = trials if method == "zz" else trials[::5]
+                report_means(f"{method} afresh", [it.afresh(Search(method)) for it in some])
+            growth(pieces[::5], np.random.default_rng(0))
 
 
 def speed(data):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import melogram as mg
-from melogram.analysis import slips
+from melogram.analysis import habits, slips, trials
 from melogram.slg import patches
 from melogram.slg.methods import Search
 from melogram.slg.text import Text
@@ -110,3 +110,19 @@ def test_the_kept_model_follows_a_change_to_what_it_learns_from(chorales):
         piece.notes["pitch"][::2] += 3
     assert before.equals(again)
     assert not before.equals(mg.errors(SLIPPED, train=train, top=3))
+
+
+def test_the_metre_tells_what_the_pitches_alone_cannot(write):
+    random = np.random.default_rng(0)
+
+    def tune(number):
+        bars = "|".join("C" + "".join(random.choice(list("CDEF"), 3)) for _ in range(16))
+        return f"X:{number}\nM:4/4\nL:1/4\nK:C\n{bars}|\n\n"
+
+    first, *others = mg.load(write("tunes.abc", "".join(map(tune, range(1, 30)))))
+    learned, down = habits.learn(others), list(slips.STEPS).index(-1)
+    saved = habits.by_habits(learned, trials.moved(first, np.array([24]), np.array([1])))
+    assert saved[:, down].argmax() == 24
+    assert saved[24, down] > 3
+    assert not habits.by_habits(learned, mg.load(first.pitches.tolist())[0]).any()
+    assert np.allclose(habits.by_habits(habits.learn([mg.load(THEME)[0]]), first), 0)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from melogram.analysis import slips
+from melogram.analysis import habits, slips
 from melogram.analysis.slips import NAMING_BITS, STEPS, Corrections
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError, MelogramWarning
@@ -30,7 +30,7 @@ COLUMNS += ["name", "suggested_name"]
 # What each kind of evidence is worth in bits: a model's bit, a grammar's symbol, a bit from like
 # passages and one from harmony, and needing no accidental. docs/errors.md says how they were set.
 _WEIGHTS = (0.68, 0.45, 0.72, 0.71, 2.0)
-_BIAS = 2.0
+_BIAS = 1.75
 # A wrong note makes so many on each side of it look wrong too.
 _SHADOW = 2
 
@@ -72,7 +72,8 @@ class Recipe(NamedTuple):
             return compressor(self.model)
         message = Message.of(melodies)
         if self.name == JOINT:
-            return joint(_ppm_of(tuple(tuple(it.pitches.tolist()) for it in message.pieces)))
+            pitches = tuple(tuple(it.pitches.tolist()) for it in message.pieces)
+            return joint(_ppm_of(pitches), habits.learn(message.pieces))
         return predictor(self.model.fit(message))
 
 
@@ -127,8 +128,8 @@ def predictor(model: Trained) -> Detector:
     return Detector(detect, _SHADOW)
 
 
-def joint(model: Trained) -> Detector:
-    """A probabilistic model, a straight-line grammar, like passages, harmony and the key."""
+def joint(model: Trained, learned: list[Floats]) -> Detector:
+    """A probabilistic model, a straight-line grammar, like passages, harmony, key and metre."""
 
     def detect(piece: Piece, lines: list[Piece]) -> list[Floats]:
         symbols, found = slips.by_compressor(Search("zz"), piece, lines, STEPS).symbols, []
@@ -141,6 +142,9 @@ def joint(model: Trained) -> Detector:
                 Corrections.of(line).in_signature(line),
             )
             weighed = sum(weight * it for weight, it in zip(_WEIGHTS, evidence, strict=True))
+            # Lower voices have other habits: they need not end on the tonic, for one.
+            if line.top == piece.top:
+                weighed += habits.by_habits(learned, line)
             found.append(weighed + _BIAS - _erratum(line))
         return found
 
