@@ -37,6 +37,15 @@ def test_the_pair_kernel_makes_the_moves_of_zz(strings):
     assert found.tolist() == [Search("zz")(Text.of(it)).size for it in (strings, strings[1:])]
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_the_pair_kernel_takes_tunes_whose_repeats_are_written_out(seed):
+    a, b, c = np.random.default_rng(seed).integers(0, 4, (3, 40))
+    strings = [np.concatenate(it) for it in ([a, b, a, b, c, a[9:]], [c, a, c, a, b[:20]])]
+    first = offsets([len(it) for it in strings])
+    found = pairs.sizes(joined(strings), first, 4, np.array([0]), np.array([1]))
+    assert found.tolist() == [Search("zz")(Text.of(strings)).size]
+
+
 @pytest.mark.parametrize("method", ["zz", "irr-mc", "gzip"])
 @pytest.mark.parametrize("length", [20, 700])
 def test_a_distance_is_the_formula(method, length):

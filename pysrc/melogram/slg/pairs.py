@@ -12,6 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from melogram.arrays import Bools, Ints
 from melogram.compiled import bare_kernel, inline, kernel
+from melogram.slg.repeats import LEAST_WORK
 
 NONE = TOO_LARGE = -1
 MAX_LETTERS = 1200
@@ -22,9 +23,9 @@ _BITS = 62
 class _State(NamedTuple):
     """Candidate `c` is row `c` of `kept`: its length, and its run of `places`.
 
-    Bit `k` of `edges[p]` is set if a rule of `k` letters ends at `p`, and bit `r` of `within[p]` if
-    `p` lies in the body of `rules[r]`. `ahead` and `behind` are the distances from the text's start
-    and to its end. `cuts[p]` counts the positions before `p` that no edge passes over.
+    Bit `r` of `edges[p]` is set if `rules[r]`, of `widths[r]` letters, ends at `p`; and that of
+    `within[p]` if `p` lies in its body. `ahead` and `behind` are the distances from the text's
+    start and to its end. `cuts[p]` counts the positions before `p` that no edge passes over.
     `bodies[r]` is what `rules[r]` adds to the size. `hopes` has a row for each promising move: the
     candidate, a bound on its gain, the text's part of that, and how many parts are not yet exact.
     """
@@ -33,6 +34,7 @@ class _State(NamedTuple):
     places: Ints
     chosen: Bools
     rules: Ints
+    widths: Ints
     bodies: Ints
     edges: Ints
     within: Ints
@@ -52,12 +54,12 @@ def sizes(letters: Ints, first: Ints, alphabet: int, ones: Ints, others: Ints) -
     found, text = np.full(len(ones), TOO_LARGE), np.empty(MAX_LETTERS + 2, np.int64)
     groups, counts = np.empty((3, _MAX_PLACES), np.int64), np.zeros(alphabet + 2, np.int64)
     rows, starts = np.zeros((6, MAX_LETTERS + 4), np.int64), np.zeros(3, np.int64)
+    slots = np.zeros((3, _BITS + 1), np.int64)
     state = _State(
         np.empty((_MAX_PLACES, 3), np.int64),
         np.empty(_MAX_PLACES, np.int64),
         np.empty(_MAX_PLACES, np.bool_),
-        np.empty(_BITS + 1, np.int64),
-        np.empty(_BITS + 1, np.int64),
+        slots[0], slots[1], slots[2],
         rows[0], rows[1], rows[2], rows[3], rows[4], rows[5],
         np.empty((_MAX_PLACES, 4), np.int64),
     )  # fmt: skip
@@ -75,7 +77,7 @@ def sizes(letters: Ints, first: Ints, alphabet: int, ones: Ints, others: Ints) -
         if starts[strings] > len(text):
             continue
         count = _group(text[: starts[strings]], groups, state.places, counts)
-        if count != TOO_LARGE and groups[0, count - 1] <= _BITS:
+        if count != TOO_LARGE:
             found[pair] = _zigzag(state, _keep(groups, count, state), starts[strings])
     return found
 
@@ -86,10 +88,12 @@ def _group(text: Ints, groups: Ints, places: Ints, counts: Ints) -> int:
     for place in range(len(text)):
         places[place] = place
     groups[0, 0], groups[1, 0], groups[2, 0] = 0, 0, len(text)
-    done, count, used = 0, 1, len(text)
+    done, count, used, work = 0, 1, len(text), 0
     while done < count:
         length, low, high = groups[0, done], groups[1, done], groups[2, done]
-        if used + high - low > len(places):
+        # With more work than this, `find_repeats` might leave some out.
+        work += length + high - low
+        if used + high - low > len(places) or work > LEAST_WORK:
             return TOO_LARGE
         for at in range(low, high):
             counts[text[places[at] + length]] += 1
@@ -126,46 +130,60 @@ def _keep(groups: Ints, count: int, state: _State) -> int:
 
 
 @inline
-def _flip(state: _State, candidate: int) -> None:
-    length = state.kept[candidate, 0]
-    for at in range(np.uint64(state.kept[candidate, 1]), np.uint64(state.kept[candidate, 2])):
-        state.edges[np.uint64(state.places[at] + length)] ^= 1 << length
+def _flip(state: _State, slot: int) -> None:
+    """Put the edges of `rules[slot]` in, or take them out."""
+    rule = state.rules[slot]
+    state.widths[slot] = length = state.kept[rule, 0]
+    for at in range(np.uint64(state.kept[rule, 1]), np.uint64(state.kept[rule, 2])):
+        state.edges[np.uint64(state.places[at] + length)] ^= 1 << slot
 
 
 @inline
-def _parse(edges: Ints, origin: int, length: int, usable: int, distance: Ints) -> int:
-    """The shortest path over a window, by the rules whose lengths are bits of `usable`."""
-    distance[0] = best = fitting = 0
+def _slot(state: _State, rules: int, move: int) -> int:
+    """Where a move stands among the rules; or else, where it is now put, just after them."""
+    state.rules[rules], slot = move, 0 if state.chosen[move] else rules
+    while state.rules[slot] != move:
+        slot += 1
+    return slot
+
+
+@inline
+def _parse(state: _State, origin: int, length: int, usable: int, distance: Ints) -> int:
+    """The shortest path over a window, by the rules that are bits of `usable`."""
+    distance[0] = best = 0
     for step in range(1, length + 1):
-        fitting = (2 * fitting + 2) & usable | fitting
-        lengths = edges[np.uint64(origin + step)] & fitting
-        while lengths:
-            best = min(best, distance[np.uint64(step - trailing_zeros(lengths))])
-            lengths &= lengths - 1
+        slots = state.edges[np.uint64(origin + step)] & usable
+        while slots:
+            start, slots = (
+                step - state.widths[np.uint64(trailing_zeros(slots))],
+                slots & (slots - 1),
+            )
+            if start >= 0:
+                best = min(best, distance[np.uint64(start)])
         best += 1
         distance[np.uint64(step)] = best
     return best
 
 
 @inline
-def _body(state: _State, rule: int) -> int:
+def _body(state: _State, slot: int) -> int:
     """What a rule adds to the size."""
-    length, origin = state.kept[rule, 0], state.places[state.kept[rule, 1]]
-    return _parse(state.edges, origin, length, (1 << length) - 1, state.scratch) + 1
+    origin = state.places[state.kept[state.rules[slot], 1]]
+    return _parse(state, origin, state.widths[slot], ~(1 << slot), state.scratch) + 1
 
 
 @inline
-def _gain_in_rules(state: _State, move: int) -> int:
+def _gain_in_rules(state: _State, move: int, slot: int) -> int:
     """What a move saves in the bodies of rules, its own among them."""
     length, holders = state.kept[move, 0], 0
     for at in range(np.uint64(state.kept[move, 1]), np.uint64(state.kept[move, 2])):
         start = state.places[at]
         holders |= state.within[np.uint64(start)] & state.within[np.uint64(start + length - 1)]
-    gain = _body(state, move) * (1 if state.chosen[move] else -1)
+    gain = _body(state, slot) * (1 if state.chosen[move] else -1)
     while holders:
         at, holders = trailing_zeros(holders), holders & (holders - 1)
-        if state.kept[state.rules[at], 0] > length:
-            gain += state.bodies[at] - _body(state, state.rules[at])
+        if state.widths[at] > length:
+            gain += state.bodies[at] - _body(state, at)
     return gain
 
 
@@ -183,28 +201,29 @@ def _gain_in_text(state: _State, move: int) -> int:
             while cuts[np.uint64(high)] == cuts[np.uint64(high + 1)]:
                 high += 1
         gain += state.ahead[high] - state.ahead[low]
-        gain -= _parse(state.edges, low, high - low, -1, state.scratch)
+        gain -= _parse(state, low, high - low, -1, state.scratch)
     return gain
 
 
 @inline
-def _sharpen(state: _State, row: int) -> None:
+def _sharpen(state: _State, rules: int, row: int) -> None:
     """Make one more part of a hope exact."""
     hopes, move = state.hopes, state.hopes[row, 0]
-    _flip(state, move)
+    slot = _slot(state, rules, move)
+    _flip(state, slot)
     if hopes[row, 3] == 2:
-        hopes[row, 1] = hopes[row, 2] + _gain_in_rules(state, move)
+        hopes[row, 1] = hopes[row, 2] + _gain_in_rules(state, move, slot)
     else:
         hopes[row, 1] += _gain_in_text(state, move) - hopes[row, 2]
     hopes[row, 3] -= 1
-    _flip(state, move)
+    _flip(state, slot)
 
 
 @inline
 def _survey(state: _State, rules: int, letters: int) -> None:
     """Fill in what `_bound` and `_sharpen` need."""
     behind, cuts = state.behind, state.cuts
-    _parse(state.edges, 0, letters, -1, state.ahead)
+    _parse(state, 0, letters, -1, state.ahead)
     behind[: letters + 1], state.within[: letters + 1] = letters, 0
     reach, passed, distance = letters, 0, -1
     behind[letters] = cuts[letters + 1] = 0
@@ -212,17 +231,14 @@ def _survey(state: _State, rules: int, letters: int) -> None:
         here = np.uint64(place)
         behind[here] = distance = min(behind[here], distance + 1)
         cuts[here] = passed = passed - (reach >= place)
-        lengths = state.edges[here]
-        while lengths:
-            start, lengths = place - trailing_zeros(lengths), lengths & (lengths - 1)
+        slots = state.edges[here]
+        while slots:
+            start, slots = place - state.widths[trailing_zeros(slots)], slots & (slots - 1)
             behind[np.uint64(start)] = min(behind[np.uint64(start)], distance + 1)
             reach = min(reach, start)
     for at in range(rules):
-        length, origin = (
-            state.kept[state.rules[at], 0],
-            state.places[state.kept[state.rules[at], 1]],
-        )
-        state.bodies[at] = _body(state, state.rules[at])
+        length, origin = state.widths[at], state.places[state.kept[state.rules[at], 1]]
+        state.bodies[at] = _body(state, at)
         for place in range(np.uint64(origin), np.uint64(origin + length)):
             state.within[place] |= 1 << at
 
@@ -269,7 +285,7 @@ def _best_move(state: _State, count: int, rules: int, letters: int, phase: int) 
             while hopes[row, 1] == level:
                 if not hopes[row, 3]:
                     return hopes[row, 0], level
-                _sharpen(state, row)
+                _sharpen(state, rules, row)
             below = max(below, hopes[row, 1])
         level = below
     return NONE, 0
@@ -283,12 +299,14 @@ def _zigzag(state: _State, count: int, letters: int) -> int:
     while rules < _BITS:
         move, gain = _best_move(state, count, rules, letters, phase)
         if move != NONE:
-            _flip(state, move)
-            state.rules[rules], state.chosen[move], size = move, phase != 1, size - gain
-            for at in range(rules if phase == 1 else 0):
-                if state.rules[at] == move:
-                    state.rules[at] = state.rules[rules - 1]
+            slot = _slot(state, rules, move)
+            _flip(state, slot)
+            state.chosen[move], size = phase != 1, size - gain
             rules += -1 if phase == 1 else 1
+            if phase == 1 and slot < rules:
+                _flip(state, rules)
+                state.rules[slot] = state.rules[rules]
+                _flip(state, slot)
         elif phase and size < before:
             before, phase = size, 0
         elif phase == 2:

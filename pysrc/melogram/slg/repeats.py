@@ -10,7 +10,7 @@ from melogram.slg.text import Text
 
 # The lengths and occurrences of all candidates together may come to this much.
 _WORK_PER_LETTER = 100
-_LEAST_WORK = 2_000_000
+LEAST_WORK = 2_000_000
 
 
 class Repeats(NamedTuple):
@@ -64,7 +64,7 @@ def is_complete(text: Text) -> bool:
 
 
 def _budget(text: Text) -> int:
-    return max(_WORK_PER_LETTER * len(text.letters), _LEAST_WORK)
+    return max(_WORK_PER_LETTER * len(text.letters), LEAST_WORK)
 
 
 def _work(shortest: Ints, longest: Ints, count: Ints) -> float:
