@@ -36,6 +36,8 @@ def fewest_bits(text: Text) -> StraightLineGrammar:
     uses, gains = np.zeros_like(lattice.cost), np.zeros(len(lattice.cost))
     best, least = read_grammar(lattice, text), math.inf
     threshold, rounds, rounds_left = math.inf, 0, _LAST_ROUNDS
+    # Candidates that begin together read the same memory, so they are surveyed together.
+    by_place = np.argsort(lattice.places[lattice.low], kind="stable")
     while rounds_left:
         runtime.checkpoint()
         _reprice(lattice, text, uses)
@@ -50,7 +52,7 @@ def fewest_bits(text: Text) -> StraightLineGrammar:
         floor = threshold * _COOLING if 1 < threshold * _COOLING < math.inf else 0.0
         # Between full surveys, a candidate that was far from the threshold is not looked at.
         stale = not floor or rounds % _SURVEY_EVERY == 0
-        _survey(lattice, prices, np.flatnonzero((gains > floor / 2) | stale), gains, floor)
+        _survey(lattice, prices, by_place[(gains[by_place] > floor / 2) | stale], gains, floor)
         rounds += 1
         threshold = min(threshold, gains.max(initial=0.0)) * _COOLING
         if threshold < 1:
