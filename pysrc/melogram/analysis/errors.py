@@ -13,7 +13,7 @@ from melogram.analysis.slips import NAMING_BITS, STEPS, Corrections
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError, MelogramWarning
 from melogram.models import catalogue
-from melogram.models.base import Model, Trained, Training
+from melogram.models.base import Model, Trained
 from melogram.models.message import Melody, Message
 from melogram.models.sentences import Encoding
 from melogram.scores import loading, pitch
@@ -71,26 +71,26 @@ class Recipe(NamedTuple):
         if isinstance(self.model, Search):
             return compressor(self.model)
         message = Message.of(melodies)
-        if self.name == JOINT:
-            pitches = tuple(tuple(it.pitches.tolist()) for it in message.pieces)
-            return joint(_ppm_of(pitches), habits.learn(message.pieces))
-        return predictor(self.model.fit(message))
+        if self.name != JOINT:
+            return predictor(self.model.fit(message))
+        key = tuple(it.notes.tobytes() for it in message.pieces)
+        if (detector := _last_joint.get(key)) is None:
+            detector = joint(self.model.fit(message), habits.learn(message.pieces))
+            _last_joint.clear()
+            _last_joint[key] = detector
+        return detector
 
 
-# A script that checks one piece at a time would spend nearly all its time in these two.
+# A script that checks one piece at a time would spend nearly all its time in reading and training.
+# The last detector is kept under the notes that it learned from, since a user may change those.
+_last_joint: dict[tuple[bytes, ...], Detector] = {}
+
+
 @functools.cache
 def _default_training() -> tuple[Piece, ...]:
     with warnings.catch_warnings(action="ignore", category=MelogramWarning):
         corpora = (loading.load(name, voice="top")[::step] for name, step in _TRAINING.items())
         return tuple(piece for corpus in corpora for piece in corpus)
-
-
-@functools.lru_cache(maxsize=1)
-def _ppm_of(melodies: tuple[tuple[int, ...], ...]) -> Trained:
-    from melogram.models.ppm import PpmModel
-
-    training = Training("melody", sum(map(len, melodies)))
-    return PpmModel({}).learn([np.array(it, np.int64) for it in melodies], training, 0.0)
 
 
 def check_encoding(name: str, encoding: Encoding) -> None:

@@ -11,7 +11,9 @@ import numpy as np
 
 from melogram.analysis.slips import STEPS
 from melogram.arrays import Floats, Ints, joined
+from melogram.scores import metre
 from melogram.scores.piece import Piece
+from melogram.scores.viewpoints import VIEWPOINTS
 
 _MOVES = np.append(0, STEPS)
 # Levels of the metre, classes of length, and places: the last three notes, the first, the rest.
@@ -40,13 +42,12 @@ def _traits(lines: Sequence[Piece], moves: Ints) -> Iterator[_Traits]:
     before = joined([np.arange(len(line)) for line in lines])
     after = joined([np.arange(len(line))[::-1] for line in lines])
     length = np.clip(np.concatenate([*map(_lengths, lines)]), -1, _LENGTHS - 2) + 1
-    level = np.rint(-np.log2(np.nan_to_num(notes["strength"], nan=1)))
-    level = np.minimum(level, _LEVELS - 1).astype(np.int64)
+    level = np.minimum(metre.levels(notes), _LEVELS - 1)
     steps, at = notes["step"].astype(np.int64), np.flatnonzero(~np.isnan(notes["strength"]))
     moved, rhythm = steps[:, None] + moves, level * _LENGTHS + length
 
     place = np.where(before, np.minimum(after, _PLACES - 2), _PLACES - 1)
-    degree = (moved - 4 * notes["tonic"][:, None]) % 7
+    degree = (np.asarray(VIEWPOINTS["scale-degree"](notes))[:, None] + moves) % 7
     yield _Traits(_DEGREE, at, (rhythm * _PLACES + place)[at], degree[at])
 
     inner = at[(before[at] > 0) & (after[at] > 0)]
@@ -74,7 +75,7 @@ def learn(melodies: Sequence[Piece]) -> list[Floats]:
         cells = settings * _SHAPES[kind][1] + values[:, 0]
         counts[kind] += np.bincount(cells, minlength=counts[kind].size).reshape(_SHAPES[kind])
     for weight, seen in zip(_WEIGHTS, counts, strict=True):
-        usual = (seen.sum(axis=0) + 1) / (seen + 1 / len(seen)).sum()
+        usual = (seen.sum(axis=0) + 1) / (seen.sum() + seen.shape[1])
         here = (seen + _SMOOTHING * usual) / (seen.sum(axis=1, keepdims=True) + _SMOOTHING)
         tables.append(weight * np.log2(here / usual))
     return tables

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from melogram.arrays import Floats
+from melogram.arrays import Floats, Ints
 from melogram.scores.piece import Notes
 from melogram.scores.score import ReadError, Score, snapped
 
@@ -19,6 +19,11 @@ def is_compound(count: int) -> bool:
 def beat_length(count: int, unit: int) -> float:
     """A metre's beat, in quarter notes."""
     return (12 if is_compound(count) else 4) / unit
+
+
+def levels(notes: Notes) -> Ints:
+    """Each note's level in the metre: 0 on a downbeat, and 2, a weak beat, if there is no metre."""
+    return np.asarray(np.rint(-np.log2(np.nan_to_num(notes["strength"], nan=0.25))), np.int64)
 
 
 def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> None:

@@ -37,7 +37,7 @@ def fewest_bits(text: Text) -> StraightLineGrammar:
     best, least = read_grammar(lattice, text), math.inf
     threshold, rounds, rounds_left = math.inf, 0, _LAST_ROUNDS
     # Candidates that begin together read the same memory, so they are surveyed together.
-    by_place = np.argsort(lattice.places[lattice.low], kind="stable")
+    by_place = np.argsort(lattice.origin[: len(gains)], kind="stable")
     while rounds_left:
         runtime.checkpoint()
         _reprice(lattice, text, uses)

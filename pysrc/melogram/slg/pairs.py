@@ -154,10 +154,8 @@ def _parse(state: _State, origin: int, length: int, usable: int, distance: Ints)
     for step in range(1, length + 1):
         slots = state.edges[np.uint64(origin + step)] & usable
         while slots:
-            start, slots = (
-                step - state.widths[np.uint64(trailing_zeros(slots))],
-                slots & (slots - 1),
-            )
+            start = step - state.widths[np.uint64(trailing_zeros(slots))]
+            slots &= slots - 1
             if start >= 0:
                 best = min(best, distance[np.uint64(start)])
         best += 1

@@ -13,6 +13,7 @@ import numpy as np
 
 from melogram.arrays import Floats, Ints, joined, offsets
 from melogram.compiled import inline, vector_kernel
+from melogram.scores import metre
 from melogram.scores.piece import Piece
 
 # How many times likelier than by chance two paired notes are to differ by 0, 1, 2... semitones,
@@ -21,7 +22,6 @@ _BY_PITCH = np.array([3.0, 1.2, 1.2, 0.6, 0.6] + [0.3] * 251)
 _BY_LEVEL = np.array([1.5, 0.8] + [0.4] * 8)
 _BY_PLACE = np.exp(-4 * (np.arange(11) / 10 - 0.2))
 _OPEN, _EXTEND = 0.06, 0.4
-_WEAK = 0.25
 
 
 class Tunes(NamedTuple):
@@ -44,7 +44,7 @@ class Tunes(NamedTuple):
         return cls(
             offsets([len(melody) for melody in melodies]),
             joined([melody.pitches for melody in melodies]),
-            np.rint(-np.log2(np.nan_to_num(notes["strength"], nan=_WEAK))).astype(np.int64),
+            metre.levels(notes),
             np.concatenate([(it - it[0]) / (it[-1] - it[0] or 1) for it in onsets]),
             times / times.sum(axis=1, keepdims=True),
         )

@@ -72,7 +72,7 @@ def _spans(parts: list[Any]) -> _Spans:
     """
     rows = [list(part.getElementsByClass(stream.Measure)) for part in parts]
     times = {tuple((it.offset, it.quarterLength) for it in row) for row in rows}
-    if len(times) == 1 or len({(len(it), it[:1] and it[0][0]) for it in times}) > 1:
+    if len(times) == 1 or len(set(map(len, rows))) > 1 or len({row[0].offset for row in rows}) > 1:
         return {}
     spans, start = _Spans(), rows[0][0].offset
     for measures in zip(*rows, strict=True):
