@@ -82,6 +82,10 @@ class Score:
     bars, metres
         Where each bar begins, with its number if it has one; where each metre begins, with its
         numerator and denominator, which are 0 for free metre.
+    tempi
+        Where each tempo begins, in quarter notes a minute. Empty if the file gives none.
+    chords
+        Where each chord symbol or Roman numeral begins, with its text.
     sections, form
         Where each labelled section begins, and the order in which sections are played.
     warnings, fault
@@ -98,6 +102,8 @@ class Score:
     bars: list[tuple[float, int | None]] = field(default_factory=list)
     metres: list[tuple[float, int, int]] = field(default_factory=list)
     keys: list[Key] = field(default_factory=list)
+    tempi: list[tuple[float, float]] = field(default_factory=list)
+    chords: list[tuple[float, str]] = field(default_factory=list)
     signs: list[Sign] = field(default_factory=list)
     sections: list[tuple[float, str]] = field(default_factory=list)
     form: list[str] = field(default_factory=list)
