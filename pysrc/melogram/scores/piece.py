@@ -26,8 +26,11 @@ NOTE = np.dtype(
         ("duration", "<f8"),
         ("beat", "<f8"),
         ("strength", "<f4"),
+        ("estimated", "u1"),
     ]
 )
+# The bits of the field `estimated`.
+TONIC, SIGNATURE, SPELLING = 1, 2, 4
 Notes = NDArray[Any]
 Voice = int | str
 
@@ -43,6 +46,8 @@ class Piece:
         60 and 35). `onset` and `duration` are in quarter notes. `tonic` is in fifths above C,
         and `sharps` is the key signature. `metre` is a numerator and a denominator, or two zeros.
         `phrase` and `beat` count from 1. `beat` and `strength` are NaN where there is no metre.
+        `estimated` has the bits TONIC, SIGNATURE and SPELLING set where the score does not state
+        `tonic`, `sharps` or `step`, which are then estimated from the whole piece.
     voices
         Each voice's number and name.
     top

@@ -4,7 +4,7 @@ import numpy as np
 
 from melogram.arrays import Floats, Ints
 from melogram.scores import pitch as pitches
-from melogram.scores.piece import Notes
+from melogram.scores.piece import SIGNATURE, SPELLING, TONIC, Notes
 from melogram.scores.score import UNSPELLED, Key
 
 # How much of a major and of a minor piece each pitch class fills (Albrecht and Shanahan, 2013).
@@ -16,20 +16,27 @@ _PROFILES = np.array(
 # Each of those keys' signature, from five flats to six sharps, and its tonic in fifths.
 _SHARPS = (7 * np.arange(24) - 3 * (np.arange(24) // 12) + 5) % 12 - 5
 _TONICS = _SHARPS + 3 * (np.arange(24) // 12)
+_LOG_PROFILES = np.log(_PROFILES)
+# The log odds that a key has the stated signature, and not a neighbouring one. It steadies the
+# estimate over the first few notes.
+_SIGNATURE_PRIOR = 3.0
 _WINDOW = 40
 # What each pitch class says for each major scale. Whole numbers, so that ties are exact.
 _SCALES = np.array([np.roll([40, 0, 30, 0, 35, 27, 3, 40, 2, 30, 3, 27], it) for it in range(12)]).T
 
 
-def _estimate(pitch: Ints, duration: Floats, sharps: int | None) -> tuple[int, int]:
-    """The signature and tonic of the likeliest key, within one sharp of a known signature."""
-    fit = np.log(_PROFILES) @ np.bincount(pitch % 12, duration + 1e-9, 12)
+def _likeliest(fit: Floats, sharps: int | None, prior: float = 0.0) -> tuple[Ints, Ints]:
+    """The signature and tonic of the best key, given the fit of all 24 along the last axis.
+
+    With a known signature, the key is within one sharp of it, and `prior` is added to the fit of
+    the two keys that have exactly that signature.
+    """
     if sharps is None:
-        best = int(fit.argmax())
-        return int(_SHARPS[best]), int(_TONICS[best])
+        best = fit.argmax(axis=-1)
+        return _SHARPS[best], _TONICS[best]
     apart = (_SHARPS - sharps + 6) % 12 - 6
-    best = int(np.where(np.abs(apart) <= 1, fit, -np.inf).argmax())
-    return sharps + int(apart[best]), sharps + int(apart[best] + _TONICS[best] - _SHARPS[best])
+    best = np.where(np.abs(apart) <= 1, fit + prior * (apart == 0), -np.inf).argmax(axis=-1)
+    return sharps + apart[best], sharps + apart[best] + _TONICS[best] - _SHARPS[best]
 
 
 def running_tonic(pitch: Ints) -> Ints:
@@ -50,21 +57,52 @@ def place_in_keys(notes: Notes, keys: list[Key], onsets: Floats) -> None:
     for key, part in zip(changes, np.split(order, cuts), strict=True):
         pitch, step = notes["pitch"][part], notes["step"][part]
         unspelled = step == UNSPELLED
-        sharps, tonic = key.sharps or 0, key.tonic or 0
+        sharps: Ints | int = key.sharps or 0
+        tonic: Ints | int = key.tonic or 0
         if None in key or unspelled.any():
-            sharps, tonic = _estimate(pitch, notes["duration"][part], key.sharps)
+            heard = np.bincount(pitch % 12, notes["duration"][part] + 1e-9, 12)
+            sharps, tonic = _likeliest(_LOG_PROFILES @ heard, key.sharps)
+            unstated = TONIC * (key.tonic is None) + SIGNATURE * (key.sharps is None)
+            notes["estimated"][part] = unstated + SPELLING * unspelled
         notes["tonic"][part] = tonic if key.tonic is None else key.tonic
         notes["sharps"][part] = sharps if key.sharps is None else key.sharps
         if unspelled.any():
-            centre = sharps + 2.0 + (tonic != sharps)
-            notes["step"][part] = np.where(unspelled, _spell(pitch, centre), step)
+            notes["step"][part] = np.where(unspelled, _spell(pitch, sharps, tonic, _WINDOW), step)
 
 
-def _spell(pitch: Ints, centre: float) -> Ints:
-    """Spell each note as near on the line of fifths as can be to the key and the notes around."""
+def as_heard(notes: Notes) -> Notes:
+    """A copy of one voice's notes, in which nothing that was estimated depends on a later note.
+
+    Each estimated tonic, signature and step is estimated again from the pitches of that note and
+    the earlier ones, back to the last change of the stated key. What the score states is kept.
+    """
+    heard = notes.copy()
+    if not notes["estimated"].any():
+        return heard
+    fields = {"tonic": TONIC, "sharps": SIGNATURE, "step": SPELLING}
+    stated = [
+        np.where(notes["estimated"] & fields[it], UNSPELLED, notes[it])
+        for it in ("tonic", "sharps")
+    ]
+    for part in np.split(heard, np.flatnonzero(np.diff(stated).any(axis=0)) + 1):
+        signature = None if part["estimated"][0] & SIGNATURE else int(part["sharps"][0])
+        fit = _LOG_PROFILES.T[part["pitch"] % 12].cumsum(axis=0)
+        sharps, tonic = _likeliest(fit, signature, _SIGNATURE_PRIOR)
+        step = _spell(part["pitch"], sharps, tonic, ahead=1)
+        for (field, bit), estimate in zip(fields.items(), (tonic, sharps, step), strict=True):
+            part[field] = np.where(part["estimated"] & bit, estimate, part[field])
+    return heard
+
+
+def _spell(pitch: Ints, sharps: Ints | int, tonic: Ints | int, ahead: int) -> Ints:
+    """Spell each note as near on the line of fifths as can be to the key and the notes around.
+
+    The notes around are a window that ends `ahead` notes on, so with 1 it holds no later note.
+    """
+    centre = sharps + 2.0 + (tonic != sharps)
     pitch, centres = pitch.astype(np.int64), np.full(len(pitch), centre)
     low = np.maximum(np.arange(len(pitch)) - _WINDOW, 0)
-    high = np.minimum(np.arange(len(pitch)) + _WINDOW, len(pitch))
+    high = np.minimum(np.arange(len(pitch)) + ahead, len(pitch))
     for _ in range(3):
         # Sharps lead upwards, so a raised note is likelier than a lowered one as far away.
         flattest = np.rint(centres - 5.1).astype(np.int64)
