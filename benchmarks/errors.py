@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import melogram as mg
+from melogram.analysis import held_out
 from melogram.analysis.errors import Recipe
 from melogram.analysis.trials import WAYS, Trial, moved
 from melogram.slg.methods import Search
@@ -18,8 +19,6 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from oracles.plain_zz import plain_zz
 
 COMPRESSORS = ["zz", "irr-mc", "lzw", "bwt", "gzip"]
-# Two tunes are related if they have runs of this many intervals in common.
-RUN = 12
 
 
 def size(method, piece):
@@ -49,21 +48,6 @@ def report_means(what, rows):
     )
 
 
-def runs(piece):
-    steps = np.diff(piece.melody.pitches).astype(np.int8).tobytes()
-    return {steps[at : at + RUN] for at in range(max(len(steps) - RUN + 1, 1))}
-
-
-def unrelated(train, pieces):
-    """Collections share tunes. Leave out a melody that has a tenth of its runs in some piece."""
-    tested = [runs(piece) for piece in pieces]
-    return [
-        melody
-        for melody, own in zip(train, map(runs, train), strict=True)
-        if all(10 * len(own & it) < len(own) for it in tested)
-    ]
-
-
 def accuracy():
     # The detector's weights were fitted on the odd chorales, essen1000a and oneills.
     chorales = list(mg.load("chorales185"))
@@ -77,7 +61,7 @@ def accuracy():
     for name, (pieces, train, seeds) in sets.items():
         trials = [Trial.of(piece, seed) for piece in pieces for seed in range(seeds)]
         train = Recipe.of("joint", seed=0).melodies(train)
-        kept = unrelated(train, pieces)
+        kept = held_out.against(train, pieces, "variants").train
         print(f"{name}, {len(trials)} trials; trained on {len(kept)} of {len(train)} melodies")
         for model in ("joint", "ppm", "zz"):
             detector = Recipe.of(model, seed=0).trained(kept)

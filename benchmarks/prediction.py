@@ -23,13 +23,16 @@ def rates(corpus, models):
 
 def speed():
     chorales = mg.load("chorales185", voice="top")
+    # IDyOM's figure is from a plain deal.
     for jobs in (1, 2):
         seconds, table = best_of(
-            3, lambda n=jobs: mg.compare(chorales, "ppm:ends=false", folds=10, jobs=n)
+            3, lambda n=jobs: mg.compare(chorales, "ppm:ends=false", folds=10, group="none", jobs=n)
         )
         note = f"{table['bits_per_note'][0]:.3f} bits per note"
         report(f"ppm, 10 folds, {jobs} core(s)", seconds, "IDyOM", IDYOM_SECONDS, note=note)
-    seconds, _ = command("compare", "chorales185", "-m", "ppm:ends=false", "--folds", 10)
+    seconds, _ = command(
+        "compare", "chorales185", "-m", "ppm:ends=false", "--folds", 10, "--group", "none"
+    )
     report("the same as a command", seconds, "IDyOM", IDYOM_SECONDS)
     seconds, _ = best_of(3, lambda: mg.fit(chorales, "hybrid", jobs=1))
     report("fitting hybrid", seconds, "PRISM on gilbert2", PRISM_SECONDS)

@@ -1,6 +1,7 @@
 :- module(leftmost,
           [ set_weights/1,              % +Weights
-            predict/3,                  % +Start, +Words, -Predictions
+            move/3,                     % +Stack, -Probability, -Next
+            predict/4,                  % +Start, +Words, :Classify, -Predictions
             sample/4                    % +Start, +Seed, +Longest, -Outcome
           ]).
 
@@ -8,7 +9,7 @@
 
 Both follow leftmost derivations, whose state is the stack of steps still to be
 taken. Prediction keeps every stack that the words so far allow, so it cannot
-serve a left-recursive grammar; and it takes every stack to end in time.
+serve a left-recursive grammar.
 */
 
 :- use_module(library(apply), [foldl/4, maplist/3]).
@@ -45,7 +46,9 @@ weigh_new_switches :-
     weigh_new_switches.
 weigh_new_switches.
 
-%   move(+Stack, -Probability, -Next) is nondet.
+%!  move(+Stack, -Probability, -Next) is nondet.
+%
+%   Next is Stack after one choice for its first step, which is not a terminal.
 
 move([Step|Steps], Probability, Next) :-
     (   Step = _-call(_)
@@ -99,29 +102,36 @@ derive(Stack, Seed0, Room, Moves, Words, Status) :-
         Status = failed
     ).
 
-%!  predict(+Start, +Words:list, -Predictions:list) is det.
+%!  predict(+Start, +Words:list, :Classify, -Predictions:list) is det.
 %
 %   One prediction before each word and one after the last, or fewer if a word
-%   is impossible. A prediction is a list of Next-Probability, where Next is
-%   emit(Terminal) or `none`.
+%   is impossible. A prediction is a list of (Next-Class)-Probability. Next is
+%   emit(Terminal) or `none`, and call(Classify, Stack, Class) holds for the
+%   stack that is left after it.
 
-predict(Start, Words, Predictions) :-
-    predict_from([1.0-[0-call(Start)]], Words, Predictions).
+:- meta_predicate predict(+, +, 2, -).
 
-predict_from([], _, []) :-
+predict(Start, Words, Classify, Predictions) :-
+    predict_from([1.0-[0-call(Start)]], Words, Classify, Predictions).
+
+predict_from([], _, _, []) :-
     !.
-predict_from(Stacks, Words, [Prediction|Predictions]) :-
+predict_from(Stacks, Words, Classify, [Prediction|Predictions]) :-
     nb_setval(moves, 0),
-    findall(Next-(Weight-Rest),
-            ( member(Start-Stack, Stacks), settle(Stack, Start, 0, Next, Weight, Rest) ),
+    findall((Next-Class)-(Weight-Rest),
+            ( member(Start-Stack, Stacks),
+              settle(Stack, Start, 0, Next, Weight, Rest),
+              call(Classify, Rest, Class)
+            ),
             Settled),
     keysort(Settled, Sorted),
     group_pairs_by_key(Sorted, Groups),
     maplist(total, Groups, Prediction),
-    (   Words = [Word|Later], memberchk(emit(Word)-Found, Groups)
-    ->  memberchk(emit(Word)-Total, Prediction),
+    (   Words = [Word|Later]
+    ->  findall(Pair, member((emit(Word)-_)-Pair, Settled), Found),
+        total(Word-Found, Word-Total),
         merged(Found, Total, Kept),
-        predict_from(Kept, Later, Predictions)
+        predict_from(Kept, Later, Classify, Predictions)
     ;   Predictions = []
     ).
 

@@ -14,6 +14,7 @@ Terms are written quoted, so they hold no tab and no newline.
 :- use_module(library(lists), [member/2]).
 :- use_module(library(modules), [in_temporary_module/3]).
 :- use_module(derivation).
+:- use_module(ending).
 :- use_module(explaining).
 :- use_module(faults).
 :- use_module(grounding).
@@ -105,15 +106,25 @@ record(explain(Sentences), Record) :-
         Record = [forest, Root, Reached, Numbers]
     ;   grammar_record(Record)
     ).
-record(predict(Sentences), Record) :-
+record(predict(Sentences, Budget), Record) :-
     start_symbol(Start),
     set_weights(probabilities),
-    member(Words, Sentences),
-    predict(Start, Words, Predictions),
-    (   Record = [sentence]
-    ;   member(Prediction, Predictions),
-        findall(Field, prediction_field(Prediction, Field), Fields),
-        Record = [next|Fields]
+    stack_number([0-call(Start)], 0),
+    (   member(Words, Sentences),
+        predict(Start, Words, unknown_for(Budget), Predictions),
+        (   Record = [sentence]
+        ;   member(Prediction, Predictions),
+            findall(Field, prediction_field(Prediction, Field), Fields),
+            Record = [next|Fields]
+        )
+    ;   findall(Field,
+                ( ending_rule(Budget, Head, Probability, Left, Right),
+                  member(Field, [Head, Probability, Left, Right])
+                ),
+                Fields),
+        Record = [equations|Fields]
+    ;   findall(Shape, stack_shape(Shape), Shapes),
+        Record = [shapes|Shapes]
     ).
 record(sample(Seeds, Longest), Record) :-
     start_symbol(Start),
@@ -136,9 +147,16 @@ probabilities(Kind, Name, Values, Probabilities) :-
     term_string(Probabilities, Answer).
 
 prediction_field(Prediction, Field) :-
-    member(Next-Probability, Prediction),
+    member((Next-Unknown)-Probability, Prediction),
     (   Next = emit(Terminal) -> written(Terminal, Text) ; Text = '' ),
-    member(Field, [Text, Probability]).
+    member(Field, [Text, Unknown, Probability]).
+
+%   With no budget for the equations of ending, every stack is known to end.
+
+unknown_for(0, _, -1) :-
+    !.
+unknown_for(_, Stack, Unknown) :-
+    stack_number(Stack, Unknown).
 
 grammar_record([Kind, Text]) :-
     symbol(_, Symbol),

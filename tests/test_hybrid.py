@@ -99,7 +99,8 @@ def test_samples_come_as_often_as_their_probability():
     model = mg.fit([[60, 62, 64], [60, 62, 60, 62], [60, 62]] * 60, "hybrid")
     drawn = Counter(it for it in model.fitted.draw(list(range(3000)), 30) if isinstance(it, tuple))
     melodies, counts = zip(*drawn.most_common(3), strict=True)
-    chances = np.exp2(-model.score(list(map(list, melodies)))["bits"])
+    opening = model.surprise([60])["information"][0]
+    chances = np.exp2(opening - model.score(list(map(list, melodies)))["bits"])
     assert np.array(counts) / 3000 == pytest.approx(chances.to_numpy(), abs=0.03)
 
 

@@ -91,7 +91,7 @@ def test_a_saved_model_predicts_the_same(chorales, tmp_path):
 def test_samples_follow_the_predictions():
     model = mg.fit([[60, 62], [60, 64], [60, 62]] * 5, "ppm")
     drawn = [piece.pitches.tolist() for piece in model.sample(1500, seed=3)]
-    expected = 2 ** -model.score([60, 62])["bits"][0]
+    expected = 2 ** (model.surprise([60])["information"][0] - model.score([60, 62])["bits"][0])
     assert drawn.count([60, 62]) / 1500 == pytest.approx(expected, abs=3 * math.sqrt(0.25 / 1500))
 
 

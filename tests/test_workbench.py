@@ -163,18 +163,18 @@ def test_surprise_of_a_bigram_by_hand():
     assert table.end_information.tolist() == pytest.approx(
         [np.nan, np.nan, -math.log2(2 / 5)], nan_ok=True
     )
-    assert "information.content" in mg.surprise([60], "i2gram", uniform=True, idyom=True)
+    idyom = mg.surprise([60], "i2gram", uniform=True, idyom=True)
+    assert idyom["ic"].tolist() == idyom["information.content"].tolist() == [7]
 
 
 def test_held_out_bits_are_those_of_the_fitted_model(chorales):
     train, test = chorales[:30], chorales[30:50]
-    table = mg.compare(train, ["gilbert2", "p2gram", "slg"], test=test).set_index("model")
-    for name in ("gilbert2", "p2gram"):
+    names = ["gilbert2", "p2gram", "slg"]
+    table = mg.compare(train, names, test=test, group="none").set_index("model")
+    for name in names:
         assert table.bits[name] - table.side_bits[name] == pytest.approx(
             mg.fit(train, name).score(test).bits.sum()
         )
-    joint, alone = (mg.compare(it, "slg").bits[0] for it in (chorales[:50], train))
-    assert table.bits["slg"] == pytest.approx(joint - alone)
     assert (table.low < table.bits_per_note).all() and (table.bits_per_note < table.high).all()
     assert table.difference.tolist() == pytest.approx(
         table.bits_per_note - table.bits_per_note.min()
@@ -184,14 +184,14 @@ def test_held_out_bits_are_those_of_the_fitted_model(chorales):
 
 def test_folds_split_by_piece(chorales):
     some = chorales[:8]
-    row = mg.compare(some, "i2gram", folds=8, unit="phrase").iloc[0]
+    row = mg.compare(some, "i2gram", folds=8, group="none", unit="phrase").iloc[0]
     others = ([it for it in some if it is not piece] for piece in some)
     bits = [
         mg.fit(rest, "i2gram", unit="phrase").score(piece).bits.sum()
         for rest, piece in zip(others, some, strict=True)
     ]
     assert row.bits - row.side_bits == pytest.approx(sum(bits))
-    notes = mg.surprise(some, "i2gram", folds=8, unit="phrase")
+    notes = mg.surprise(some, "i2gram", folds=8, group="none", unit="phrase")
     assert notes.information.sum() + notes.end_information.sum() == pytest.approx(sum(bits))
     assert notes.groupby("piece").note.max().to_dict() == {it.name: len(it.melody) for it in some}
 

@@ -1,8 +1,12 @@
 """Writing files so that a failure leaves what was there before, and versioned JSON."""
 
+import errno
 import json
+import os
+import shutil
+import stat
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,16 +17,85 @@ Fields = dict[str, Any]
 Value = TypeVar("Value")
 
 
+def check(*paths: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that cannot be written, or that is one of the inputs, before any work."""
+    read = {_identity(it.stat()) for it in inputs}
+    for path in paths:
+        try:
+            _check(path, read)
+        except FileNotFoundError:
+            raise MelogramError(f"{path}: cannot write it: its folder does not exist") from None
+        except OSError as error:
+            raise MelogramError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def _identity(found: os.stat_result) -> tuple[int, int]:
+    return found.st_dev, found.st_ino
+
+
+def _check(path: Path, read: set[tuple[int, int]]) -> None:
+    try:
+        found = path.stat()
+    except FileNotFoundError:
+        folder = path.resolve().parent
+        folder.stat()
+        _check_access(folder)
+        return
+    if _identity(found) in read:
+        raise MelogramError(f"{path} is one of the inputs: write to another file")
+    if stat.S_ISDIR(found.st_mode):
+        raise OSError(errno.EISDIR, "it is a folder")
+    _check_access(path)
+
+
+def _check_access(path: Path) -> None:
+    if not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+def check_suffix(path: Path, suffixes: Collection[str], what: str) -> str:
+    """Give a path's suffix in lower case, and refuse one that `what` is not written with."""
+    if path.suffix.lower() not in suffixes:
+        raise MelogramError(f"{path}: {what} is written as {', '.join(suffixes)}")
+    return path.suffix.lower()
+
+
 def write(path: Path, content: bytes) -> None:
-    """Write under another name, and then rename."""
+    """Write a file whole or not at all.
+
+    A symbolic link is followed, and a file that is replaced keeps its mode and its owner.
+    """
+    check(path)
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)
+        else:
+            _replace(path.resolve(), content)
+    except OSError as error:
+        raise MelogramError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def _replace(path: Path, content: bytes) -> None:
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
     try:
+        if path.exists():
+            earlier = path.stat()
+            partial.touch(0o600)
+            with suppress(PermissionError, AttributeError):
+                os.chown(partial, earlier.st_uid, earlier.st_gid)
+            shutil.copymode(path, partial)
         partial.write_bytes(content)
         partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove(path: Path) -> None:
+    """Remove a file, if it is there."""
+    try:
+        path.unlink(missing_ok=True)
     except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise MelogramError(f"{path}: cannot write it: {error.strerror}") from None
+        raise MelogramError(f"{path}: cannot remove it: {error.strerror}") from None
 
 
 def make_folder(path: Path) -> None:
@@ -37,6 +110,13 @@ def stored(kind: str, version: int, /, **fields: Any) -> str:
     fields = {"format": kind, "version": version} | fields
     lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def is_stored(path: Path) -> bool:
+    """Whether a file is empty, or begins like one that `stored` wrote."""
+    with suppress(OSError), path.open("rb") as file:
+        return b'{\n "format"'.startswith(file.read(11))
+    return False
 
 
 def restore(path: Path, builders: Mapping[tuple[str, int], Callable[[Fields], Value]]) -> Value:

@@ -5,8 +5,12 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from melogram import runtime
-from melogram.analysis import held_out
+from melogram.analysis import bootstrap
+from melogram.analysis.held_out import Split
+from melogram.arrays import Floats
 from melogram.exceptions import GrammarError, MelogramError, MelogramWarning
 from melogram.models.base import CodeLength, Model, UnderivableError
 from melogram.models.message import Melody, Message, Unit
@@ -27,7 +31,7 @@ def compare(
     models: Mapping[str, Model],
     unit: Unit,
     *,
-    splits: held_out.Splits,
+    splits: Sequence[Split],
     seed: int = 0,
     drop: bool = False,
     skipped: int = 0,
@@ -61,9 +65,11 @@ def compare(
         )
     rows = sorted((row for row in results if isinstance(row, dict)), key=lambda row: row["bits"])
     shares = [row.pop("shares") for row in rows]
-    intervals = held_out.intervals(held_out.by_piece(coded, shares)[1], seed) if splits else []
-    for row, interval in zip(rows, intervals, strict=False):
-        row |= {"difference": row["bits_per_note"] - rows[0]["bits_per_note"]} | interval
+    if splits:
+        totals = bootstrap.by_piece(coded, [list(map(len, coded.melodies)), *shares])
+        intervals = bootstrap.intervals(totals[1:], totals[0], seed)
+        for row, interval in zip(rows, intervals, strict=True):
+            row |= {"difference": row["bits_per_note"] - rows[0]["bits_per_note"]} | interval
     counts = {"pieces": len({it.name for it in coded.melodies}), "skipped": skipped + len(lost)}
     return [row | counts | {"unit": unit} for row in rows]
 
@@ -80,7 +86,7 @@ def _code(
         try:
             with runtime.task(name):
                 if splits:
-                    length, shares = held_out.score(models[name], splits)
+                    length, shares = _held_out(models[name], splits)
                 else:
                     length = models[name].code_length(coded)
         except UnderivableError as error:
@@ -93,6 +99,19 @@ def _code(
 
     with runtime.task("Fitting models", len(models)) as advance:
         return runtime.parallel(code, list(models))
+
+
+def _held_out(model: Model, splits: list[tuple[Message, Message]]) -> tuple[CodeLength, Floats]:
+    """The sum over the splits, and the share of each test melody in their order."""
+    found = runtime.parallel(lambda split: model.held_out(*split), splits)
+    lengths = [length for length, _ in found]
+    total = CodeLength(
+        sum(it.bits for it in lengths),
+        sum(it.opening_bits for it in lengths),
+        sum(it.side_bits for it in lengths),
+        all(it.converged for it in lengths),
+    )
+    return total, np.concatenate([shares for _, shares in found])
 
 
 def _row(name: str, length: CodeLength, notes: int, seconds: float) -> Row:

@@ -225,8 +225,7 @@ class Compression:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_json`, `to_dcg` or `to_text`, for the suffix .json, .pl or .txt."""
         writers = {".json": self.to_json, ".pl": self.to_dcg, ".txt": self.to_text}
-        if (suffix := Path(path).suffix.lower()) not in writers:
-            raise MelogramError(f"{path}: a grammar is written as {', '.join(writers)}")
+        suffix = saving.check_suffix(Path(path), writers, "a grammar")
         saving.write(Path(path), writers[suffix]().encode(errors="backslashreplace"))
 
     def __repr__(self) -> str:

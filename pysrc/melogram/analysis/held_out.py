@@ -1,89 +1,157 @@
-"""Scores on melodies that a model has not seen, and how sure they are."""
+"""Splitting pieces into training and test sets, so that no model has seen what it scores."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 import numpy as np
 
 from melogram import runtime
-from melogram.arrays import Floats
-from melogram.exceptions import MelogramError
-from melogram.models.base import CodeLength, Model
-from melogram.models.message import Melody, Message
-from melogram.scores.piece import Piece
+from melogram.analysis import variants
+from melogram.arrays import Ints
+from melogram.exceptions import MelogramError, unknown
+from melogram.models.base import Model, Trained
+from melogram.models.message import Melody, Message, Unit, lines_of, place_of
 
-Splits = list[tuple[Sequence[Melody], Sequence[Melody]]]
-_APART = 5
-_RESAMPLES = 2000
-_PERCENTILES = (2.5, 97.5)
+Group = Literal["variants", "label", "none"]
+Result = TypeVar("Result")
+# A training set that holds variants of what is scored is divided into so many fixed folds.
+_TRAINING_FOLDS = 10
 
 
-def folds(pieces: Sequence[Melody], count: int, seed: int) -> Splits:
-    """Deal the pieces at random into folds. Each split is the other folds, and then one."""
+class Split(NamedTuple):
+    """What a model learns from, and what it then scores."""
+
+    train: Sequence[Melody]
+    test: Sequence[Melody]
+
+
+def folds(pieces: Sequence[Melody], count: int, seed: int, group: Group) -> list[Split]:
+    """Deal the pieces at random into folds, keeping each group in one fold.
+
+    Each split has one fold as its test set, and the others as its training set. The largest groups
+    are dealt first, each to the emptiest fold, so the folds are as even as the groups allow.
+    """
+    groups = _groups(pieces, group)
+    sizes = np.bincount(groups)
     if not 2 <= count <= len(pieces):
         raise MelogramError(
             f"folds must be from 2 to the number of pieces, {len(pieces)}, not {count}"
         )
-    dealt = list(
-        zip(pieces, np.random.default_rng(seed).permutation(len(pieces)) % count, strict=True)
-    )
+    if count > len(sizes):
+        raise MelogramError(
+            f"the {len(pieces)} pieces make only {len(sizes)} group(s) by {group}, too few for "
+            f"{count} folds: take fewer folds, or deal the pieces one by one with --group none"
+        )
+    if len(sizes) < len(pieces):
+        runtime.notice(
+            f"{sizes[sizes > 1].sum():,} pieces make {(sizes > 1).sum():,} group(s) by {group}, "
+            "and each group stays in one fold."
+        )
+    turns = np.random.default_rng(seed).permutation(len(sizes))
+    fullness, fold_of = [(0, fold) for fold in range(count)], np.zeros(len(sizes), np.int64)
+    for dealt in np.lexsort((turns, -sizes)).tolist():
+        size, fold = fullness[0]
+        heapq.heapreplace(fullness, (size + int(sizes[dealt]), fold))
+        fold_of[dealt] = fold
     return [
-        ([it for it, own in dealt if own != fold], [it for it, own in dealt if own == fold])
+        Split(_chosen(pieces, fold_of[groups] != fold), _chosen(pieces, fold_of[groups] == fold))
         for fold in range(count)
     ]
 
 
-def apart(
-    train: Sequence[Melody], pieces: Sequence[Piece]
-) -> Iterator[tuple[list[Melody], list[Piece]]]:
-    """Some groups of the pieces, each after the training melodies that are none of its own."""
-    known = [it.pitches.tobytes() if isinstance(it, Piece) else b"" for it in train]
-    voices, met = [{line.pitches.tobytes() for line in it.lines} for it in pieces], set(known)
-    seen = [at for at, own in enumerate(voices) if own & met]
-    unseen = sorted(set(range(len(pieces))) - set(seen))
-    for group in filter(None, [unseen, *(seen[fold::_APART] for fold in range(_APART))]):
-        barred = set[bytes]().union(*(voices[at] for at in group))
-        kept = [it for it, key in zip(train, known, strict=True) if key not in barred]
-        yield kept, [pieces[at] for at in group]
+def against(train: Sequence[Melody], test: Sequence[Melody], group: Group) -> Split:
+    """Make one split of two sources, without the training pieces of any test piece's group."""
+    if group == "variants":
+        related = np.isin(np.arange(len(train)), variants.between(test, train).other)
+    else:
+        groups = _groups([*train, *test], group)
+        related = np.isin(groups[: len(train)], groups[len(train) :])
+    what = "a copy, excerpt or variant of" if group == "variants" else "of the same label as"
+    if related.all():
+        raise MelogramError(
+            f"every training piece is {what} some test piece, so nothing would be held out: "
+            "give other pieces, or train on them all the same with --group none"
+        )
+    if related.any():
+        runtime.notice(
+            f"Left out {related.sum():,} of the {len(train):,} training pieces: "
+            f"each is {what} some test piece."
+        )
+    return Split(_chosen(train, ~related), test)
 
 
-def score(model: Model, splits: list[tuple[Message, Message]]) -> tuple[CodeLength, Floats]:
-    """The sum over the splits, and the share of each test melody in their order."""
-    lengths, shares = zip(
-        *runtime.parallel(lambda split: model.held_out(*split), splits), strict=True
-    )
-    parts = (
-        sum(getattr(it, name) for it in lengths) for name in ("bits", "opening_bits", "side_bits")
-    )
-    bits, opening, side = parts
-    return CodeLength(bits, opening, side, all(it.converged for it in lengths)), np.concatenate(
-        shares
-    )
+def apart(train: Sequence[Melody], pieces: Sequence[Melody]) -> list[Split]:
+    """Give each piece a training set that holds no copy, excerpt or variant of it.
 
-
-def by_piece(tested: Message, shares: Sequence[Floats]) -> tuple[list[str], Floats]:
-    """The pieces in order; and a row of their notes, and then one for each list of shares."""
-    number = {name: at for at, name in enumerate(dict.fromkeys(it.name for it in tested.melodies))}
-    piece, lengths = np.array([(number[it.name], len(it)) for it in tested.melodies]).T
-    return list(number), np.array([np.bincount(piece, values) for values in (lengths, *shares)])
-
-
-def intervals(totals: Floats, seed: int) -> list[dict[str, Any]]:
-    """95% bootstrap intervals for some rates, and for how far each is above the first.
-
-    `totals` has a column for each piece. Its first row is the divisor, and the others are divided.
-    The same resamples of the pieces serve every row, so differences are paired.
+    A piece with no variant in `train` gets all of it. Any other is scored as in cross-validation:
+    it does without its variants' groups, and without the fixed fold that holds the closest of them.
+    So a whole corpus takes few models, and a piece's model never depends on the other pieces.
     """
-    random, count = np.random.default_rng(seed), totals.shape[1]
-    sums = np.array(
-        [totals[:, random.integers(count, size=count)].sum(axis=1) for _ in range(_RESAMPLES)]
+    links = variants.between(pieces, train)
+    if not len(links.one):
+        return [Split(train, pieces)]
+    groups = variants.groups(train)
+    fold_of = groups % _TRAINING_FOLDS
+    related: dict[int, list[int]] = defaultdict(list)
+    for link in np.lexsort((links.other, -links.score)).tolist():
+        related[int(links.one[link])].append(int(links.other[link]))
+    members: dict[tuple[int, ...], list[Melody]] = defaultdict(list)
+    for at, piece in enumerate(pieces):
+        own = related.get(at, [])
+        barred = np.isin(groups, groups[own]) | (fold_of == fold_of[own[0]]) if own else []
+        members[tuple(np.flatnonzero(barred).tolist())].append(piece)
+    runtime.notice(
+        f"Left out {len(set(links.other.tolist())):,} of the {len(train):,} training melodies as "
+        f"copies, excerpts or variants. Each of the {len(related):,} piece(s) that they match is "
+        f"scored without the one fold in {_TRAINING_FOLDS} that holds its own."
     )
-    with np.errstate(invalid="ignore"):
-        rates = sums[:, 1:] / sums[:, :1]
-        # One piece says nothing of how pieces vary.
-        rates *= 1.0 if count > 1 else np.nan
-        low, high = np.percentile(rates, _PERCENTILES, axis=0)
-        behind_low, behind_high = np.percentile(rates - rates[:, :1], _PERCENTILES, axis=0)
-        columns = np.array([low, high, behind_low, behind_high])
-    names = ("low", "high", "difference_low", "difference_high")
-    return [dict(zip(names, row, strict=True)) for row in columns.T.tolist()]
+    return [
+        Split(_chosen(train, ~np.isin(np.arange(len(train)), barred)), some)
+        for barred, some in members.items()
+    ]
+
+
+def applied(
+    work: Callable[[Trained, Message], Sequence[Result]],
+    model: Model,
+    splits: Sequence[Split],
+    pieces: Sequence[Melody],
+    unit: Unit,
+) -> list[tuple[Melody, Result]]:
+    """Fit a model to each split, and apply `work` to the sentences of its test set.
+
+    `work` gives a result for each sentence. They come back with their sentences, in the order that
+    those have in `pieces`.
+    """
+
+    def one(split: Split) -> list[tuple[Melody, Result]]:
+        fitted, message = model.fit(Message.of(split.train, unit)), Message.of(split.test, unit)
+        return list(zip(message.melodies, work(fitted, message), strict=True))
+
+    order = {_voice_of(line): at for at, line in enumerate(lines_of(pieces))}
+    found = [pair for pairs in runtime.parallel(one, splits) for pair in pairs]
+    return sorted(found, key=lambda pair: order[_voice_of(pair[0])])
+
+
+def _voice_of(melody: Melody) -> tuple[str, int | None]:
+    return melody.name, place_of(melody)["voice"]
+
+
+def _groups(pieces: Sequence[Melody], group: Group) -> Ints:
+    """Number the pieces from 0, so that those which must stay together have one number."""
+    if group not in get_args(Group):
+        raise MelogramError(unknown("group", group, get_args(Group)))
+    if group == "variants":
+        return variants.groups(pieces)
+    labels = [getattr(piece, "label", None) if group == "label" else None for piece in pieces]
+    if group == "label" and not any(labels):
+        raise MelogramError("no piece has a label to group by: name a labels file in a manifest")
+    numbers: dict[str | int, int] = {}
+    keys = (at if label is None else label for at, label in enumerate(labels))
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+
+
+def _chosen(pieces: Sequence[Melody], wanted: np.ndarray) -> list[Melody]:
+    return [piece for piece, keep in zip(pieces, wanted.tolist(), strict=True) if keep]

@@ -11,8 +11,7 @@ import numpy as np
 from melogram import runtime
 from melogram.exceptions import GrammarError, MelogramError, MelogramWarning
 from melogram.models.base import Trained
-from melogram.models.fitted import Fitted
-from melogram.models.message import Melody
+from melogram.models.message import Melody, draw_opening
 from melogram.models.sentences import END
 from melogram.pdcg.program import Sentence
 from melogram.scores.assembly import assemble
@@ -21,7 +20,6 @@ from melogram.scores.score import Event, ReadError, Score
 from melogram.scores.strings import SymbolString
 
 MAX_COUNT, MAX_NOTES = 1_000_000, 100_000
-_MIDDLE_C = 60
 _PATIENCE = 1000
 _REASONS = {
     "long": "passed {longest} notes, or never ended",
@@ -80,7 +78,8 @@ def _melody(fitted: Trained, sentence: Sentence, name: str, seed: int) -> Melody
         if "pitch" in columns:
             pitches = list(columns["pitch"])
         elif columns["interval"][-1] == END:
-            pitches = list(accumulate(columns["interval"][:-1], initial=_opening(fitted, seed)))
+            first = draw_opening(fitted.openings, seed)
+            pitches = list(accumulate(columns["interval"][:-1], initial=first))
         else:
             return "failed"
         durations = [float(it) for it in columns.get("duration", [1] * len(pitches))]
@@ -91,10 +90,3 @@ def _melody(fitted: Trained, sentence: Sentence, name: str, seed: int) -> Melody
         return assemble(Score([""], events, name=name), Reading())
     except (ReadError, TypeError, ValueError, IndexError):
         return "unplayable"
-
-
-def _opening(fitted: Trained, seed: int) -> int:
-    """One of the first pitches that the model was trained on."""
-    if not isinstance(fitted, Fitted) or not fitted.openings.any():
-        return _MIDDLE_C
-    return int(np.searchsorted(np.cumsum(fitted.openings), seed % fitted.openings.sum(), "right"))

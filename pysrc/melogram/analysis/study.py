@@ -91,11 +91,10 @@ class PieceStudy:
             yield from (place | figure._asdict() for figure in figures)
 
     def summary(self) -> Row:
-        """Bits per note by each model, and how many more the rules take than the first model."""
+        """Bits per note by each model."""
         notes, names = sum(len(it.line) for it in self.voices), list(self.voices[0].bits)
         rates = {name: sum(it.bits[name].sum() for it in self.voices) / notes for name in names}
-        difference = {"difference": rates[SLG] - rates[names[0]]}
-        return {"piece": self.piece.name, "notes": notes} | rates | difference
+        return {"piece": self.piece.name, "notes": notes} | rates
 
 
 _PLACE = ["piece", "voice"]
@@ -104,10 +103,15 @@ _SPANS = ["rule", "first_note", "last_note", "transform", "in_best_parse", "post
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """What `analyse` found. `comparison` is the table of `compare`, if there are several pieces."""
+    """What `analyse` found.
+
+    `codes` says what each model's bits are a code for. `comparison` is the table of `compare`, if
+    there are several pieces.
+    """
 
     pieces: Sequence[PieceStudy]
     training: str
+    codes: Mapping[str, str]
     comparison: "pd.DataFrame | None" = None
 
     def note_bits(self) -> "pd.DataFrame":
@@ -137,11 +141,24 @@ class Study:
         table[means] = table[means].div(table["cases"], axis=0)
         return table.reset_index()
 
+    @property
+    def rival(self) -> str | None:
+        """The first model that codes the same message as `slg`, if there is one."""
+        return next(
+            (it for it, own in self.codes.items() if it != SLG and own == self.codes[SLG]), None
+        )
+
     def index(self) -> "pd.DataFrame":
-        """A row for each piece. Those on which the two families differ most come first."""
+        """A row for each piece. Those on which the two families differ most come first.
+
+        `difference` is the bits per note of `slg` less those of `rival`, or NaN if there is none.
+        """
         import pandas as pd
 
         table = pd.DataFrame([it.summary() for it in self.pieces])
+        if self.rival is None:
+            return table.assign(difference=np.nan)
+        table["difference"] = table[SLG] - table[self.rival]
         unusual = (table["difference"] - table["difference"].median()).abs()
         return table.iloc[np.argsort(-unusual.to_numpy(), kind="stable")].reset_index(drop=True)
 
@@ -153,8 +170,14 @@ class Study:
             raise MelogramError(f"pieces must be 0 or more, not {pieces!r}")
         return page(self, pieces)
 
+    @staticmethod
+    def check_path(path: str | os.PathLike[str]) -> None:
+        """Refuse a path that `save` would refuse for its suffix."""
+        saving.check_suffix(Path(path), (".html", ".htm"), "the report")
+
     def save(self, path: str | os.PathLike[str], *, pieces: int = 8) -> None:
         """Write `to_html`."""
+        self.check_path(path)
         saving.write(Path(path), self.to_html(pieces=pieces).encode(errors="replace"))
 
     def __repr__(self) -> str:

@@ -1,24 +1,20 @@
 """Each note's information content and entropy, given only the notes before it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from melogram import runtime
-from melogram.analysis.held_out import Splits
-from melogram.models.base import Model, Trained
-from melogram.models.message import Melody, Message, Unit, place_of
+from melogram.models.base import Profile
+from melogram.models.message import Melody, place_of
 from melogram.scores.piece import Piece
 
 Row = dict[str, Any]
 
 
-def surprise(fitted: Trained, message: Message, name: str) -> list[Row]:
+def note_rows(profiles: Iterable[tuple[Melody, Profile]], name: str) -> list[Row]:
     """A row for each note. A melody's information and end information add up to its bits."""
     rows, counted = [], Counter[tuple[Any, ...]]()
-    for melody, (bits, entropies) in zip(
-        message.melodies, fitted.information(message), strict=True
-    ):
+    for melody, (bits, entropies) in profiles:
         place, count = place_of(melody), len(melody)
         voice = (place["piece"], place["voice"])
         what = "pitch" if isinstance(melody, Piece) else "symbol"
@@ -34,22 +30,8 @@ def surprise(fitted: Trained, message: Message, name: str) -> list[Row]:
     return rows
 
 
-def cross_validated(
-    model: Model, pieces: Sequence[Melody], splits: Splits, unit: Unit, name: str
-) -> list[Row]:
-    """The rows of each split's test pieces, under a model of its others, in the pieces' order."""
-
-    def one(split: int) -> list[Row]:
-        train, test = (Message.of(side, unit) for side in splits[split])
-        return surprise(model.fit(train), test, name)
-
-    order = {piece.name: index for index, piece in enumerate(pieces)}
-    rows = [row for some in runtime.parallel(one, range(len(splits))) for row in some]
-    return sorted(rows, key=lambda row: order[row["piece"]])
-
-
 def idyom_rows(rows: list[Row]) -> list[Row]:
-    """The same figures under the names of IDyOM's output."""
+    """The same figures under the names of IDyOM's output, which has used two for information."""
     numbers: dict[tuple[Any, ...], int] = {}
     return [
         {
@@ -61,6 +43,7 @@ def idyom_rows(rows: list[Row]) -> list[Row]:
             "information.content": row["information"],
             "entropy": row["entropy"],
             "model": row["model"],
+            "ic": row["information"],
         }
         for row in rows
     ]

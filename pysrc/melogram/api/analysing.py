@@ -3,14 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from melogram import runtime
-from melogram.analysis import brackets, held_out, parsing
+from melogram.analysis import held_out, parsing
 from melogram.analysis.compressing import Input
+from melogram.analysis.held_out import Split
 from melogram.analysis.parses import Parses
 from melogram.analysis.study import SLG, PieceStudy, Study, VoiceStudy
 from melogram.analysis.variation import Transforms
@@ -20,17 +20,15 @@ from melogram.api.session import check_output, corpus_of, with_chords, working
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError
 from melogram.models import catalogue
-from melogram.models.base import Model
+from melogram.models.base import Model, Trained
 from melogram.models.catalogue import ModelName
-from melogram.models.message import Message, Unit
+from melogram.models.message import Melody, Message, Unit
 from melogram.models.priors import Weights
 from melogram.render import engraving
-from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice
 from melogram.slg.methods import Search
 
-_OPENING_BITS = 7.0
 _Key = tuple[str, int]
 
 
@@ -66,8 +64,8 @@ def analyse(
     pieces
         For how many pieces of a corpus it shows the score.
     train
-        What the models learn from; by default, chorales185. A melody's bits are from a model that
-        has not seen it.
+        What the models learn from; by default, chorales185. A melody's trees and bits are from
+        models that have seen no copy, excerpt or variant of it.
     transforms, effort
         As for `compress`.
     unit
@@ -83,11 +81,11 @@ def analyse(
     >>> study.index().columns.tolist()
     ['piece', 'notes', 'gilbert2', 'slg', 'difference']
     """
-    if output and Path(output).suffix.lower() not in (".html", ".htm"):
-        raise MelogramError(f"{output}: the report is written as .html")
-    check_output(output, source, train)
+    if output:
+        Study.check_path(output)
     given = [models] if isinstance(models, str | os.PathLike) else models or (DEFAULT_MODEL, "ppm")
     names = [name for name in dict.fromkeys(map(str, given)) if name.lower() != SLG]
+    check_output(output, source, train, names)
     settings: dict[str, Any] = {"alpha": alpha, "seed": seed, "trusted": trusted}
     search = Search(effort=effort, seed=seed)
     with working(jobs, progress):
@@ -101,18 +99,20 @@ def analyse(
         training = corpus_of(DEFAULT_TRAINING if train is None else train, "top")
         lines = [line for piece in chosen for line in piece.lines]
         marked = [it for it in lines if np.ptp(it.notes["phrase"]) and unit == "melody"]
-        phrases = _parses(names[0], found[names[0]], training, lines, "phrase", top)
-        wholes = _parses(names[0], found[names[0]], training, marked, "melody", 1)
-        bits = {name: _bits(model, training, chosen, unit) for name, model in found.items()}
+        splits = held_out.apart(training, lines)
+        phrases = _parses(names[0], found[names[0]], splits, lines, "phrase", top)
+        wholes = _parses(names[0], found[names[0]], splits, marked, "melody", 1)
+        found[SLG] = catalogue.resolve(SLG, **settings)
+        bits = {name: _bits(model, splits, lines, unit) for name, model in found.items()}
+        codes = {name: model.coded for name, model in found.items()}
 
         def one(piece: Piece) -> PieceStudy:
             grammar = Input.of_pieces(piece.name, [piece], "interval").compress(search, transforms)
-            spread, voices = dict(zip(piece.voices, brackets.note_bits(grammar), strict=True)), []
+            voices = []
             for line in chosen[piece.name].lines:
-                key = (piece.name, line.top)
-                spread[line.top][0] += _OPENING_BITS
-                own = {name: it[key] for name, it in bits.items()} | {SLG: spread[line.top]}
-                voices.append(VoiceStudy(line, phrases[key], wholes.get(key, [None])[0], own))
+                key, whole = _key(line), wholes.get(_key(line), [None])[0]
+                own = {name: it[key] for name, it in bits.items()}
+                voices.append(VoiceStudy(line, phrases[key], whole, own))
             advance()
             return PieceStudy(piece, fuller[piece.name], grammar, voices)
 
@@ -120,35 +120,47 @@ def analyse(
             studies = runtime.parallel(one, corpus)
     table = None
     if len(corpus) > 1:
-        alike = [name for name in names if found[name].coded == "pitch"]
+        alike = [name for name in codes if codes[name] == codes[SLG]]
         settings |= {"unit": unit, "voice": "all", "jobs": jobs, "progress": progress}
-        table = compare(chosen, [*alike, SLG], **settings)
+        table = compare(chosen, alike, **settings)
     taught = DEFAULT_TRAINING if train is None else f"{len(training):,} melodies"
-    study = Study(studies, taught, table)
+    study = Study(studies, taught, codes, table)
     if output:
         study.save(output, pieces=pieces)
     return study
 
 
 def _parses(
-    name: str, model: Model, training: Corpus, lines: Sequence[Piece], unit: Unit, top: int
+    name: str, model: Model, splits: list[Split], lines: Sequence[Piece], unit: Unit, top: int
 ) -> dict[_Key, list[Parses]]:
-    found: dict[_Key, list[Parses]] = defaultdict(list)
-    if lines:
-        if not (fitted := model.fit(Message.of(training, unit))).program:
+    """Parse some of the voices that the splits test."""
+
+    def parse(fitted: Trained, message: Message) -> list[Parses]:
+        if not fitted.program:
             raise MelogramError(f"{name} is no grammar, so it cannot come first and give the trees")
-        for parses in parsing.parse(name, fitted, Message.of(lines, unit), top):
-            assert isinstance(parses.melody, Piece)
-            found[parses.melody.name, parses.melody.top].append(parses)
+        return parsing.parse(name, fitted, message, top)
+
+    wanted, found = set(lines), defaultdict[_Key, list[Parses]](list)
+    splits = [Split(train, [it for it in test if it in wanted]) for train, test in splits]
+    for melody, parses in held_out.applied(
+        parse, model, [it for it in splits if it.test], lines, unit
+    ):
+        found[_key(melody)].append(parses)
     return found
 
 
-def _bits(model: Model, training: Corpus, pieces: Corpus, unit: Unit) -> dict[_Key, Floats]:
+def _bits(
+    model: Model, splits: list[Split], lines: Sequence[Piece], unit: Unit
+) -> dict[_Key, Floats]:
     """Each note's and then the end's. The end of a phrase is paid by the note that follows it."""
     found: dict[_Key, Floats] = {}
-    for kept, some in held_out.apart(training, pieces):
-        fitted, message = model.fit(Message.of(kept, unit)), Message.of(some, unit)
-        for melody, profile in zip(message.pieces, fitted.information(message), strict=True):
-            before, bits = found.get((melody.name, melody.top), np.zeros(1)), profile.information
-            found[melody.name, melody.top] = np.r_[before[:-1], before[-1] + bits[0], bits[1:]]
+    profiles = held_out.applied(lambda it, some: it.information(some), model, splits, lines, unit)
+    for melody, (bits, _) in profiles:
+        before = found.get(_key(melody), np.zeros(1))
+        found[_key(melody)] = np.r_[before[:-1], before[-1] + bits[0], bits[1:]]
     return found
+
+
+def _key(melody: Melody) -> _Key:
+    assert isinstance(melody, Piece)
+    return melody.name, melody.top

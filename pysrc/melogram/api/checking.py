@@ -12,7 +12,7 @@ from melogram.analysis import errors as detectors
 from melogram.analysis import held_out
 from melogram.analysis.errors import Detector
 from melogram.api.model import FittedModel
-from melogram.api.session import check_output, corpus_of, with_chords, working
+from melogram.api.session import check_outputs, corpus_of, with_chords, working
 from melogram.exceptions import MelogramError
 from melogram.models.catalogue import ModelName
 from melogram.models.priors import Weights
@@ -50,8 +50,8 @@ def errors(
     top
         List so many notes of each piece, even if their correction saves nothing.
     train
-        What a probabilistic model learns from; by default, some folk tunes and chorales. A melody
-        that is being checked is left out of it.
+        What a probabilistic model learns from; by default, some folk tunes and chorales. The
+        copies, excerpts and variants of a piece that is being checked are left out of it.
     output
         Write each piece as MusicXML, with its suspects coloured.
     voice
@@ -74,9 +74,12 @@ def errors(
         from melogram.render import scores
 
         scores.check_suffix(Path(output), scores.NOTATED)
+        check_outputs([Path(output)])
     found: dict[str, list[dict[str, Any]]] = {}
     with working(jobs, progress):
         corpus = corpus_of(source)
+        paths = scores.paths_for(corpus, Path(output)) if output else []
+        check_outputs(paths, source, train, model)
         checked = {piece.name: piece.voice(voice).lines for piece in corpus}
         settings = {"alpha": alpha, "seed": seed, "trusted": trusted}
         with runtime.task("Checking", len(corpus)) as advance:
@@ -90,7 +93,7 @@ def errors(
 
                 runtime.parallel(check, pieces)
         if output:
-            _write(source, corpus, found, Path(output))
+            _write(source, corpus, found, paths)
     rows = [row for name in corpus.names for row in found[name]]
     table = pd.DataFrame(rows, columns=detectors.COLUMNS)
     table.attrs["unchecked"] = sum(len(it.voices) - len(checked[it.name]) for it in corpus)
@@ -113,17 +116,15 @@ def _detectors(
     recipe = detectors.Recipe.of(os.fspath(model or detectors.JOINT), **settings)
     melodies = recipe.melodies(None if train is None else corpus_of(train, "top"))
     for kept, pieces in held_out.apart(melodies, corpus):
-        yield recipe.trained(kept), pieces
+        yield recipe.trained(kept), [corpus[piece.name] for piece in pieces]
 
 
 def _write(
-    source: Source, corpus: Corpus, found: dict[str, list[dict[str, Any]]], to: Path
+    source: Source, corpus: Corpus, found: dict[str, list[dict[str, Any]]], paths: list[Path]
 ) -> None:
     from melogram.render import scores
 
-    paths, fuller = scores.paths_for(corpus, to), with_chords(source)
-    for path in paths:
-        check_output(path, source)
+    fuller = with_chords(source)
     for piece, path in zip(corpus, paths, strict=True):
         places, voices = piece.places_in(fuller[piece.name]), piece.notes["voice"]
         notes = [np.searchsorted(voices, it["voice"]) + it["note"] - 1 for it in found[piece.name]]

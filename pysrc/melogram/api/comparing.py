@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from melogram.analysis import comparison, held_out
+from melogram.analysis.held_out import Group
 from melogram.api.session import melodies_of, working
 from melogram.exceptions import MelogramError
 from melogram.models import catalogue
@@ -27,6 +28,7 @@ def compare(
     alpha: Weights = 1.0,
     folds: int | None = None,
     test: Source | None = None,
+    group: Group = "variants",
     voice: Voice = "top",
     seed: int = 0,
     drop_underivable: bool = False,
@@ -50,6 +52,9 @@ def compare(
     folds, test
         Give held-out bits, with bootstrap intervals: by cross-validation over so many folds of
         pieces, or for this other source.
+    group : {'variants', 'label', 'none'}
+        What is kept on one side of a held-out split: copies, excerpts and close variants of a
+        tune; the pieces of one label; or nothing, which is the plain deal that most papers use.
     voice
         The voice to take from each piece. With 'all', every voice is a melody.
     seed
@@ -89,9 +94,9 @@ def compare(
         splits, tested = [], pieces
         if test is not None:
             tested = melodies_of(test, encoding, voice)
-            splits = [(pieces, tested)]
+            splits = [held_out.against(pieces, tested, group)]
         elif folds is not None:
-            splits = held_out.folds(pieces, folds, seed)
+            splits = held_out.folds(pieces, folds, seed, group)
         skipped = sum(
             getattr(it, "skipped", 0) for it in {id(it): it for it in (pieces, tested)}.values()
         )

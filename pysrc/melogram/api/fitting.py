@@ -1,15 +1,20 @@
 """Fitting a model, and finding the one that a command is to use."""
 
 import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from melogram.analysis import held_out
+from melogram.analysis.held_out import Group, Result
 from melogram.api.model import FittedModel
-from melogram.api.session import message_of, working
+from melogram.api.session import corpus_of, melodies_of, message_of, working
 from melogram.exceptions import MelogramError
 from melogram.inference.estimates import Method
 from melogram.models import catalogue, storage
+from melogram.models.base import Model, Trained
 from melogram.models.catalogue import ModelName
-from melogram.models.message import Melody, Message, Unit
+from melogram.models.message import Melody, Message, Unit, lines_of
 from melogram.models.priors import Fixed, Weights
 from melogram.models.sentences import Encoding
 from melogram.scores.corpus import Corpus
@@ -78,35 +83,90 @@ def load_model(path: str | os.PathLike[str], *, trusted: bool = False) -> Fitted
     return FittedModel(*storage.load(Path(path), trusted=trusted))
 
 
-def check_default_training(name: ModelName, encoding: Encoding) -> None:
-    if not encoding.of_notes:
-        raise MelogramError(f"{name} is a grammar of symbols: give train, params or uniform")
+@dataclass(frozen=True)
+class Choice:
+    """The model that `parse`, `surprise` or `sample` is to use, and what it learns from.
 
+    Exactly one of `fitted` and `model` is set. A `model` learns from `train`; from the other folds
+    of the source; or else from the default corpus, without the variants of what it scores.
+    """
 
-def model_for(
-    model: "ModelName | FittedModel | None",
-    train: Source | None,
-    params: ModelName | None,
-    uniform: bool,
-    unit: Unit,
-    **options: object,
-) -> FittedModel:
-    """The model that `parse`, `surprise` and `sample` use. `options` are those of `fit`."""
-    given = [train is not None, params is not None, uniform, isinstance(model, FittedModel)]
-    if sum(given) > 1 or (params is not None and model is not None):
-        raise MelogramError(
-            "give just one of train, params and uniform; params holds its own model"
-        )
-    if isinstance(model, FittedModel):
-        return model
-    trusted = bool(options.get("trusted"))
-    if params is not None:
-        return load_model(params, trusted=trusted)
-    if train is None and not uniform:
-        name = model or DEFAULT_MODEL
-        check_default_training(name, catalogue.resolve(name, trusted=trusted).encoding)
-        train, options = DEFAULT_TRAINING, options | {"voice": "top"}
-    return fit(train, model or DEFAULT_MODEL, unit=unit, **options)  # type: ignore[arg-type]
+    name: str
+    fitted: Trained | None = None
+    model: Model | None = None
+    train: Sequence[Melody] | None = None
+    folds: int | None = None
+    group: Group = "variants"
+    seed: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        model: "ModelName | FittedModel | None",
+        *,
+        train: Source | None,
+        params: ModelName | None,
+        uniform: bool,
+        folds: int | None = None,
+        group: Group = "variants",
+        alpha: Weights,
+        voice: Voice,
+        seed: int,
+        trusted: bool,
+    ) -> "Choice":
+        """Check that the options name one model and one way to train it."""
+        ways = [train is not None, params is not None, uniform, isinstance(model, FittedModel)]
+        if folds is not None and any(ways):
+            raise MelogramError(
+                "folds fits a model to the source: leave out train, params and uniform, "
+                "and give no fitted model"
+            )
+        if sum(ways) > 1 or (params is not None and model is not None):
+            raise MelogramError(
+                "give just one of train, params and uniform; params holds its own model"
+            )
+        model = model if params is None else load_model(params, trusted=trusted)
+        if isinstance(model, FittedModel):
+            return cls(model.name, model.fitted)
+        name = str(model or DEFAULT_MODEL)
+        found = catalogue.resolve(name, alpha=alpha, seed=seed, trusted=trusted)
+        if not any(ways) and folds is None and not found.encoding.of_notes:
+            raise MelogramError(f"{name} is a grammar of symbols: give train, params or uniform")
+        given = None if train is None else melodies_of(train, found.encoding, voice)
+        return cls(name, None, found, () if uniform else given, folds, group, seed)
+
+    @property
+    def encoding(self) -> Encoding:
+        found = self.fitted or self.model
+        assert found is not None
+        return found.encoding
+
+    @property
+    def _training(self) -> Sequence[Melody]:
+        return corpus_of(DEFAULT_TRAINING, "top") if self.train is None else self.train
+
+    def whole(self, unit: Unit) -> Trained:
+        """The model, fitted to all that it may learn from."""
+        if self.model is None:
+            assert self.fitted is not None
+            return self.fitted
+        return self.model.fit(Message.of(self._training, unit))
+
+    def applied(
+        self,
+        work: Callable[[Trained, Message], Sequence[Result]],
+        pieces: Sequence[Melody],
+        unit: Unit,
+    ) -> list[tuple[Melody, Result]]:
+        """Pair each sentence of some pieces with what `work` gives under the model that is its."""
+        if self.model is None or self.train is not None:
+            message = Message.of(pieces, unit)
+            return list(zip(message.melodies, work(self.whole(unit), message), strict=True))
+        if self.folds is None:
+            splits = held_out.apart(self._training, lines_of(pieces))
+        else:
+            splits = held_out.folds(pieces, self.folds, self.seed, self.group)
+        return held_out.applied(work, self.model, splits, pieces, unit)
 
 
 def sample(
@@ -126,13 +186,16 @@ def sample(
     progress: bool = True,
 ) -> Corpus | list[Melody]:
     """Draw new melodies from a model, which is found as for `parse`. See `FittedModel.sample`."""
-    options = {
-        "alpha": alpha,
-        "voice": voice,
-        "seed": seed,
-        "trusted": trusted,
-        "jobs": jobs,
-        "progress": progress,
-    }
-    found = model_for(model, train, params, uniform, unit, **options)
-    return found.sample(count, seed=seed, max_notes=max_notes)
+    with working(jobs, progress):
+        choice = Choice.of(
+            model,
+            train=train,
+            params=params,
+            uniform=uniform,
+            alpha=alpha,
+            voice=voice,
+            seed=seed,
+            trusted=trusted,
+        )
+        fitted = FittedModel(choice.name, choice.whole(unit))
+    return fitted.sample(count, seed=seed, max_notes=max_notes)

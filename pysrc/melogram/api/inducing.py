@@ -26,6 +26,7 @@ class Induced:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file, which is then a model like any other."""
+        saving.check_suffix(Path(path), [".pl"], "a grammar")
         saving.write(Path(path), self.text.encode())
 
     def __repr__(self) -> str:
@@ -62,8 +63,8 @@ def induce(
     """
     import pandas as pd
 
-    if output and Path(output).suffix.lower() != ".pl":
-        raise MelogramError(f"{output}: a grammar is written as .pl")
+    if output:
+        saving.check_suffix(Path(output), [".pl"], "a grammar")
     if tries < 0:
         raise MelogramError(f"tries must be 0 or more, not {tries!r}")
     check_output(output, source)

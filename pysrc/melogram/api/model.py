@@ -106,6 +106,7 @@ class FittedModel:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, grammar included, as JSON that `load_model` reads."""
+        storage.check_path(Path(path))
         saving.write(Path(path), storage.dumps(self.fitted).encode())
 
     def __repr__(self) -> str:

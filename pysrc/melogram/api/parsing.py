@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from melogram.analysis import reduction, trees
+from melogram.analysis import parsing, reduction, trees
 from melogram.analysis.parses import Parses
-from melogram.api.fitting import model_for
+from melogram.api.fitting import Choice
 from melogram.api.model import FittedModel
+from melogram.api.session import melodies_of, working
 from melogram.exceptions import MelogramError, unknown
 from melogram.models.catalogue import ModelName
 from melogram.models.message import Unit, place_of
@@ -102,7 +104,8 @@ def parse(
         How many parses to give for each.
     train, params, uniform
         Fit the model to this source, by the unit that is parsed; or load this saved model; or
-        leave every switch uniform. With none of them, the model is fitted to chorales185.
+        leave every switch uniform. With none of them, the model is fitted to chorales185,
+        without the copies, excerpts and variants of the melody that it is given.
     unit, alpha, voice, seed, trusted, jobs, progress
         As for `compare`.
 
@@ -111,11 +114,20 @@ def parse(
     >>> parse([60, 62, 64], uniform=True, unit="melody").table()["tree"][0]
     '(s (i[4]:pass (i[2]:term 2) (i[2]:term 2)) (i[end]:term end))'
     """
-    run: dict[str, Any] = {"voice": voice, "jobs": jobs, "progress": progress}
-    found = model_for(
-        model, train, params, uniform, unit, alpha=alpha, seed=seed, trusted=trusted, **run
-    )
-    return Analyses(found.parse_all(source, top=top, unit=unit, **run))
+    with working(jobs, progress):
+        choice = Choice.of(
+            model,
+            train=train,
+            params=params,
+            uniform=uniform,
+            alpha=alpha,
+            voice=voice,
+            seed=seed,
+            trusted=trusted,
+        )
+        pieces = melodies_of(source, choice.encoding, voice)
+        found = choice.applied(partial(parsing.parse, choice.name, top=top), pieces, unit)
+    return Analyses(parses for _, parses in found)
 
 
 def save(pieces: Piece | Sequence[Piece], path: str | os.PathLike[str]) -> list[Path]:

@@ -1,18 +1,17 @@
 """The information in each note."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from melogram import runtime
-from melogram.analysis import held_out
 from melogram.analysis import surprise as surprises
-from melogram.api.fitting import DEFAULT_MODEL, DEFAULT_TRAINING, check_default_training, model_for
+from melogram.analysis import variants
+from melogram.analysis.held_out import Group
+from melogram.api.fitting import Choice
 from melogram.api.model import FittedModel
-from melogram.api.session import corpus_of, melodies_of, working
-from melogram.exceptions import MelogramError
-from melogram.models import catalogue
+from melogram.api.session import melodies_of, working
 from melogram.models.catalogue import ModelName
-from melogram.models.message import Message, Unit
+from melogram.models.message import Unit
 from melogram.models.priors import Weights
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
@@ -29,6 +28,7 @@ def surprise(
     params: ModelName | None = None,
     uniform: bool = False,
     folds: int | None = None,
+    group: Group = "variants",
     idyom: bool = False,
     unit: Unit | None = None,
     alpha: Weights = 1.0,
@@ -43,10 +43,10 @@ def surprise(
     Parameters
     ----------
     models
-        One or more, each found as for `parse`; but by default it learns from those melodies of
-        chorales185 that it is not predicting.
-    folds
-        Train on the source itself, so that each piece is predicted from the other folds.
+        One or more, each found as for `parse`.
+    folds, group
+        Train on the source itself, so that each piece is predicted from the other folds. Groups
+        are as for `compare`.
     idyom
         Name the columns as IDyOM does.
     unit
@@ -59,40 +59,34 @@ def surprise(
     """
     import pandas as pd
 
-    if folds is not None and (train is not None or params is not None or uniform):
-        raise MelogramError("folds trains on the source: leave out train, params and uniform")
-    settings: dict[str, Any] = {"alpha": alpha, "seed": seed, "trusted": trusted}
     chosen = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
     rows, read = [], {}
-    for model in chosen:
-        # Unless told what to learn from, a model is kept from the melodies that it predicts.
-        fitted = None
-        if train is not None or params is not None or uniform or isinstance(model, FittedModel):
-            if folds is not None:
-                raise MelogramError("folds needs a model to fit, not a fitted one")
-            run = {"voice": voice, "jobs": jobs, "progress": progress}
-            fitted = model_for(model, train, params, uniform, unit or "melody", **settings, **run)
-            name, encoding = fitted.name, fitted.fitted.encoding
-        else:
-            name = str(model or DEFAULT_MODEL)
-            unfitted = catalogue.resolve(name, **settings)
-            encoding = unfitted.encoding
-            if folds is None:
-                check_default_training(name, encoding)
-        with working(jobs, progress), runtime.task(f"Predicting with {name}"):
-            if encoding.of_notes not in read:
-                read[encoding.of_notes] = melodies_of(source, encoding, voice)
-            pieces: Any = read[encoding.of_notes]
-            if fitted:
-                message = Message.of(pieces, unit or fitted.training.unit)
-                rows += surprises.surprise(fitted.fitted, message, name)
-                continue
-            splits: held_out.Splits = (
-                held_out.folds(pieces, folds, seed)
-                if folds is not None
-                else [*held_out.apart(corpus_of(DEFAULT_TRAINING, "top"), pieces)]
+    with working(jobs, progress):
+        for model in chosen:
+            choice = Choice.of(
+                model,
+                train=train,
+                params=params,
+                uniform=uniform,
+                folds=folds,
+                group=group,
+                alpha=alpha,
+                voice=voice,
+                seed=seed,
+                trusted=trusted,
             )
-            rows += surprises.cross_validated(unfitted, pieces, splits, unit or "melody", name)
+            if choice.encoding.of_notes not in read:
+                read[choice.encoding.of_notes] = melodies_of(source, choice.encoding, voice)
+            pieces = read[choice.encoding.of_notes]
+            if choice.train and (seen := set(variants.between(pieces, choice.train).one.tolist())):
+                runtime.notice(
+                    f"{len(seen):,} of the pieces have a copy, excerpt or variant in the training "
+                    "that you gave, so their figures are not held out. --folds holds them out."
+                )
+            own_unit = unit or (choice.fitted.training.unit if choice.fitted else "melody")
+            with runtime.task(f"Predicting with {choice.name}"):
+                profiles = choice.applied(lambda it, some: it.information(some), pieces, own_unit)
+            rows += surprises.note_rows(profiles, choice.name)
     table = pd.DataFrame(surprises.idyom_rows(rows) if idyom else rows)
     return (
         table

@@ -10,7 +10,8 @@ from melogram.api.session import working
 from melogram.exceptions import MelogramWarning
 from melogram.experiments import files, results
 from melogram.experiments.results import Results
-from melogram.experiments.running import Run, Store
+from melogram.experiments.running import Run
+from melogram.experiments.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,13 +52,13 @@ def run(
     -------
     The tables by name. A job that fails is listed in `failures`, and is tried again next time.
     """
-    from melogram.render.results import write
+    from melogram.render.results import contents
 
     with working(jobs, progress):
         prepared = _prepared(experiment, output, trusted)
         prepared.work(scheduler)
         found = Results.of(prepared)
-    write(found)
+    prepared.store.publish(contents(found), found.record)
     if len(failures := found["failures"]):
         first = f"{failures['corpus'][0]} {failures['part'][0]}".strip()
         message = f"{len(failures)} job(s) failed, the first on {first}: {failures['cause'][0]}"

@@ -2,14 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from melogram import runtime
-from melogram.exceptions import MelogramError, MelogramWarning
+from melogram import runtime, saving
+from melogram.exceptions import MelogramWarning
 from melogram.models.message import Melody, Message, Unit
 from melogram.models.sentences import Encoding
 from melogram.render.progress import ConsoleDisplay
@@ -51,18 +51,27 @@ def with_chords(source: Source) -> Corpus:
         return corpus_of(source, chords="spell")
 
 
-def check_output(path: str | os.PathLike[str] | None, *sources: Source) -> None:
-    """Refuse to write over something that is read."""
-    for source in sources if path and Path(path).exists() else ():
-        assert path is not None
-        if isinstance(source, Pending):
-            check_output(path, *source.sources)
-        elif isinstance(source, list | tuple | dict):
-            check_output(path, *(source.values() if isinstance(source, dict) else source))
-        elif isinstance(source, str | os.PathLike) and any(
-            map(Path(path).samefile, files_of(source))
-        ):
-            raise MelogramError(f"{path} is one of the inputs: write to another file")
+def check_output(path: str | os.PathLike[str] | None, *inputs: Source) -> None:
+    """Refuse a path that cannot be written, or that is read for one of some sources or models."""
+    check_outputs([Path(path)] if path else [], *inputs)
+
+
+def check_outputs(paths: Sequence[Path], *inputs: Source) -> None:
+    """`check_output` for each of several paths."""
+    read = list(_files_of(inputs)) if any(map(os.path.exists, paths)) else []
+    saving.check(*paths, inputs=read)
+
+
+def _files_of(source: Source) -> Iterator[Path]:
+    if isinstance(source, Pending):
+        yield from _files_of(source.sources)
+    elif isinstance(source, list | tuple | dict):
+        for each in source.values() if isinstance(source, dict) else source:
+            yield from _files_of(each)
+    elif isinstance(source, str | os.PathLike):
+        from melogram.models import catalogue
+
+        yield from (*files_of(source), *catalogue.files_of(os.fspath(source)))
 
 
 def melodies_of(source: Source, encoding: Encoding, voice: Voice) -> Sequence[Melody]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 import melogram as mg
+from melogram import saving
 from melogram.cli import options
 from melogram.cli.printing import check_figure, remark, show, show_rows
 from melogram.cli.sources import Scores, check_output
@@ -22,8 +23,11 @@ def errors(
     ] = None,
     top: Annotated[int | None, Option(help="List so many notes a piece, suspect or not.")] = None,
     train: Annotated[
-        str | None,
-        Option(metavar="SOURCE", help="What to learn from; by default, folk tunes and chorales."),
+        list[str] | None,
+        Option(
+            metavar="SOURCE",
+            help="What to learn from; by default, folk tunes and chorales. Repeat for more.",
+        ),
     ] = None,
     params: options.Params = None,
     output: Annotated[
@@ -38,7 +42,7 @@ def errors(
     """Rank the notes that may be wrong, with a correction for each."""
     if params and model:
         raise mg.MelogramError("--params holds its own model: leave out --model")
-    check_output(output, train, params, model)
+    check_output(output, params)
     table = mg.errors(
         scores.pending(sources),
         mg.load_model(params, trusted=trusted) if params else model,
@@ -74,7 +78,8 @@ def classify(
         Literal["tunes", "confusion", "distances"], Option("--show", help="What to print.")
     ] = "tunes",
     query: Annotated[
-        str | None, Option(metavar="SOURCE", help="Instead, list the tunes nearest to this.")
+        list[str] | None,
+        Option(metavar="SOURCE", help="Instead, list the tunes nearest to this. Repeat for more."),
     ] = None,
     top: Annotated[int, Option(help="How many tunes to list for a query.")] = 5,
     voice: options.Voice = "top",
@@ -125,7 +130,9 @@ def patterns(
     style: options.Format = "table",
 ) -> None:
     """Find themes, motifs and repeated sections, with every occurrence."""
-    check_output(output, *sources, against)
+    check_output(output, sources, against)
+    if output:
+        saving.check_suffix(output, (".txt", ".dez"), "a list of patterns")
     source = scores.pending(sources)
     found = mg.patterns(source, top=top, method=method, voice=voice, seed=seed, **scores.run)
     if output:

@@ -1,9 +1,11 @@
 """The commands. Each calls the public function of its name, and prints what that gives."""
 
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Any
 
 import typer
 from typer import Option
+from typer.core import TyperCommand
 
 import melogram as mg
 from melogram.cli import about, applications, experiments, grammars, scores
@@ -16,6 +18,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+
+
+class _Command(TyperCommand):
+    """A command that refuses a second value for an option, where only the last would be kept."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter[Any](given).items():
+            if count > 1 and not (option.multiple or option.is_flag):
+                ctx.fail(f"{option.opts[0]} takes one value here, but is given {count} times.")
+        return super().parse_args(ctx, args)
 
 
 def _version(asked: bool) -> None:
@@ -48,6 +61,6 @@ for _command in (
     applications.edit,
     scores.notes,
 ):
-    app.command()(on_scores(_command))
+    app.command(cls=_Command)(on_scores(_command))
 for _other in (experiments.run, about.corpora, about.models, about.doctor):
-    app.command()(_other)
+    app.command(cls=_Command)(_other)

@@ -19,8 +19,10 @@ def compare(
     alpha: options.Alpha = "1",
     folds: options.Folds = None,
     test: Annotated[
-        str | None, Option(metavar="SOURCE", help="Score this source, held out.")
+        list[str] | None,
+        Option(metavar="SOURCE", help="Score this source, held out. Repeat for more."),
     ] = None,
+    group: options.Group = "variants",
     drop_underivable: Annotated[
         bool, Option("--drop-underivable", help="Leave out what some grammar cannot derive.")
     ] = False,
@@ -37,6 +39,7 @@ def compare(
         model or None,
         folds=folds,
         test=scores.pending(test),
+        group=group,
         drop_underivable=drop_underivable,
         **_shared(scores, unit, alpha, voice, seed, trusted),
     )
@@ -71,7 +74,8 @@ def parse(
 ) -> None:
     """Parse each phrase into its most probable elaboration trees."""
     check_figure(figure)
-    check_output(reductions, *sources, train, params, model)
+    inputs = (sources, train, params, model)
+    _check_scores(reductions)
     found = mg.parse(
         scores.pending(sources),
         model,
@@ -82,7 +86,7 @@ def parse(
         **_shared(scores, unit, alpha, voice, seed, trusted),
     )
     if reductions:
-        _save(found.reductions(), reductions, scores)
+        _save(found.reductions(), reductions, inputs, scores)
     if (rows, style) == ("parses", "table"):
         print(found)
     else:
@@ -113,8 +117,11 @@ def fit(
     """Learn a model's switches, and show them."""
     check_figure(figure)
     from melogram.api.fitting import DEFAULT_MODEL
+    from melogram.models import storage
 
-    check_output(output, *sources, model)
+    check_output(output, sources, model)
+    if output:
+        storage.check_path(output)
     shared = _shared(scores, unit, alpha, voice, seed, trusted)
     fitted = mg.fit(
         scores.pending(sources),
@@ -170,7 +177,7 @@ def sample(
     style: options.Format = "table",
 ) -> None:
     """Draw new melodies from a model."""
-    check_output(output, train, params, model)
+    _check_scores(output)
     drawn: Any = mg.sample(
         model,
         count=count,
@@ -181,7 +188,7 @@ def sample(
         **_shared(scores, unit, alpha, voice, seed, trusted),
     )
     if output:
-        _save(drawn, output, scores)
+        _save(drawn, output, (train, params, model), scores)
     if isinstance(drawn, mg.Corpus):
         show(mg.notes(drawn), style)
     else:
@@ -196,6 +203,7 @@ def surprise(
     params: options.Params = None,
     uniform: options.Uniform = False,
     folds: options.Folds = None,
+    group: options.Group = "variants",
     idyom: Annotated[bool, Option("--idyom", help="Name the columns as IDyOM does.")] = False,
     unit: Annotated[
         Literal["melody", "phrase"] | None,
@@ -217,6 +225,7 @@ def surprise(
         params=params,
         uniform=uniform,
         folds=folds,
+        group=group,
         idyom=idyom,
         **_shared(scores, unit, alpha, voice, seed, trusted),
     )
@@ -272,6 +281,19 @@ def _shared(scores: Scores, *values: object) -> dict[str, Any]:
     )
 
 
-def _save(pieces: Any, path: Path, scores: Scores) -> None:
+def _check_scores(path: Path | None) -> None:
+    """Before any work is done. The files' own names are known only after it."""
+    if path:
+        from melogram.render.scores import check_suffix
+
+        check_suffix(path)
+        check_output(path)
+
+
+def _save(pieces: Any, path: Path, inputs: object, scores: Scores) -> None:
+    from melogram.api.session import check_outputs
+    from melogram.render.scores import paths_for
+
+    check_outputs(paths_for(pieces, path), inputs)
     paths = mg.save(pieces, path)
     remark(f"Wrote {paths[0]}" + f" and {len(paths) - 1} more" * (len(paths) > 1), scores.quiet)

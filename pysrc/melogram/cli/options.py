@@ -47,11 +47,16 @@ Models = Annotated[
     Option("--model", "-m", help="A name, NAME:OPTION=VALUE or a .pl file. Repeat for more."),
 ]
 Train = Annotated[
-    str | None, Option(metavar="SOURCE", help="What to fit the model to; by default, chorales185.")
+    list[str] | None,
+    Option(metavar="SOURCE", help="What to learn from; by default, chorales185. Repeat for more."),
 ]
 Params = Annotated[Path | None, Option(help="A model that `melogram fit -o` saved.")]
 Uniform = Annotated[bool, Option("--uniform", help="Leave every switch uniform.")]
 Folds = Annotated[int | None, Option(help="Hold out each of so many folds of pieces in turn.")]
+Group = Annotated[
+    Literal["variants", "label", "none"],
+    Option(help="What stays on one side of a held-out split; none is the plain deal."),
+]
 Method = Annotated[
     str,
     Option(

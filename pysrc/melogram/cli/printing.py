@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from melogram import saving
 from melogram.render import tables
 
 if TYPE_CHECKING:
@@ -39,3 +40,4 @@ def check_figure(path: Path | None) -> None:
 
         matplotlib.use("agg")
         plots.check_suffix(path)
+        saving.check(path)

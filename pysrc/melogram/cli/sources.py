@@ -38,12 +38,11 @@ class Scores:
     def load(self, sources: list[str]) -> "Corpus":
         return mg.load(list(map(_Named, sources)), **self._reading, **self.run)
 
-    def pending(self, sources: list[str] | str | None) -> "Pending | None":
+    def pending(self, sources: list[str] | None) -> "Pending | None":
         """Sources that will be read once it is known what the model needs."""
         from melogram.api.session import Pending
 
-        named = [sources] if isinstance(sources, str) else sources
-        return None if named is None else Pending(list(map(_Named, named)), self._reading)
+        return Pending(list(map(_Named, sources)), self._reading) if sources else None
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,8 @@ class _Named:
         return self.text
 
 
-def check_output(path: Path | None, *inputs: str | Path | None) -> None:
-    """Refuse to write over something that the command reads."""
+def check_output(path: Path | None, *inputs: object) -> None:
+    """Refuse a path that cannot be written, or that the command reads."""
     if path:
         from melogram.api import session
 

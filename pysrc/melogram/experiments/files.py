@@ -13,6 +13,7 @@ from typing import Any
 from melogram import locations
 from melogram.exceptions import LimitError, MelogramError, unknown
 from melogram.scores import files
+from melogram.scores.sources import files_of
 
 VERSION = 1
 MAX_CELLS = 100_000
@@ -22,7 +23,8 @@ _READING = dict.fromkeys(("ties", "chords", "repeats", "phrases"), str)
 _COMMON: Settings = {"corpus": str, "voice": "top", "every": 1, "seed": 0, **_READING}
 # Each key's default, or its type if it has none.
 KEYS: dict[str, Settings] = {
-    "compare": _COMMON | {"model": str, "alpha": 1.0, "unit": "melody", "folds": int, "test": str},
+    "compare": _COMMON
+    | {"model": str, "alpha": 1.0, "unit": "melody", "folds": int, "test": str, "group": str},
     "compress": _COMMON
     | {
         "voice": "all",
@@ -71,6 +73,13 @@ class Experiment:
         head = given.partition(":")[0]
         named = re.fullmatch(r"[\w-]*", head) and not (self.folder / head).exists()
         return given if named else str(self.folder / Path(given).expanduser())
+
+    def named_files(self) -> list[Path]:
+        """The files that the experiment reads. Results in a corpus's folder are not among them."""
+        keys = ("corpus", "test", "train", "labels", "annotations")
+        given = {cell[key] for cell in self.cells for key in keys if cell.settings.get(key)}
+        places = map(self.place, given)
+        return [path for it in places if not os.path.isdir(it) for path in files_of(it)]  # noqa: PTH112
 
     def model(self, given: str) -> str:
         """A model with the same done to its grammar file, if it names one."""

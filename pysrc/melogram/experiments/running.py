@@ -1,56 +1,32 @@
 """Running an experiment's jobs, keeping each result as it comes, and gathering them into rows."""
 
-import json
 import warnings
-from collections import defaultdict
 from contextlib import closing
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from melogram import runtime, saving
+from melogram import runtime
 from melogram.exceptions import MelogramError, MelogramWarning
 from melogram.experiments import workers
 from melogram.experiments.files import KEYS, Cell, Experiment
 from melogram.experiments.inputs import Inputs
 from melogram.experiments.jobs import Job, Outcome, batches
+from melogram.experiments.store import Store
 from melogram.experiments.tasks import TASKS, Plan, Row
 
 
-@dataclass(frozen=True)
-class Store:
-    """Finished jobs, a file each. One is renamed into place, so it is whole or is not there."""
+class CellResult(NamedTuple):
+    """A cell, with its own figures and a row of figures for each of its pieces."""
 
-    folder: Path
-
-    def _path(self, key: str) -> Path:
-        return self.folder / "jobs" / key[:2] / f"{key}.json"
-
-    def check(self) -> None:
-        """Refuse a folder whose files a run might write over."""
-        if self.folder.is_file() or (
-            self.folder.is_dir()
-            and any(self.folder.iterdir())
-            and not (self.folder / "jobs").is_dir()
-        ):
-            raise MelogramError(f"{self.folder} is in use for something else: give a new folder")
-
-    def get(self, key: str) -> Outcome | None:
-        try:
-            return Outcome(*json.loads(self._path(key).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return None
-
-    def put(self, outcome: Outcome) -> None:
-        saving.make_folder(self._path(outcome.key).parent)
-        saving.write(self._path(outcome.key), json.dumps(outcome).encode())
+    cell: Cell
+    row: Row
+    pieces: list[Row]
 
 
 class Run:
     """An experiment with all its inputs read and checked, and nothing yet done."""
 
     def __init__(self, experiment: Experiment, store: Store, *, trusted: bool) -> None:
-        store.check()
+        store.check(experiment.named_files())
         self.experiment, self.store = experiment, store
         self.inputs = Inputs(experiment, trusted)
         self.plans = [(cell, self._plan(cell)) for cell in experiment.cells]
@@ -92,7 +68,7 @@ class Run:
         if not (left := [job for key, job in every.items() if key not in self.outcomes]):
             return
         runtime.notice(f"{len(left):,} of {len(every):,} jobs to do.")
-        saving.make_folder(self.store.folder / "jobs")
+        self.store.open()
         some = list(batches(left))
         coming = (
             workers.on_cluster(some, scheduler)
@@ -106,25 +82,24 @@ class Run:
                 self.outcomes[outcome.key] = outcome
                 advance()
 
-    def rows(self) -> dict[str, list[Row]]:
-        """The tables by name. A cell that needs a failed job has no row."""
-        tables: dict[str, list[Row]] = defaultdict(list)
+    def rows(self) -> tuple[list[CellResult], list[Row]]:
+        """The results of the cells that need no failed job, and a row for each failure."""
+        results, failures = [], list[Row]()
         said: dict[str, Any] = {}
         for cell, plan in self.plans:
             outcomes = [self.outcomes[job.key] for job in plan.jobs]
             said |= dict.fromkeys(text for outcome in outcomes for text in outcome.warnings)
-            failures = [
+            failed = [
                 self._listed(cell, job) | {"cause": outcome.failure}
                 for job, outcome in zip(plan.jobs, outcomes, strict=True)
                 if outcome.failure is not None
             ]
-            tables["failures"] += failures
-            if plan.separate or not failures:
+            failures += failed
+            if plan.separate or not failed:
                 row, pieces = plan.rows([outcome.result for outcome in outcomes])
                 row["skipped"] = self.inputs.corpus(cell).skipped
                 row["seconds"] = sum(outcome.seconds for outcome in outcomes)
-                tables[cell.task].append(cell.settings | row)
-                tables[f"{cell.task}-pieces"] += [cell.settings | piece for piece in pieces]
+                results.append(CellResult(cell, row, pieces))
         for text in said:
             warnings.warn(text, MelogramWarning, stacklevel=3)
-        return tables
+        return results, failures

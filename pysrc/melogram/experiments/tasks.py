@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from melogram.analysis import errors, held_out, variation
+from melogram.analysis import bootstrap, errors, held_out, variation
 from melogram.analysis.compressing import Input
 from melogram.analysis.errors import Detector, Recipe
 from melogram.analysis.families import distances, neighbours
@@ -21,7 +21,7 @@ from melogram.experiments.files import Cell
 from melogram.experiments.inputs import Inputs
 from melogram.experiments.jobs import Job, digest, job
 from melogram.models import catalogue
-from melogram.models.base import Model
+from melogram.models.base import CodeLength, Model, topped_up
 from melogram.models.message import Melody, Message, Unit
 from melogram.scores import viewpoints
 from melogram.scores.labels import with_labels
@@ -67,7 +67,13 @@ def _code(model: Model, train: Sequence[Melody] | None, test: Sequence[Melody], 
     length, shares = (
         model.shares(message) if train is None else model.held_out(Message.of(train, unit), message)
     )
-    return asdict(length) | {"by_piece": held_out.by_piece(message, [shares])[1].T.tolist()}
+    openings = np.zeros(len(shares))
+    if length.opening_bits:
+        counts = None if train is None else Message.of(train, unit).opening_counts
+        openings = message.opening_shares if counts is None else message.opening_information(counts)
+    extras = topped_up(openings, CodeLength(length.opening_bits + length.side_bits), message)
+    rows = [np.array([len(it) for it in message.melodies], np.float64), shares, shares - extras]
+    return asdict(length) | {"by_piece": bootstrap.by_piece(message, rows).T.tolist()}
 
 
 def compare(cell: Cell, inputs: Inputs) -> Plan:
@@ -76,13 +82,14 @@ def compare(cell: Cell, inputs: Inputs) -> Plan:
     if not model.encoding.of_notes:
         raise MelogramError(f"{cell['model']} is a grammar of symbols, and cannot code notes")
     corpus, unit = inputs.corpus(cell), Message.of((), cell["unit"]).unit
-    splits: list[tuple[Any, Sequence[Melody]]] = [(None, corpus)]
+    splits: Sequence[tuple[Any, Sequence[Melody]]] = [(None, corpus)]
+    group: Any = cell["group"] or "variants"
     if cell["test"] and cell["folds"]:
         raise MelogramError("give folds or test, not both")
     if cell["test"]:
-        splits = [(corpus, inputs.corpus(cell, "test"))]
+        splits = [held_out.against(corpus, inputs.corpus(cell, "test"), group)]
     elif cell["folds"]:
-        splits = held_out.folds(corpus, cell["folds"], cell["seed"])
+        splits = held_out.folds(corpus, cell["folds"], cell["seed"], group)
     # A prior means nothing to a model with no grammar, so all its cells share their jobs.
     own = (inputs.model_hash(cell, model), cell["alpha"] if model.source else None, unit)
     jobs = [
@@ -93,9 +100,9 @@ def compare(cell: Cell, inputs: Inputs) -> Plan:
 
     def rows(results: list[Any]) -> tuple[Row, list[Row]]:
         pieces = [
-            {"piece": piece.name, "notes": int(notes), "bits": bits}
+            {"piece": piece.name, "notes": int(notes), "bits": bits, "chapter_bits": chapter}
             for (_, test), result in zip(splits, results, strict=True)
-            for piece, (notes, bits) in zip(test, result["by_piece"], strict=True)
+            for piece, (notes, bits, chapter) in zip(test, result["by_piece"], strict=True)
         ]
         sums = {
             it: sum(each[it] for each in results) for it in ("bits", "opening_bits", "side_bits")
@@ -172,7 +179,7 @@ def check(cell: Cell, inputs: Inputs) -> Plan:
     options = [cell[it] for it in ("wrong", "afresh", "voice")]
     for train, pieces in held_out.apart(melodies, corpus):
         key = digest(inputs.model_hash(cell, recipe.model), inputs.hash(train))
-        for piece in pieces:
+        for piece in (corpus[it.name] for it in pieces):
             on = (key, options, inputs.hash([piece]))
             jobs[piece] = job(
                 piece.name, _check, piece, recipe, train, key, cell, on=on, work=len(piece)

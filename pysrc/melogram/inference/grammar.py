@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -82,3 +83,18 @@ class Grammar:
         return bool(
             np.all((self.left[pairs] < self.terminals) & (self.right[pairs] >= self.terminals))
         )
+
+
+class Equations(NamedTuple):
+    """The explored part of a grammar that may be infinite, with its terminals left out.
+
+    Rule `r` has the probability `weights[r]`. The symbols that were explored come first, and each
+    has a rule; the rest are the frontier. `shapes` has an entry for every symbol, which is the same
+    for symbols that differ only in their arguments.
+    """
+
+    head: Ints
+    left: Ints
+    right: Ints
+    weights: Floats
+    shapes: Ints

@@ -65,6 +65,11 @@ class Trained(ABC):
         """How it reads a melody."""
 
     @property
+    @abstractmethod
+    def openings(self) -> Ints:
+        """How many of the training melodies began on each pitch."""
+
+    @property
     def program(self) -> Program | None:
         """Its grammar, if it has one."""
         return None
@@ -125,23 +130,15 @@ class Model(ABC):
         """The text of its grammar, if it has one."""
         return ""
 
-    def _coding(self, message: Message) -> Trained:
-        """`fit`, by a method that gives a code length."""
-        return self.fit(message)
-
     def code_length(self, message: Message) -> CodeLength:
         """Fit the model to a message, and give the length of the whole code."""
-        length = self._coding(message).training.length
+        length = self.fit(message).training.length
         assert length is not None
         return length
 
+    @abstractmethod
     def shares(self, message: Message) -> tuple[CodeLength, Floats]:
-        """`code_length`, and each melody's share. The parameters are paid for by the note."""
-        fitted = self._coding(message)
-        assert fitted.training.length is not None
-        return fitted.training.length, topped_up(
-            fitted.bits(message), fitted.training.length, message
-        )
+        """`code_length`, and each melody's share of it."""
 
     def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
         """The bits for `test` of a receiver who has `train`, and each melody's share of them."""

@@ -13,7 +13,6 @@ from melogram.exceptions import GrammarError, LimitError, MelogramWarning
 from melogram.inference import forest, routes, structure, viable
 from melogram.inference.explanation import Explanation
 from melogram.inference.given import GivenForests
-from melogram.inference.grammar import NONE
 from melogram.models.base import UnderivableError
 from melogram.models.message import Melody
 from melogram.models.sentences import Encoding
@@ -64,8 +63,7 @@ class Explainer:
                 forests = [(each.root, each.edges) for each in tabled]
                 explanation: Explanation = GivenForests(ground.grammar, forests, copies)
             else:
-                terminal = {symbol: at for at, symbol in enumerate(ground.terminals)}
-                words = [np.array([terminal.get(w, NONE) for w in it], np.int64) for it in distinct]
+                words = ground.words(distinct)
                 explanation = routes.explain(ground.grammar, words, copies)
             log_inside, _ = explanation.expect(np.full(ground.grammar.rules, 0.5))
         except structure.CycleError as error:

@@ -16,10 +16,10 @@ from melogram.inference.grammar import Switches
 from melogram.models import sentences
 from melogram.models.base import CodeLength, Profile, Trained, Training
 from melogram.models.explained import Explained, Explainer
-from melogram.models.message import Message, opening_chances
+from melogram.models.message import Message
 from melogram.models.priors import Priors
 from melogram.models.sentences import Encoding
-from melogram.pdcg.ground import Switch
+from melogram.pdcg.ground import Ground, Switch
 from melogram.pdcg.program import Data, Program, Sentence
 from melogram.scores.piece import Piece
 
@@ -43,7 +43,7 @@ class Fitted(Trained):
     explainer: Explainer
     priors: Priors
     method: Method
-    openings: Ints
+    opening_counts: Ints
     consulted: tuple[tuple[str, ...], ...] = ()
     switches: tuple[Switch, ...] = ()
     counts: Floats = field(default_factory=lambda: np.zeros(0))
@@ -52,6 +52,10 @@ class Fitted(Trained):
     @property
     def encoding(self) -> Encoding:
         return self.explainer.encoding
+
+    @property
+    def openings(self) -> Ints:
+        return self.opening_counts
 
     @property
     def program(self) -> Program:
@@ -82,6 +86,10 @@ class Fitted(Trained):
         layout = Switches(offsets([len(switch.values) for switch in switches]), no_rule, no_rule)
         estimator = Estimator(layout, *self.priors.arrays(switches), self.method)
         return estimator.probabilities(self.counts_of(switches))
+
+    def rule_weights(self, ground: Ground) -> Floats:
+        """The probability of each rule of a ground grammar."""
+        return ground.grammar.switches.rule_weights(self.probabilities(ground.switches))
 
     def weigh(self, switch: Switch) -> Floats:
         return self.probabilities([switch])
@@ -116,47 +124,115 @@ class Fitted(Trained):
         *,
         lenient: bool = False,
     ) -> Batch:
-        explainer = self.explainer
-        before, now = (sentences.answers(self.consulted, it) for it in (explainer.data, data))
-        if before != now or explainer.ground is None:
-            ground = explainer.ground and explainer.program.ground(data)
-            explainer = replace(explainer, data=data, ground=ground)
+        explainer = self.explainer_for(data)
         explained = explainer.explain(
             [message.melodies[it] for it in members],
             [strings[it] for it in members],
             lenient=lenient,
         )
-        ground = explained.ground
-        weights = ground.grammar.switches.rule_weights(self.probabilities(ground.switches))
-        return Batch(members, explainer, explained, weights)
+        return Batch(members, explainer, explained, self.rule_weights(explained.ground))
+
+    def explainer_for(self, data: Data) -> Explainer:
+        """The grammar with its ranges and alphabets stretched to hold some data."""
+        known = self.explainer
+        before, now = (sentences.answers(self.consulted, it) for it in (known.data, data))
+        if before == now and known.ground is not None:
+            return known
+        return replace(known, data=data, ground=known.ground and known.program.ground(data))
+
+    def early_stages(
+        self, sentence: Sentence, consulted: tuple[tuple[str, ...], ...]
+    ) -> list[tuple[slice, Data]]:
+        """The runs of a sentence that come before its last stretch of a range or an alphabet.
+
+        Each is paired with the data that are known by then. Most sentences have no such run.
+        """
+        data, stages, begin = self.explainer.data, [], 0
+        seen = {*data.symbols, *data.endings}
+        if not consulted or seen.issuperset(sentence):
+            return []
+        # An untrained grammar knows no way to end, and a switch cannot be left with no value.
+        if not data.endings and self.encoding.is_ending(sentence[-1]):
+            data = self.encoding.data([sentence[-1:]], data)
+        for at, symbol in enumerate(sentence):
+            if symbol not in seen:
+                seen.add(symbol)
+                more = self.encoding.data([(symbol,)], data)
+                if at and sentences.answers(consulted, more) != sentences.answers(consulted, data):
+                    stages.append((slice(begin, at), data))
+                    begin = at
+                data = more
+        return stages
 
     def opening_information(self, message: Message) -> Floats:
         """The bits for each melody's first pitch, which are 0 if its sentence has that."""
         if not self.explainer.encoding.pays_opening:
             return np.zeros(len(message.melodies))
-        return np.asarray(-np.log2(opening_chances(self.openings))[message.openings])
+        return message.opening_information(self.openings)
 
     def bits(self, message: Message) -> Floats:
-        bits = self.opening_information(message)
+        """A melody that stretches a range on its way is scored note by note, like its surprise."""
+        bits, stretching = self.opening_information(message), []
         for batch in self.batches(message):
-            bits[batch.members] += _sentence_bits(batch)
+            bits[batch.members] += self._given_ending(batch)
+            explained = batch.explained
+            stages = [
+                self.early_stages(it, explained.ground.consulted) for it in explained.sentences
+            ]
+            pairs = zip(batch.members, explained.index.tolist(), strict=True)
+            stretching += [member for member, at in pairs if stages[at]]
+        if stretching:
+            some = Message(tuple(message.melodies[it] for it in stretching), message.unit)
+            bits[stretching] = super().bits(some)
         return bits
 
-    def held_out(self, message: Message) -> tuple[CodeLength, Floats]:
-        """Ranges are stretched once for all the melodies, and that is paid for."""
-        batch, data = self._together(message, message)
-        side = sentences.side_bits(batch.explained.ground.consulted, data, self.explainer.data)
-        opening = self.opening_information(message)
-        bits = _sentence_bits(batch) + opening + side / len(opening)
-        length = CodeLength(float(bits.sum()), float(opening.sum()), side, self.training.converged)
-        return length, bits
+    def training_bits(self, message: Message) -> Floats:
+        """The bits of each melody that was trained on. Like the free energy, they count
+        derivations that never end as lost."""
+        return self.opening_information(message) + _sentence_bits(self._together(message, message))
 
-    def _together(self, message: Message, real: Message) -> tuple[Batch, Data]:
+    def held_out(self, message: Message) -> tuple[CodeLength, Floats]:
+        """Score each melody alone. One that stretches a range or an alphabet pays for that.
+
+        The receiver is first told whether any melody does, and then which. The vocabulary of
+        sequences of symbols is given, as the 128 pitches are for notes.
+        """
+        opening, side = self.opening_information(message), np.zeros(len(message.melodies))
+        bits, known, asked = opening.copy(), self.explainer.data, 0.0
+        of_notes = self.encoding.of_notes
+        for batch in self.batches(message) if of_notes else [self._together(message, message)]:
+            bits[batch.members] += self._given_ending(batch)
+            consulted = batch.explained.ground.consulted if of_notes else ()
+            nothing = sentences.side_bits(consulted, known, known)
+            stretch = sentences.side_bits(consulted, batch.explainer.data, known)
+            side[batch.members] = (stretch > nothing) * (stretch + math.log2(len(side)) + 1)
+            asked = max(asked, nothing)
+        side += asked / len(side)
+        bits += side
+        whole, opening_bits, side_bits = (float(it.sum()) for it in (bits, opening, side))
+        return CodeLength(whole, opening_bits, side_bits, self.training.converged), bits
+
+    def _given_ending(self, batch: Batch) -> Floats:
+        """Each sentence's bits, given that the derivation ends, as an improper one may not."""
+        from melogram.inference import termination
+        from melogram.models import tabled
+
+        bits, explainer = _sentence_bits(batch), batch.explainer
+        if not np.isfinite(bits).any():
+            return bits
+        if explainer.ground is None:
+            ending = tabled.chance_of_ending(explainer.program, explainer.data, self.weigh)
+        else:
+            grammar = explainer.ground.grammar
+            ending = termination.chance_of_ending(grammar, batch.weights)[grammar.start]
+        return bits + math.log2(ending)
+
+    def _together(self, message: Message, real: Message) -> Batch:
         """Stretch the ranges for the `real` melodies. Any others may then have no derivation."""
         strings = [self.encoding.sentence(melody) for melody in message.melodies]
         data = self.encoding.data(map(self.encoding.sentence, real.melodies), self.explainer.data)
         members, lenient = list(range(len(strings))), real is not message
-        return self._batch(message, strings, members, data, lenient=lenient), data
+        return self._batch(message, strings, members, data, lenient=lenient)
 
     def information(self, message: Message) -> list[Profile]:
         from melogram.models.prefixes import information
@@ -172,14 +248,14 @@ class Fitted(Trained):
             notes["step"][place - low] = steps[place, column]
             passages.append(replace(line, notes=notes))
         bits = np.zeros(pitches.shape)
-        bits[wanted] = _sentence_bits(self._together(Message(tuple(passages)), Message((line,)))[0])
+        bits[wanted] = _sentence_bits(self._together(Message(tuple(passages)), Message((line,))))
         return bits
 
     def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:
         explainer = self.explainer
         if not (ground := explainer.ground):
             return explainer.program.sample(explainer.data, seeds, longest, self.weigh)
-        weights = ground.grammar.switches.rule_weights(self.probabilities(ground.switches))
+        weights = self.rule_weights(ground)
         return [
             it if isinstance(it, str) else tuple(ground.terminals[word] for word in it)
             for it in sampling.sample(ground.grammar, weights, seeds, longest)
@@ -210,11 +286,5 @@ def _identity(switch: Switch) -> object:
 
 
 def _sentence_bits(batch: Batch) -> Floats:
-    """Given that the derivation ends, which in an improper grammar it may not."""
-    from melogram.inference import termination
-
-    explained, grammar = batch.explained, batch.explained.ground.grammar
-    log_inside, _ = explained.explanation.expect(batch.weights)
-    if explained.words is not None and np.isfinite(log_inside).any():
-        log_inside -= math.log(termination.chance_of_ending(grammar, batch.weights)[grammar.start])
-    return np.asarray(-log_inside[explained.index] / math.log(2))
+    log_inside, _ = batch.explained.explanation.expect(batch.weights)
+    return np.asarray(-log_inside[batch.explained.index] / math.log(2))

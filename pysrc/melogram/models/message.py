@@ -16,6 +16,7 @@ from melogram.scores.strings import SymbolString
 Unit = Literal["melody", "phrase"]
 Melody = Piece | SymbolString
 _PITCHES = 128
+_MIDDLE_C = 60
 _OPENING_WEIGHT = 0.5
 
 
@@ -33,14 +34,13 @@ class Message:
             raise MelogramError(unknown("unit", unit, get_args(Unit)))
         melodies: list[Melody] = []
         unmarked = []
-        for piece in pieces:
-            if isinstance(piece, SymbolString):
-                melodies.append(piece)
+        for line in lines_of(pieces):
+            if isinstance(line, SymbolString) or unit == "melody":
+                melodies.append(line)
                 continue
-            for line in piece.lines:
-                melodies += line.phrases if unit == "phrase" else [line]
-                if unit == "phrase" and line.top not in line.marked and line.part is None:
-                    unmarked.append(line.name)
+            melodies += line.phrases
+            if line.top not in line.marked and line.part is None:
+                unmarked.append(line.name)
         if unmarked:
             which = unmarked[0] + f" and {len(unmarked) - 1} more" * (len(unmarked) > 1)
             runtime.notice(f"No phrases are marked in {which}: cut at rests and long notes.")
@@ -64,10 +64,25 @@ class Message:
     def opening_counts(self) -> Ints:
         return np.bincount(np.array(self.openings, np.int64), minlength=_PITCHES)
 
+    def opening_information(self, counts: Ints) -> Floats:
+        """The bits for each melody's first pitch, after training on so many of each."""
+        return np.asarray(-np.log2(opening_chances(counts))[self.openings])
+
     @property
     def opening_bits(self) -> float:
         """What a model over intervals pays for the first pitches."""
         return adaptive_bits(self.opening_counts.tolist(), _OPENING_WEIGHT)
+
+    @property
+    def opening_shares(self) -> Floats:
+        """`opening_bits`, shared among the melodies in proportion to their first pitches' bits."""
+        bits = self.opening_information(self.opening_counts)
+        return np.asarray(bits * self.opening_bits / bits.sum())
+
+
+def lines_of(pieces: Iterable[Melody]) -> list[Melody]:
+    """Every voice of some pieces."""
+    return [line for it in pieces for line in (it.lines if isinstance(it, Piece) else [it])]
 
 
 def place_of(melody: Melody) -> dict[str, Any]:
@@ -80,6 +95,16 @@ def place_of(melody: Melody) -> dict[str, Any]:
 def opening_chances(counts: Ints) -> Floats:
     """The posterior mean of the first pitch, after so many of each."""
     return np.asarray((counts + _OPENING_WEIGHT) / (counts + _OPENING_WEIGHT).sum())
+
+
+def draw_opening(counts: Ints, seed: int) -> int:
+    """Draw one of the first pitches that a model was trained on, or else give middle C.
+
+    The code for a first pitch keeps some probability for all 128, but a sample must be singable.
+    """
+    if not counts.any():
+        return _MIDDLE_C
+    return int(np.searchsorted(np.cumsum(counts), seed % counts.sum(), "right"))
 
 
 def code_openings(channel: Channel, openings: Iterable[int | None]) -> list[int]:

@@ -19,7 +19,7 @@ from melogram.inference.markov import contexts, mixture
 from melogram.inference.markov.contexts import Memory
 from melogram.inference.markov.mixture import MOVING, VALUES, Experts, Weights
 from melogram.models.base import CodeLength, Model, Profile, Trained, Training
-from melogram.models.message import Message, opening_chances
+from melogram.models.message import Message, draw_opening, opening_chances
 from melogram.models.sentences import Encoding
 from melogram.pdcg.program import Sentence
 from melogram.scores import pitch, tonality
@@ -122,7 +122,7 @@ class PpmModel(Model):
         fitted = self.fit(message)
         length = fitted.training.length
         assert length is not None
-        return length, fitted.sent + length.opening_bits / len(fitted.sent)
+        return length, fitted.sent + message.opening_shares
 
     def work(self, melodies: Sequence[Ints]) -> mixture.Work:
         return mixture.new_work(self.experts, max(map(len, melodies), default=0))
@@ -147,9 +147,9 @@ class FittedPpm(Trained):
         return self.model.encoding
 
     @cached_property
-    def _opening(self) -> Floats:
+    def openings(self) -> Ints:
         firsts = np.array([melody[0] for melody in self.melodies], np.int64)
-        return opening_chances(np.bincount(firsts, minlength=VALUES))
+        return np.bincount(firsts, minlength=VALUES)
 
     def _read(self, pitches: Ints, work: mixture.Work) -> Floats:
         runtime.checkpoint()
@@ -161,8 +161,9 @@ class FittedPpm(Trained):
 
     def information(self, message: Message) -> list[Profile]:
         melodies = [melody.pitches for melody in message.pieces]
-        work, opening, profiles = self.model.work(melodies), -np.log2(self._opening), []
-        doubt = self._opening @ opening
+        work, first, profiles = self.model.work(melodies), opening_chances(self.openings), []
+        opening = -np.log2(first)
+        doubt = first @ opening
         for pitches in melodies:
             ending, chance, entropy = self._read(pitches, work)
             stop, going = ending[:-1], 1 - ending[:-1]
@@ -189,12 +190,11 @@ class FittedPpm(Trained):
         work = mixture.new_work(self.model.experts, longest)
 
         def melody(seed: int) -> Sentence | str:
-            random, chances, pitches = np.random.default_rng(seed), self._opening, list[int]()
-            while len(pitches) < longest:
-                pitches.append(int(random.choice(VALUES, p=chances)))
+            random, pitches = np.random.default_rng(seed), [draw_opening(self.openings, seed)]
+            while len(pitches) <= longest:
                 if random.random() < self._read(np.array(pitches), work)[0, -1]:
                     return tuple(pitches)
-                chances = work.chances
+                pitches.append(int(random.choice(VALUES, p=work.chances)))
             return "long"
 
         return [melody(seed) for seed in seeds]

@@ -1,6 +1,8 @@
 """What a fitted grammar expects after each prefix of a melody."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +11,12 @@ from scipy.special import entr
 from melogram import runtime
 from melogram.arrays import Floats
 from melogram.inference.prediction import Predictor
+from melogram.models import sentences, tabled
 from melogram.models.base import Profile
+from melogram.models.explained import Explainer
 from melogram.models.fitted import Batch, Fitted
 from melogram.models.message import Message, opening_chances
-
-# For each symbol of a sentence and then for its end: its chance, and the entropy in nats.
-_Profile = tuple[Floats, Floats]
+from melogram.pdcg.program import Data, Sentence
 
 
 def information(fitted: Fitted, message: Message) -> list[Profile]:
@@ -22,36 +24,54 @@ def information(fitted: Fitted, message: Message) -> list[Profile]:
     openings, profiles = fitted.opening_information(message), {}
     doubt = entr(opening_chances(fitted.openings)).sum() * fitted.encoding.pays_opening
     for batch in fitted.batches(message):
-        found, sentences = _profiles(fitted, batch), batch.explained.sentences
+        found, strings = _causal(fitted, batch), batch.explained.sentences
         for member, at in zip(batch.members, batch.explained.index.tolist(), strict=True):
             (chances, entropies), count = found[at], len(message.melodies[member])
             with np.errstate(divide="ignore"):
                 bits = 0.0 - np.log2(chances)
             # The symbol that leaves a note is heard when the next note sounds.
-            if any(map(fitted.encoding.is_ending, sentences[at][-1:])):
+            if any(map(fitted.encoding.is_ending, strings[at][-1:])):
                 bits, entropies = np.append(openings[member], bits), np.append(doubt, entropies)
             bits = np.append(bits[:count], bits[count:].sum())
             profiles[member] = Profile(bits, entropies[:count] / math.log(2))
     return [profiles[member] for member in range(len(profiles))]
 
 
-def _profiles(fitted: Fitted, batch: Batch) -> list[_Profile]:
-    explained = batch.explained
-    if explained.words is None:
-        sentences, explainer = explained.sentences, batch.explainer
-        predictions = explainer.program.predict(explainer.data, sentences, fitted.weigh)
-        return [_from_tables(*pair) for pair in zip(sentences, predictions, strict=True)]
-    predictor = Predictor(explained.ground.grammar, batch.weights)
+def _causal(fitted: Fitted, batch: Batch) -> list[Floats]:
+    """`_predicted`, with a range or an alphabet stretched only from the symbol that needs it."""
+    strings, consulted = batch.explained.sentences, batch.explained.ground.consulted
+    found = _predicted(fitted, batch.explainer, strings)
+    alike: dict[object, list[tuple[int, slice, Data]]] = defaultdict(list)
+    for at, sentence in enumerate(strings):
+        for stage, data in fitted.early_stages(sentence, consulted):
+            alike[sentences.answers(consulted, data)].append((at, stage, data))
+    for stages in alike.values():
+        prefixes = [strings[at][: stage.stop] for at, stage, _ in stages]
+        early = _predicted(fitted, fitted.explainer_for(stages[0][2]), prefixes)
+        for (at, stage, _), table in zip(stages, early, strict=True):
+            # A grammar may need the later symbol to derive this one at all.
+            np.copyto(found[at][:, stage], table[:, stage], where=table[0, stage] > 0)
+    return found
 
-    def profile(words: Any) -> _Profile:
+
+def _predicted(fitted: Fitted, explainer: Explainer, strings: Sequence[Sentence]) -> list[Floats]:
+    """For each symbol of a sentence, and then for its end: the probability, and entropy in nats."""
+    if explainer.ground is None:
+        tables = tabled.next_symbols(explainer.program, explainer.data, strings, fitted.weigh)
+        return [_from_tables(*pair) for pair in zip(strings, tables, strict=True)]
+    predictor = Predictor(explainer.ground.grammar, fitted.rule_weights(explainer.ground))
+
+    def profile(words: Any) -> Floats:
         runtime.checkpoint()
         table = predictor.next_words(words)
-        return table[np.arange(len(table)), np.append(words, -1)], entr(table).sum(axis=1)
+        chances = table[np.arange(len(table)), np.append(words, -1)]
+        chances[:-1][words < 0] = 0.0
+        return np.array([chances, entr(table).sum(axis=1)])
 
-    return runtime.parallel(profile, explained.words)
+    return runtime.parallel(profile, explainer.ground.words(strings))
 
 
-def _from_tables(sentence: tuple[Any, ...], tables: list[dict[Any, float]]) -> _Profile:
+def _from_tables(sentence: Sentence, tables: list[dict[Any, float]]) -> Floats:
     tables = tables + [{}] * (len(sentence) + 1 - len(tables))
     chances = [table.get(word, 0.0) for table, word in zip(tables, (*sentence, None), strict=True)]
-    return np.array(chances), np.array([entr(list(table.values())).sum() for table in tables])
+    return np.array([chances, [entr(list(table.values())).sum() for table in tables]])

@@ -13,7 +13,7 @@ from melogram.exceptions import GrammarError, MelogramError, MelogramWarning, un
 from melogram.inference import learning
 from melogram.inference.estimates import Estimator, Method
 from melogram.models import backoff, sentences
-from melogram.models.base import CodeLength, Model, Training
+from melogram.models.base import CodeLength, Model, Training, topped_up
 from melogram.models.explained import Explainer
 from melogram.models.fitted import Fitted
 from melogram.models.message import Message
@@ -44,13 +44,23 @@ class ProbabilisticModel(Model):
     def source(self) -> str:
         return self.program.text
 
-    def _coding(self, message: Message) -> Fitted:
+    def code_length(self, message: Message) -> CodeLength:
+        return self._coding(message)[1]
+
+    def shares(self, message: Message) -> tuple[CodeLength, Floats]:
+        """The parameters are paid for by the note."""
+        fitted, length = self._coding(message)
+        return length, topped_up(fitted.training_bits(message), length, message)
+
+    def _coding(self, message: Message) -> tuple[Fitted, CodeLength]:
         if self.method != "vb":
             raise MelogramError(
                 f"{self.program.origin}: what {self.method} minimises is not a code length. "
                 "Use method=vb, or score held-out melodies with --folds or --test"
             )
-        return self.fit(message)
+        fitted = self.fit(message)
+        assert fitted.training.length is not None
+        return fitted, fitted.training.length
 
     def fit(self, message: Message) -> Fitted:
         strings = [self.encoding.sentence(melody) for melody in message.melodies]

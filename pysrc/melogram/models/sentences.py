@@ -2,14 +2,14 @@
 
 import functools
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from melogram.coding import gamma_bits, signed_gamma_bits
 from melogram.exceptions import MelogramError
 from melogram.models.message import Melody
 from melogram.pdcg import terms
 from melogram.pdcg.program import Data, Sentence
-from melogram.scores import viewpoints
+from melogram.scores import tonality, viewpoints
 from melogram.scores.piece import Piece
 
 END = "end"
@@ -47,9 +47,14 @@ class Encoding:
         return " and ".join(sorted({"pitch" if it == "interval" else it for it in self.names}))
 
     def sentence(self, melody: Melody) -> Sentence:
-        """One symbol for each note. Where a viewpoint looks ahead, the last note's is END."""
+        """One symbol for each note. Where a viewpoint looks ahead, the last note's is END.
+
+        A key or a spelling that the score does not state is estimated from the notes so far.
+        """
         if not isinstance(melody, Piece):
             return tuple(map(terms.plain, melody.symbols))
+        if viewpoints.ESTIMATED.intersection(self.names):
+            melody = replace(melody, notes=tonality.as_heard(melody.notes))
         columns = [viewpoints.view(melody, name).symbols for name in self.names]
         columns = [[*column, *[END] * (len(melody) - len(column))] for column in columns]
         return tuple(map(_plain, columns[0] if len(columns) == 1 else zip(*columns, strict=True)))

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 
 from melogram import saving
+from melogram.exceptions import MelogramError
 from melogram.inference.estimates import Method
 from melogram.models import catalogue
 from melogram.models.base import CodeLength, Trained, Training
@@ -18,11 +19,21 @@ from melogram.models.priors import Priors
 from melogram.pdcg import terms
 from melogram.pdcg.ground import Switch
 from melogram.pdcg.program import Program
+from melogram.scores import readers
 
 # Version 1 has no shared priors.
 FORMAT, VERSION = "melogram model", 2
 PPM_FORMAT, PPM_VERSION = "melogram ppm", 1
 HYBRID_FORMAT, HYBRID_VERSION = "melogram hybrid", 1
+
+
+def check_path(path: Path) -> None:
+    """Refuse to write a model under a score's suffix, or over a file of some other kind."""
+    saving.check(path)
+    if path.suffix.lower() in readers.FORMATS or (
+        path.suffix.lower() != ".json" and path.is_file() and not saving.is_stored(path)
+    ):
+        raise MelogramError(f"{path}: a model is written as JSON, so give it the suffix .json")
 
 
 def dumps(fitted: Trained) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from melogram import locations
+from melogram import locations, runtime
 from melogram.arrays import Floats, Ints
 from melogram.coding import Decoder, Encoder
 from melogram.exceptions import MelogramError
@@ -21,12 +21,9 @@ from melogram.slg.methods import Found, Search
 from melogram.slg.text import MAX_LENGTH, Text
 
 
-def _shares(found: Found, length: CodeLength, last: Message) -> Floats:
-    """Those of the last melodies of the stream. With no grammar, they are NaN."""
-    if found.grammar is None:
-        return np.full(len(last.melodies), np.nan)
-    shares = code.bits_by_string(found.grammar)[-len(last.melodies) :]
-    return topped_up(shares + length.opening_bits / len(shares), length, last)
+def _strings(message: Message) -> list[Ints]:
+    """The intervals of each melody. A text needs one string, even if that is empty."""
+    return [np.diff(melody.pitches) for melody in message.pieces] or [np.zeros(0, np.int64)]
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class StraightLineModel(Model):
     encoding = Encoding.of("interval")
 
     def _compress(self, message: Message) -> tuple[Found, CodeLength]:
-        found = self.search(Text.of([np.diff(melody.pitches) for melody in message.pieces]))
+        found = self.search(Text.of(_strings(message)))
         return found, CodeLength(message.opening_bits + found.bits, message.opening_bits)
 
     def _grammar(self, message: Message) -> tuple[StraightLineGrammar, CodeLength]:
@@ -50,26 +47,35 @@ class StraightLineModel(Model):
         return self._compress(message)[1]
 
     def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
-        """L(train + test) - L(train).
+        """Score each test melody alone, with the rules of the training melodies.
 
-        A melody's share is what it takes in the joint stream, where it comes after `train`. What
-        that leaves over is spread evenly over the notes.
+        A compressor with no rules scores what the melody adds to the compressed training set.
         """
-        found, joint = self._compress(Message(train.melodies + test.melodies))
-        alone = self.code_length(train)
-        length = CodeLength(joint.bits - alone.bits, joint.opening_bits - alone.opening_bits)
-        return length, _shares(found, length, test)
+        if self.search.finds_rules:
+            return super().held_out(train, test)
+        known = _strings(train)
+        alone = self.search(Text.of(known)).bits
+
+        def added(string: Ints) -> float:
+            runtime.checkpoint()
+            return self.search(Text.of([*known, string])).bits - alone
+
+        opening = test.opening_information(train.opening_counts)
+        bits = opening + runtime.parallel(added, _strings(test))
+        return CodeLength(float(bits.sum()), float(opening.sum())), bits
 
     def shares(self, message: Message) -> tuple[CodeLength, Floats]:
+        """A melody's share is what it takes in the stream. With no rules, the shares are NaN."""
         found, length = self._compress(message)
-        return length, _shares(found, length, message)
+        if found.grammar is None:
+            return length, np.full(len(message.melodies), np.nan)
+        shares = code.bits_by_string(found.grammar) + message.opening_shares
+        return length, topped_up(shares, length, message)
 
     def fit(self, message: Message) -> Fitted:
         """The grammar's rules as motifs, drawn as often as the start rule uses them."""
         from melogram.models.probabilistic import ProbabilisticModel
 
-        if not message.melodies:
-            raise MelogramError("a compressor has no rules until it is trained")
         grammar, length = self._grammar(message)
         words = [*map(str, grammar.alphabet.tolist()), *(f"r{n + 1}" for n in range(grammar.rules))]
         text = (locations.PROLOG / "motifs.pl").read_text("utf-8")
@@ -84,7 +90,7 @@ class StraightLineModel(Model):
         return replace(
             blank,
             explainer=replace(blank.explainer, data=data, ground=program.ground(data)),
-            openings=message.opening_counts,
+            opening_counts=message.opening_counts,
             switches=(Switch("rule", "s", ("last", "grow")), Switch("draw", "word", tuple(used))),
             counts=np.array([grammar.strings, used.total(), *used.values()], np.float64),
             training=Training(message.unit, message.notes, length=length),

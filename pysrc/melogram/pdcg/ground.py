@@ -1,13 +1,13 @@
 """A grammar as Prolog grounds it: arrays, and the names that go with them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from melogram.arrays import offsets
+from melogram.arrays import Ints, offsets
 from melogram.inference.grammar import NONE, Grammar, Switches
 from melogram.pdcg import terms
 from melogram.pdcg.engine import Records
@@ -45,6 +45,11 @@ class Ground:
     def terminals(self) -> list[Hashable]:
         """What each terminal stands for."""
         return [terms.symbol_of(name) for name in self.names[: self.grammar.terminals]]
+
+    def words(self, sentences: Iterable[Iterable[Hashable]]) -> list[Ints]:
+        """Each sentence as terminals' numbers, with NONE for a symbol that no rule emits."""
+        number = {symbol: at for at, symbol in enumerate(self.terminals)}
+        return [np.array([number.get(it, NONE) for it in each], np.int64) for each in sentences]
 
     @cached_property
     def values(self) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from melogram.arrays import Floats, Ints
 from melogram.exceptions import GrammarError
+from melogram.inference.grammar import Equations
 from melogram.pdcg import engine, terms
 from melogram.pdcg.ground import Ground, Switch
 from melogram.pdcg.terms import listed, quoted
@@ -18,6 +19,8 @@ TIME_LIMIT = 60.0
 _TIME_PER_SYMBOL = 0.05
 
 Sentence = tuple[Hashable, ...]
+# A next symbol, or None for the end; the unknown for what is left after it; and its probability.
+Continuation = tuple[Hashable, int, float]
 Weigher = Callable[[Switch], Floats]
 
 
@@ -107,20 +110,28 @@ class Program:
         return Ground.of(records), forests
 
     def predict(
-        self, data: Data, sentences: Sequence[Sentence], weigher: Weigher
-    ) -> list[list[dict[Hashable, float]]]:
-        """For each place in each sentence, the chance of each next symbol, and of None."""
-        job = f"predict({listed(_lists(sentences))})"
-        predictions: list[list[dict[Hashable, float]]] = []
+        self, data: Data, sentences: Sequence[Sentence], weigher: Weigher, budget: int
+    ) -> tuple[list[list[list[Continuation]]], Equations]:
+        """What can come at each place in each sentence, and how likely that is to reach an end.
+
+        The equations have about `budget` rules, and their unknown 0 is the start symbol. With a
+        budget of 0, every continuation is taken to end.
+        """
+        job = f"predict({listed(_lists(sentences))},{budget})"
+        *records, rules, shapes = self._ask(job, data, sum(map(len, sentences)), weigher)
+        predictions: list[list[list[Continuation]]] = []
         meanings: dict[str, Hashable] = {"": None}
-        for tag, *fields in self._ask(job, data, sum(map(len, sentences)), weigher):
+        for tag, *fields in records:
             if tag == "sentence":
                 predictions.append([])
                 continue
-            meanings |= {it: terms.symbol_of(it) for it in fields[::2] if it not in meanings}
-            pairs = zip(fields[::2], fields[1::2], strict=True)
-            predictions[-1].append({meanings[name]: float(chance) for name, chance in pairs})
-        return predictions
+            meanings |= {it: terms.symbol_of(it) for it in fields[::3] if it not in meanings}
+            symbols = map(meanings.__getitem__, fields[::3])
+            columns = (symbols, map(int, fields[1::3]), map(float, fields[2::3]))
+            predictions[-1].append(list(zip(*columns, strict=True)))
+        head, left, right = (np.array(rules[at::4], np.int64) for at in (1, 3, 4))
+        weights = np.array(rules[2::4], np.float64)
+        return predictions, Equations(head, left, right, weights, np.array(shapes[1:], np.int64))
 
     def sample(
         self, data: Data, seeds: list[int], longest: int, weigher: Weigher

@@ -40,8 +40,7 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
 
 
 def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise MelogramError(f"{path}: a figure is written as {', '.join(SUFFIXES)}")
+    saving.check_suffix(path, SUFFIXES, "a figure")
 
 
 def content(ax: Axes, suffix: str) -> bytes:
@@ -83,13 +82,20 @@ def plot_comparison(
     """Bits per note by model, from `compare`; or by corpus too, from a dict or a `corpus` column.
 
     Where a model has several rows, as with several priors, a bar spans them and the best is marked.
-    Held-out figures get their intervals.
+    Rows on different terms, such as two voices, are kept apart. Held-out figures get their
+    intervals.
     """
     import pandas as pd
+
+    from melogram.experiments.differences import TERMS
 
     if isinstance(table, Mapping):
         table = pd.concat([it.assign(corpus=name) for name, it in table.items()])
     table = table if "corpus" in table else table.assign(corpus="")
+    for term in TERMS[1:]:
+        if term in table and table[term].nunique(dropna=False) > 1:
+            words = [f" {term}={it}" if pd.notna(it) else "" for it in table[term]]
+            table = table.assign(corpus=table["corpus"] + words)
     models, corpora = (list(dict.fromkeys(table[it])) for it in ("model", "corpus"))
     ax, handles = axes(ax, 2.5 + len(models) * (0.35 + 0.13 * len(corpora)), 4), []
     for at, corpus in enumerate(corpora):

@@ -8,7 +8,7 @@ import numpy as np
 from markupsafe import Markup
 
 from melogram.analysis import reduction
-from melogram.analysis.study import PieceStudy, Study, VoiceStudy
+from melogram.analysis.study import SLG, PieceStudy, Study, VoiceStudy
 from melogram.arrays import offsets
 from melogram.render import overlays, pages, shapes, tables
 from melogram.render.engraving import MAX_NOTES
@@ -35,8 +35,11 @@ def page(study: Study, pieces: int) -> str:
             "comparison": pages.table(study.comparison.iloc[:, :6]),
             "agreement": pages.table(study.agreement()),
             "index": pages.table(index),
+            "links": {tables.printable(it.piece.name): at for at, it in enumerate(shown, 1)},
         },
         training=study.training,
+        rival=study.rival,
+        unlike={name: it for name, it in study.codes.items() if it != study.codes[SLG]},
         full_strip=overlays.FULL_STRIP,
         glyphs=Markup(glyphs.definitions()),
     )

@@ -2,67 +2,55 @@
 
 import base64
 import io
-import json
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from melogram import saving
-from melogram.experiments.results import FORMAT, VERSION, Results
+from melogram.experiments.differences import TERMS
+from melogram.experiments.results import Results
 from melogram.render import pages, plots, tables
 from melogram.render.shapes import PALETTE
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_CHARTED_ROWS = 60
+_ROWS_IN_A_CHART = 60
 
 
-def write(results: Results) -> None:
-    """Write every file, and take away those of an earlier run that this one does not make."""
-    folder, contents = results.folder, dict[str, bytes]()
+def contents(results: Results) -> dict[str, bytes]:
+    """The content of each result file, by its name."""
+    files = {}
     for name, table in results.items():
         text = io.StringIO()
         tables.write(tables.columns_of(table), "csv", text)
-        contents[f"{name}.csv"] = text.getvalue().encode(errors="backslashreplace")
+        files[f"{name}.csv"] = text.getvalue().encode(errors="backslashreplace")
         if results.record["options"]["parquet"]:
-            contents[f"{name}.parquet"] = table.to_parquet(index=False)
+            files[f"{name}.parquet"] = table.to_parquet(index=False)
     charts = {name: plots.content(ax, ".svg") for name, ax in _charts(results)}
-    contents |= {f"{name}.svg": chart for name, chart in charts.items()}
-    contents["summary.html"] = _page(results, charts).encode(errors="replace")
-    earlier = []
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        earlier = json.loads((folder / "record.json").read_bytes())["files"]
-    for name, content in contents.items():
-        saving.write(folder / name, content)
-    for path in folder.iterdir():
-        if path.name in earlier and path.name not in contents:
-            path.unlink()
-    record = saving.stored(FORMAT, VERSION, files=list(contents), **results.record)
-    saving.write(folder / "record.json", record.encode())
+    files |= {f"{name}.svg": chart for name, chart in charts.items()}
+    return files | {"summary.html": _page(results, charts).encode(errors="replace")}
 
 
 def _charts(results: Results) -> Iterator[tuple[str, Axes]]:
+    """Every row is drawn. Models share a chart only if they are compared on the same terms."""
     if "compare" in results:
         table, measure = results["compare"], results.record["options"]["measure"]
-        terms = [it for it in ("unit", "folds", "test", "codes") if it in table]
-        terms = [it for it in terms if table[it].nunique(dropna=False) > 1] or ["unit"]
+        terms = [it for it in TERMS[1:] if it in table and table[it].nunique(dropna=False) > 1]
+        terms = terms or ["unit"]
         for at, (values, group) in enumerate(table.groupby(terms, dropna=False, sort=False), 1):
             width = min(4 + 0.6 * group["model"].nunique(), 30)
             ax = Figure((width, 4.5), layout="constrained").subplots()
-            title = ", ".join(f"{key}: {it}" for key, it in zip(terms, values, strict=True))
+            pairs = zip(terms, values, strict=True)
+            title = ", ".join(f"{key}: {it}" for key, it in pairs if pd.notna(it))
             ax.set_title(plots.plain(title), loc="left", fontsize="medium")
             yield f"compare-{at}", plots.plot_comparison(group, ax, measure=measure)
     for task, rows in results["differences"].groupby("task", sort=False):
-        if task != "compare":
-            yield str(task), _intervals(rows[:_CHARTED_ROWS])
+        for at, low in enumerate(range(0, len(rows) * (task != "compare"), _ROWS_IN_A_CHART), 1):
+            yield f"{task}" + f"-{at}" * (at > 1), _intervals(rows[low : low + _ROWS_IN_A_CHART])
 
 
-def _intervals(rows: "pd.DataFrame") -> Axes:
+def _intervals(rows: pd.DataFrame) -> Axes:
     ax, places = (
         Figure((9, 1 + 0.25 * len(rows)), layout="constrained").subplots(),
         np.arange(len(rows)),

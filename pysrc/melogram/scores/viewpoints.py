@@ -58,6 +58,8 @@ VIEWPOINTS: dict[str, Function] = {
     "scale-degree": lambda notes: (notes["step"] - 4 * notes["tonic"]) % 7 + 1,
     "beat-strength": lambda notes: np.nan_to_num(notes["strength"]),
 }
+# These depend on the key or the spelling, which may have been estimated from the whole piece.
+ESTIMATED = {name for name in VIEWPOINTS if name.startswith("diatonic") or name == "scale-degree"}
 
 
 def check(viewpoint: Viewpoint) -> list[Function]:

@@ -46,6 +46,11 @@ class Search:
                 f"effort must be above 0 and at most {MAX_EFFORT:,}, and seed 0 or more"
             )
 
+    @property
+    def finds_rules(self) -> bool:
+        """Whether the method gives a grammar, and not only a size."""
+        return self.method not in ("lzw", "bwt", "gzip", "xz")
+
     def __call__(self, text: Text) -> Found:
         return METHODS[self.method](text, self)
 

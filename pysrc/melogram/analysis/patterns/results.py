@@ -148,8 +148,7 @@ class Patterns(list[Pattern]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_mirex` or `to_dezrann`, for the suffix .txt or .dez."""
         writers = {".txt": self.to_mirex, ".dez": self.to_dezrann}
-        if (suffix := Path(path).suffix.lower()) not in writers:
-            raise MelogramError(f"{path}: patterns are written as .txt (MIREX) or .dez (Dezrann)")
+        suffix = saving.check_suffix(Path(path), writers, "a list of patterns")
         saving.write(Path(path), writers[suffix]().encode())
 
     def score(

@@ -19,7 +19,7 @@ from melogram.models.hybrid.leanings import STOP, Leanings, Table
 from melogram.models.hybrid.library import Library
 from melogram.models.hybrid.moves import Moves, Sources
 from melogram.models.hybrid.voices import MAX_NOTES, Voice, voices_of
-from melogram.models.message import Message, opening_chances
+from melogram.models.message import Message, draw_opening, opening_chances
 from melogram.models.priors import Priors
 from melogram.models.sentences import Encoding
 from melogram.pdcg.program import Program, Sentence
@@ -121,21 +121,20 @@ class FittedHybrid(Trained):
         return bits
 
     def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:
-        opening, room = opening_chances(self.openings), moves.new_moves()
+        openings, room = self.openings, moves.new_moves()
         given = self.sources(Voice.of("", [np.zeros(min(longest, MAX_NOTES), np.int64)]))
-        return [self._melody(given, opening, np.random.default_rng(it), room) for it in seeds]
+        return [self._melody(given, draw_opening(openings, it), it, room) for it in seeds]
 
-    def _melody(
-        self, given: Sources, opening: Floats, random: np.random.Generator, room: Moves
-    ) -> Sentence | str:
+    def _melody(self, given: Sources, first: int, seed: int, room: Moves) -> Sentence | str:
         """One derivation, whose notes are written into `given`."""
+        random = np.random.default_rng(seed)
 
         def pick(weights: Floats) -> int:
             sums = weights.cumsum()
             return int(sums.searchsorted(random.random() * sums[-1], "right"))
 
         notes, arcs, state = given.notes, given.arcs, np.array([moves.GRAMMAR, TOP, 0, 0])
-        notes[0] = pick(opening)
+        notes[0] = first
         for at in range(len(notes) - 1):
             given.tonics[at] = tonality.running_tonic(notes[: at + 1])[-1]
             chances = leanings.lean(self.table, notes, given.tonics, at, at + 1).chances[0]

@@ -9,7 +9,7 @@ from melogram import runtime
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError, unknown
 from melogram.inference.estimates import Estimator
-from melogram.models.base import CodeLength, Model, Training
+from melogram.models.base import CodeLength, Model, Training, topped_up
 from melogram.models.catalogue import encoding_of
 from melogram.models.hybrid import lattice, leanings, library, moves
 from melogram.models.hybrid.automaton import Automaton
@@ -83,7 +83,7 @@ class HybridModel(Model):
 
     def shares(self, message: Message) -> tuple[CodeLength, Floats]:
         _, length, bits = self._send(message)
-        return length, bits + (length.opening_bits + length.side_bits) / len(bits)
+        return length, topped_up(bits + message.opening_shares, length, message)
 
     def _send(self, message: Message) -> tuple[FittedHybrid, CodeLength, Floats]:
         """Also gives each melody's bits, without its first pitch."""
