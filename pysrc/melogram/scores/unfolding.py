@@ -1,7 +1,7 @@
 """The order in which a score is played."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from melogram.scores.score import Kind, ReadError, Score, Sign, snapped
 
@@ -21,7 +21,7 @@ def passages(score: Score, end: float) -> list[tuple[float, float]]:
         stretches = [(0.0, starts[0])] + [(known[it], stops[known[it]]) for it in score.form]
     played = []
     for start, stop in stretches:
-        inside = [sign for sign in signs if _governs(sign, start, stop)]
+        inside = [sign for sign in signs if governs(sign, start, stop)]
         for passage in _perform(inside, start, stop):
             played.append(passage)
             if len(played) > MAX_PASSAGES:
@@ -29,16 +29,19 @@ def passages(score: Score, end: float) -> list[tuple[float, float]]:
     return played
 
 
-def _governs(sign: Sign, start: float, stop: float) -> bool:
+def governs(sign: Sign, start: float, stop: float) -> bool:
     """A sign that closes something belongs to the music before it; any other, to what follows."""
     onset = sign.onset + (-1e-6 if sign.kind <= Kind.DOUBLE_BAR else 1e-6)
     return start < onset < stop
 
 
 def _perform(signs: list[Sign], start: float, stop: float) -> Iterator[tuple[float, float]]:
-    """Follow the signs. After a da capo or dal segno, nothing is repeated and last endings hold."""
+    """Follow the signs. After a da capo or dal segno, nothing is repeated and last endings hold.
+
+    A jump with a number goes to the segno or coda with that number, and may follow another jump.
+    """
     signs = [Sign(start, Kind.FORWARD), *signs]
-    targets, taken = [0], Counter[int]()
+    targets, taken, jumps = [0], Counter[int](), set[float]()
     turn, ending, jumped, at, since = 1, tuple[int, ...](), False, 0, start
     while (at := at + 1) < len(signs):
         onset, kind, numbers = signs[at]
@@ -67,19 +70,29 @@ def _perform(signs: list[Sign], start: float, stop: float) -> Iterator[tuple[flo
         elif kind == Kind.DOUBLE_BAR and ending:
             _close(targets, at)
             turn, ending = 1, ()
-        elif kind in (Kind.DA_CAPO, Kind.DAL_SEGNO) and not jumped:
-            segnos = [index for index in range(at) if signs[index].kind == Kind.SEGNO]
-            leap, jumped = segnos[0] if kind == Kind.DAL_SEGNO and segnos else 0, True
+        elif kind in (Kind.DA_CAPO, Kind.DAL_SEGNO):
+            if onset not in jumps and (numbers or not jumped):
+                segno = _target(signs, range(at), Kind.SEGNO, numbers)
+                leap, jumped = (segno or 0) if kind == Kind.DAL_SEGNO else 0, True
+                jumps.add(onset)
         elif kind == Kind.FINE and jumped:
             stop = onset
             break
-        elif kind in (Kind.TO_CODA, Kind.CODA) and jumped:
+        elif jumped and (kind == Kind.TO_CODA or (kind == Kind.CODA and not numbers)):
             later = (index for index in range(at + 1, len(signs)) if signs[index].onset > onset)
-            leap = next((index for index in later if signs[index].kind == Kind.CODA), None)
+            leap = _target(signs, later, Kind.CODA, numbers)
         if leap is not None:
             yield since, onset
             at, since = leap, signs[leap].onset
     yield since, stop
+
+
+def _target(
+    signs: list[Sign], among: Iterable[int], kind: Kind, numbers: tuple[int, ...]
+) -> int | None:
+    """The first sign of a kind that has these numbers; failing that, the first of the kind."""
+    candidates = [index for index in among if signs[index].kind == kind]
+    return min(candidates, key=lambda index: signs[index].numbers != numbers, default=None)
 
 
 def _close(targets: list[int], at: int) -> None:

@@ -10,11 +10,19 @@ from dataclasses import dataclass, replace
 
 from melogram.scores import pitch
 from melogram.scores import score as marks
-from melogram.scores.readers import text_of
+from melogram.scores.readers import chord_symbols, notation, text_of
 from melogram.scores.score import REST, UNSPELLED, Event, Key, Kind, ReadError, Score, Sign
 
 _RHYTHM = re.compile(r"(\d+)(?:%(\d+))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")
+# A duration with no pitch, and with nothing else but beams, slurs and the like, is a rest.
+_BARE = re.compile(r"[^A-Za-z#-]*\d([^A-Za-z#-]|[JKLkqQxXy])*")
+_CHORD_SPINES = {
+    **dict.fromkeys(("**harm", "**rhrm"), chord_symbols.of_harm),
+    **dict.fromkeys(("**mxhm", "**jazz", "**irb"), chord_symbols.of_mxhm),
+    **dict.fromkeys(("**chord", "**chords", "**roman"), chord_symbols.text_of),
+    "**harte": chord_symbols.of_harte,
+}
 _MARKS = {
     "[": marks.TIE_START,
     "_": marks.TIE_START | marks.TIE_STOP,
@@ -37,11 +45,28 @@ _VOICES = {
 
 @dataclass
 class _Spine:
-    """`staff` is None if the spine is not **kern. Its last note sounds until `busy`."""
+    """One spine, or one branch of a split.
+
+    Attributes
+    ----------
+    staff, kind
+        Its staff, or None if it is not **kern; and its exclusive interpretation.
+    busy, chord_end
+        When its last note ends; and when its last chord does, if chords have durations.
+    passage, strophe
+        The number of the strophic passage that it is in, and the label of its own alternative.
+    aside
+        Whether it is an alternative to the main text, such as an ossia.
+    """
 
     staff: int | None
     busy: float = 0.0
     percussion: bool = False
+    kind: str = ""
+    chord_end: float = 0.0
+    passage: int = 0
+    strophe: str = ""
+    aside: bool = False
 
 
 def read(data: bytes) -> list[Score]:
@@ -79,6 +104,9 @@ class _Segment:
     def __init__(self) -> None:
         self.score, self.now = Score(), 0.0
         self.spines: list[_Spine] = []
+        self._passages = 0
+        # When the last line with a duration began, and the chords on each line since then.
+        self._before, self._between = 0.0, list[list[str]]()
 
     def take(self, line: str) -> None:
         tokens = [token.strip() for token in re.split(r"\t\s*", line)]
@@ -92,13 +120,17 @@ class _Segment:
         if line.startswith("*"):
             self._interpret(tokens)
         elif line.startswith("="):
+            self._spread_chords()
             self._bar(tokens[0])
         else:
             self._sound(tokens)
 
     def finish(self, title: str, number: str) -> Score:
         """Spines run from the lowest staff to the highest."""
+        self._spread_chords()
         score = self.score
+        score.tempi = notation.tempo_map(score.tempi)
+        score.chords = chord_symbols.sequence(score.chords)
         for event in score.events:
             event.staff = len(score.staves) - 1 - event.staff
         # An expansion list already has the repeats in it.
@@ -108,14 +140,19 @@ class _Segment:
     def _sound(self, tokens: list[str]) -> None:
         layers: dict[int, int] = {}
         timed = graced = False
+        chords: list[tuple[_Spine, str]] = []
         for spine, token in zip(self.spines, tokens, strict=True):
             if spine.staff is None:
+                if token != "." and spine.kind in _CHORD_SPINES:
+                    chords.append((spine, token))
+                elif spine.kind == "**recip" and (length := _duration(token)):
+                    spine.busy, timed = self.now + length, True
                 continue
-            layer = layers[spine.staff] = layers.get(spine.staff, -1) + 1
+            layer = layers[spine.staff] = layers.get(spine.staff, -1) + (not spine.aside)
             if token == ".":
                 continue
             notes = _notes(token)
-            for duration, midi, step, flags in notes:
+            for duration, midi, step, flags in () if spine.aside else notes:
                 midi = REST if spine.percussion else midi
                 event = Event(spine.staff, layer, self.now, duration, midi, step, flags)
                 self.score.events.append(event)
@@ -123,13 +160,40 @@ class _Segment:
                 spine.busy, timed = self.now + notes[0][0], True
             else:
                 graced = True
+        if chords or self._between or not timed:
+            self._harmonise(chords, on_note=timed or graced)
         # A line lasts until some note ends, unless a grace note is still to be followed.
         if timed and not graced:
             ends = (spine.busy for spine in self.spines if spine.busy > self.now + 1e-9)
-            self.now = min(ends, default=self.now)
+            self._before, self.now = self.now, min(ends, default=self.now)
+
+    def _harmonise(self, chords: list[tuple[_Spine, str]], *, on_note: bool) -> None:
+        """Take a line's chords. One under a held note follows the last, if that has a duration."""
+        waiting = []
+        for spine, token in chords:
+            rhythm = re.match(r"[\d%]*\.*", token)
+            length = rhythm[0] if rhythm else ""
+            text = _CHORD_SPINES[spine.kind](token[len(length) :])
+            if on_note or self._before < spine.chord_end < self.now:
+                onset = self.now if on_note else spine.chord_end
+                spine.chord_end = onset + (_duration(length) or 0.0)
+                self.score.chords.append((onset, text))
+            else:
+                waiting.append(text)
+        if on_note:
+            self._spread_chords()
+        else:
+            self._between.append(waiting)
+
+    def _spread_chords(self) -> None:
+        """Lines on which no note begins share the time of the line before them equally."""
+        share = (self.now - self._before) / (len(self._between) + 1)
+        for index, texts in enumerate(self._between, 1):
+            self.score.chords += [(self._before + index * share, text) for text in texts]
+        self._before, self._between = self.now, []
 
     def _bar(self, token: str) -> None:
-        number = re.search(r"\d+", token)
+        number = re.search(r"\d{1,9}", token)
         self.score.bars.append((self.now, int(number[0]) if number else None))
         if re.search(r":[|!]", token):
             self.score.signs.append(Sign(self.now, Kind.BACKWARD))
@@ -140,30 +204,45 @@ class _Segment:
         spines: list[_Spine] = []
         for index, (spine, token) in enumerate(zip(self.spines, tokens, strict=True)):
             if token == "*v" and index and tokens[index - 1] == "*v":
-                spines[-1].busy = max(spines[-1].busy, spine.busy)
+                spines[-1] = _joined(spines[-1], spine)
             elif token != "*-":
                 spines.append(spine)
             if token == "*^":
                 spines.append(replace(spine))
             elif token == "*+":
                 spines.append(_Spine(None))
-            elif token.lower() == "**kern":
-                spine.staff = len(self.score.staves)
-                self.score.staves.append("")
-            elif spine.staff is not None:
+            elif token.startswith("**"):
+                spine.kind, spine.staff = token.lower(), None
+                if spine.kind == "**kern":
+                    spine.staff = len(self.score.staves)
+                    self.score.staves.append("")
+            elif token.startswith(("*S/", "*S-", "*strophe", "*Xstrophe", "*ossia", "*Xossia")):
+                self._strophe(spine, token)
+            elif spine.staff is not None and not spine.aside:
                 self._tandem(spine, spine.staff, token)
         swapped = [index for index, token in enumerate(tokens) if token == "*x"]
         if len(swapped) == 2 and len(spines) == len(tokens):
             one, other = swapped
             spines[one], spines[other] = spines[other], spines[one]
         self.spines = spines
+        _choose_strophes(spines)
+
+    def _strophe(self, spine: _Spine, token: str) -> None:
+        if token == "*strophe":
+            spine.passage = self._passages = self._passages + 1
+        elif token in ("*S-", "*Xstrophe", "*Xossia"):
+            spine.passage, spine.strophe = 0, ""
+        elif token != "*S/fin":
+            spine.strophe = token.removeprefix("*").removeprefix("S/").lower()
 
     def _tandem(self, spine: _Spine, staff: int, token: str) -> None:
         score = self.score
-        if found := re.match(r"\*M(\d[\d+]*)/(\d+)", token):
+        if found := re.match(r"\*M(\d[\d+]{0,40})/(\d{1,9})", token):
             count = sum(map(int, re.findall(r"\d+", found[1])))
             breves = not int(found[2])
             score.metres.append((self.now, count << len(found[2]) * breves, int(found[2]) or 1))
+        elif found := re.match(r"\*MM(\d+(?:\.\d+)?)", token):
+            score.tempi.append((self.now, float(found[1])))
         elif token in ("*MX", "*M?"):
             score.metres.append((self.now, 0, 0))
         elif found := re.fullmatch(r"\*k\[(.*)\]", token):
@@ -191,20 +270,53 @@ class _Segment:
         keys.append(Key(self.now, last.sharps if sharps is None else sharps, tonic))
 
 
+def _joined(one: _Spine, other: _Spine) -> _Spine:
+    """Two branches as one. Where an alternative joins the main text, the main text goes on."""
+    if one.aside != other.aside:
+        main = other if one.aside else one
+        return replace(main, strophe="")
+    return replace(one, busy=max(one.busy, other.busy))
+
+
+def _choose_strophes(spines: list[_Spine]) -> None:
+    """Among a passage's alternatives the main text is 'sic', or else the first that is no ossia."""
+    for spine in spines:
+        rivals = (
+            [it.strophe for it in spines if (it.staff, it.passage) == (spine.staff, spine.passage)]
+            if spine.strophe
+            else [""]
+        )
+        main = (
+            "sic"
+            if "sic" in rivals
+            else next((it for it in rivals if it and not it.startswith("ossia")), "")
+        )
+        spine.aside = spine.strophe != main
+
+
+def _duration(token: str) -> float | None:
+    """The quarter notes that a token's rhythm gives, if it has one."""
+    if not (rhythm := _RHYTHM.search(token)):
+        return None
+    if len(rhythm[0]) > 24:
+        raise ReadError(f"{token[:24]!r}... is not a duration")
+    whole = 1 / int(rhythm[1]) if int(rhythm[1]) else 2.0 ** min(len(rhythm[1]), 8)
+    return 4 * whole * int(rhythm[2] or 1) * (2 - 0.5 ** token.count("."))
+
+
 @functools.lru_cache(maxsize=1 << 14)
 def _notes(token: str) -> list[tuple[float, int, int, int]]:
     """The duration, pitch, step and marks of each note of a token. A grace note is a rest of 0."""
     notes: list[tuple[float, int, int, int]] = []
     for part in token.split():
-        rhythm, letters = _RHYTHM.search(part), _PITCH.search(part)
-        silent = "r" in part or (not letters and "R" in part)
+        written, letters = _duration(part), _PITCH.search(part)
+        silent = "r" in part or (not letters and ("R" in part or bool(_BARE.fullmatch(part))))
         grace = "q" in part or "Q" in part
         if not (letters or silent) or (not silent and len(_PITCH.findall(part)) > 1):
             raise ReadError(f"{part!r} is neither a note nor a rest")
         duration = 0.0 if grace else notes[0][0] if notes else 1.0
-        if rhythm and not grace:
-            whole = 1 / int(rhythm[1]) if int(rhythm[1]) else 2 ** min(len(rhythm[1]), 8)
-            duration = 4 * whole * int(rhythm[2] or 1) * (2 - 0.5 ** part.count("."))
+        if written is not None and not grace:
+            duration = written
         flags = functools.reduce(int.__or__, (_MARKS.get(sign, 0) for sign in part))
         if silent or grace or not letters:
             notes.append((duration, REST, UNSPELLED, flags))

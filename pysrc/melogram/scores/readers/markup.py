@@ -1,8 +1,14 @@
 """XML, parsed without fetching anything that it refers to."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
 from xml.etree import ElementTree
 
-from melogram.scores.score import REST, ReadError, Score
+from melogram.scores.score import ReadError
+
+_DECIMAL = re.compile(r"\s*[+-]?(\d{1,12}(\.\d{0,30})?|\.\d{1,30})\s*")
 
 
 def parse(data: bytes) -> ElementTree.Element:
@@ -11,10 +17,34 @@ def parse(data: bytes) -> ElementTree.Element:
         return ElementTree.fromstring(data.lstrip())
     except ElementTree.ParseError as error:
         raise ReadError(f"it is not well-formed XML: {error}") from None
+    except (LookupError, ValueError):
+        raise ReadError("its first line names an encoding that is not read: use UTF-8") from None
 
 
-def account_for(written: int, scores: list[Score]) -> None:
-    """Warn if a library gave back fewer pitched notes than the file has."""
-    lost = written - sum(event.pitch != REST for score in scores for event in score.events)
-    if lost > 0 and scores:
-        scores[0].warnings.append(f"{lost} of its {written} pitched notes were left out")
+@contextmanager
+def place(name: str) -> Iterator[None]:
+    """Put the name of a place in the score before the message of any ReadError."""
+    try:
+        yield
+    except ReadError as error:
+        raise ReadError(f"{name}: {error}") from None
+
+
+def number(text: str | None, name: str) -> Fraction:
+    """The decimal number in an attribute or an element, which has this name in messages."""
+    if not _DECIMAL.fullmatch(text or ""):
+        raise ReadError(f"{name} is {text or ''!r}, which is not a number")
+    return Fraction(text or "")
+
+
+def integer(text: str | None, name: str, low: int, high: int) -> int:
+    """The whole number in an attribute or an element, which must lie from `low` to `high`."""
+    value = number(text, name)
+    if value.denominator != 1 or not low <= value <= high:
+        raise ReadError(f"{name} is {text!r}, which is not a whole number from {low} to {high}")
+    return int(value)
+
+
+def words(element: ElementTree.Element | None) -> str:
+    """All the text within an element, on one line."""
+    return "" if element is None else " ".join("".join(element.itertext()).split())

@@ -1,84 +1,196 @@
-"""MEI, through converter21, whose reader for music21 knows fermatas, ties and version 5."""
+"""MEI 3, 4 and 5, in common Western notation.
 
-import contextlib
-import io
-import re
-from xml.etree import ElementTree
+It is read in four steps. `mei_edition` settles the text, `mei_part` and `mei_rhythm` find the bars
+and the time within each, this module lays the bars end to end, and `mei_notes` finds the pitches.
+"""
+
+from fractions import Fraction
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
-from converter21.mei import MeiReader
+from melogram.scores.readers import chord_symbols, markup, mei_edition, notation
+from melogram.scores.readers.mei_notes import Notes
+from melogram.scores.readers.mei_part import BAR_LINES, Part
+from melogram.scores.readers.mei_rhythm import Bar, value_of
+from melogram.scores.readers.mei_staves import Staff
+from melogram.scores.score import Key, Kind, ReadError, Score, Sign
+from melogram.scores.unfolding import governs
 
-from melogram.scores import pitch
-from melogram.scores.readers import markup
-from melogram.scores.readers.stream import scores_of
-from melogram.scores.score import ReadError, Score
-
-_ID = "{http://www.w3.org/XML/1998/namespace}id"
-_ACCIDENTALS = {-2: "ff", -1: "f", 0: "n", 1: "s", 2: "ss"}
-# What a written accidental sounds as, where the two have different names.
-_SOUNDING = {"x": "ss", "ns": "s", "nf": "f"}
+_REPEAT_MARKS = {
+    "segno": Kind.SEGNO,
+    "coda": Kind.CODA,
+    "daCapo": Kind.DA_CAPO,
+    "dalSegno": Kind.DAL_SEGNO,
+    "fine": Kind.FINE,
+}
 
 
 def read(data: bytes) -> list[Score]:
-    """The file's music, as one score."""
+    """One score for each movement (<mdiv>) of the file."""
     root = markup.parse(data)
-    if root.tag != "{http://www.music-encoding.org/ns/mei}mei":
+    if root.tag.removeprefix(mei_edition.NAMESPACE) not in ("mei", "meiCorpus", "music"):
         raise ReadError(f"it is not MEI: its root element is <{root.tag}>")
-    title = root.findtext("{*}meiHead//{*}title", "").strip()
-    # converter21 4 reads the header through a method that music21 10 no longer has.
-    root[:] = root.findall("{*}music")
-    # It also refuses the versions before 4, which encode notes in the same way.
-    if not root.get("meiversion", "").startswith(("4", "5")):
-        root.set("meiversion", "4.0.0")
-        for element in root.iter():
-            element.attrib.pop("dur.ges", None)
-    _state_accidentals(root)
-    # It prints every ornament and label that it passes over. Notes that it drops are counted below.
-    with contextlib.redirect_stderr(io.StringIO()):
-        scores = scores_of(MeiReader(ElementTree.tostring(root, encoding="unicode")).run())
-    graces = {
-        note
-        for path in (".//{*}note[@grace]", ".//*[@grace]//{*}note", ".//{*}graceGrp//{*}note")
-        for note in root.iterfind(path)
-    }
-    markup.account_for(len(set(root.iterfind(".//{*}note[@pname]")) - graces), scores)
-    scores[0].title = title
+    try:
+        mei_edition.establish(root)
+        scores = [
+            _movement(movement, _title(document))
+            for document in list(root.iter("mei")) or [root]
+            for movement in document.iterfind(".//body//mdiv")
+            if movement.find("score") is not None or movement.find("parts") is not None
+        ]
+    except RecursionError:
+        raise ReadError("its elements, or its copies of copies, are nested too deeply") from None
+    if not scores:
+        raise ReadError("it has no <score> and no <parts> in its <body>")
+    for number, score in enumerate(scores, 1):
+        score.number = str(number)
     return scores
 
 
-def _state_accidentals(root: Element) -> None:
-    """Give each note the accidental that its key, its bar or a tie implies. No reader does."""
-    tied_from = {tie.get("endid"): tie.get("startid") for tie in root.iterfind(".//{*}tie")}
-    sharps: dict[str | None, int] = {None: 0}
-    sounded: dict[object, str] = {}
-    in_bar: dict[object, str] = {}
-    staff, chord_tie = None, dict[Element, str]()
-    for element in root.iter():
-        tag = element.tag.rpartition("}")[2]
-        if tag in ("scoreDef", "staffDef", "staff"):
-            staff = element.get("n") if tag != "scoreDef" else None
-        signature = element.get("sig") if tag == "keySig" else None
-        signature = signature or element.get("keysig") or element.get("key.sig") or ""
-        if found := re.fullmatch(r"(\d)([sf]?)", signature):
-            count = int(found[1]) * (-1 if found[2] == "f" else 1)
-            sharps = {None: count} if staff is None else sharps | {staff: count}
-        if tag == "layer":
-            in_bar = {}
-        elif tag == "chord":
-            chord_tie = dict.fromkeys(element, element.get("tie", ""))
-        elif tag == "note" and (letter := element.get("pname", "").upper()) in list(pitch.LETTERS):
-            place = (staff, letter, element.get("oct"))
-            holders = [element, *element.iterfind(".//{*}accid")]
-            written = next(filter(None, (each.get("accid") for each in holders)), "")
-            stated = next(filter(None, (each.get("accid.ges") for each in holders)), "")
-            if written:
-                in_bar[place] = _SOUNDING.get(written, written)
-            by_key = pitch.signature(sharps.get(staff, sharps[None]))[pitch.LETTERS.index(letter)]
-            implied = in_bar.get(place, _ACCIDENTALS[by_key])
-            if not written and re.search("[mt]", element.get("tie") or chord_tie.get(element, "")):
-                implied = sounded.get(place, implied)
-            elif not written:
-                implied = sounded.get(tied_from.get(f"#{element.get(_ID)}"), implied)
-            sounded[place] = sounded[f"#{element.get(_ID)}"] = stated or implied
-            if not (written or stated):
-                element.set("accid.ges", implied)
+def _title(document: Element) -> str:
+    title = document.find("meiHead//title")
+    return "" if title is None else " ".join((title.text or "").split()) or markup.words(title)
+
+
+def _movement(movement: Element, title: str) -> Score:
+    """A movement's score, or else its parts. One that cannot be read does not stop the others."""
+    score = Score(title=title)
+    try:
+        parts = [Part(it) for it in movement.findall("score") or movement.findall("parts/part")]
+        in_step = len({len(part.bars) for part in parts}) == 1
+        for group in [parts] if in_step else [[part] for part in parts]:
+            _lay_out(group)
+        for part in parts:
+            notes = Notes(part)
+            score.events += notes.events(len(score.staves))
+            score.staves += part.names.values()
+            leads = not score.bars
+            for bar in part.bars:
+                with markup.place(bar.name):
+                    _directions(score, bar, notes, leads=leads)
+                    if leads:
+                        _frame(score, bar, next(iter(part.names), ""))
+            if leads:
+                _form(score, part)
+            score.warnings += dict.fromkeys(part.warnings)
+    except ReadError as error:
+        return Score(title=title, fault=str(error))
+    score.tempi = notation.tempo_map(score.tempi)
+    score.chords = chord_symbols.sequence(score.chords)
+    return score
+
+
+def _lay_out(parts: list[Part]) -> None:
+    """Give each bar its start and its length. A bar's rest is as long as the bar turns out to be."""
+    start = Fraction(0)
+    for bars in zip(*(part.bars for part in parts), strict=True):
+        ends: dict[tuple[Bar, str], Fraction] = {}
+        note_ends: dict[tuple[Bar, str], Fraction] = {}
+        for bar in bars:
+            for (staff, _), items in bar.layers.items():
+                for found, among in ((ends, items), (note_ends, [it for it in items if it.sounds])):
+                    if among and (end := among[-1].offset + among[-1].length):
+                        found[bar, staff] = max(end, found.get((bar, staff), end))
+        lengths = {ends[staff] for staff in note_ends or ends} or {_silence(bars[0])}
+        length = notation.bar_length(lengths, bars[0].full, float(max([0, *note_ends.values()])))
+        for bar in bars:
+            bar.start, bar.length = start, length
+        start += length
+
+
+def _silence(bar: Bar) -> Fraction:
+    """The length of a bar in which every staff has a bar's rest."""
+    with markup.place(bar.name):
+        stated = [value for rest in bar.element.iter("mRest") if (value := value_of(rest))]
+    if stated and (not bar.full or bar.element.get("metcon") == "false"):
+        return max(stated)
+    return (bar.full or Fraction(4)) if bar.layers else Fraction(0)
+
+
+def _frame(score: Score, bar: Bar, top: str) -> None:
+    """Bars, metres, keys and repeats are taken from the first part, and its top staff."""
+    start, stop = float(bar.start), float(bar.start + bar.length)
+    score.bars.append((start, bar.number))
+    if bar.metre != (score.metres[-1][1:] if score.metres else (0, 0)):
+        score.metres.append((start, *bar.metre))
+    score.signs += [Sign(start, kind) for kind in bar.left] + [Sign(stop, it) for it in bar.right]
+    if bar.ending:
+        score.signs.append(Sign(start, Kind.ENDING, bar.ending))
+    if (staff := bar.staves.get(top)) is None:
+        return
+    _key(score, start, staff)
+    for item in (it for (n, _), items in bar.layers.items() if n == top for it in items):
+        onset = float(bar.start + item.offset)
+        if item.element.tag == "keySig":
+            _key(score, onset, staff.after(item.element))
+        elif item.element.tag == "barLine":
+            score.signs += [
+                Sign(onset, it) for it in BAR_LINES.get(item.element.get("form", ""), ())
+            ]
+            if bar.element.get("n") is None:
+                score.bars.append((onset, None))
+
+
+def _key(score: Score, onset: float, staff: Staff) -> None:
+    fifths = staff.transposition.fifths
+    sharps, tonic = (None if it is None else it + fifths for it in (staff.sharps, staff.tonic))
+    if (sharps, tonic) != (score.keys[-1][1:] if score.keys else (None, None)):
+        score.keys.append(Key(onset, sharps, tonic))
+
+
+def _directions(score: Score, bar: Bar, notes: Notes, *, leads: bool) -> None:
+    """Take in a bar's tempi and chord symbols; and its jumps, if its part `leads`."""
+    for control in bar.controls:
+        if control.tag not in ("scoreDef", "tempo", "harm", "dir", "repeatMark"):
+            continue
+        words, onset = _words(control), float(notes.onset_of(control, bar))
+        if control.tag == "harm":
+            if control.find(".//fb") is None:
+                staff = bar.staves.get(control.get("staff", ""), Staff())
+                score.chords.append(
+                    (onset, chord_symbols.text_of(words, staff.transposition.fifths))
+                )
+            continue
+        if tempo := _tempo(control, bar, words):
+            score.tempi.append((onset, tempo))
+        kind = notation.jump_in(words)
+        kind = _REPEAT_MARKS.get(control.get("func", "")) if kind is None else kind
+        if kind is not None and leads:
+            opens = kind in (Kind.SEGNO, Kind.CODA)
+            score.signs.append(Sign(onset if opens else float(bar.start + bar.length), kind))
+
+
+def _words(control: Element) -> str:
+    """A control event's text, with each <symbol> as its SMuFL character."""
+    if control.tag == "scoreDef":
+        return ""
+    for symbol in control.iter("symbol"):
+        code = symbol.get("glyph.num", "").upper().removeprefix("U+").removeprefix("#X")
+        if len(code) == 4 and set(code) <= set("0123456789ABCDEF") and code.startswith("E"):
+            symbol.text = chr(int(code, 16))
+    return markup.words(control)
+
+
+def _tempo(element: Element, bar: Bar, words: str) -> float | None:
+    """Quarter notes a minute. MIDI's beat is a quarter note, and that of @mm is the metre's unit."""
+    if "midi.bpm" in element.attrib:
+        return float(markup.number(element.get("midi.bpm"), "@midi.bpm"))
+    if microseconds := markup.number(element.get("midi.mspb", "0"), "@midi.mspb"):
+        return float(60_000_000 / microseconds)
+    if "mm" not in element.attrib or ("mm.unit" not in element.attrib and notation.tempo_in(words)):
+        return notation.tempo_in(words)
+    beat = value_of(Element("note"), element.get("mm.unit", "")) or bar.beat
+    dots = markup.integer(element.get("mm.dots", "0"), "@mm.dots", 0, 8)
+    return float(markup.number(element.get("mm"), "@mm") * notation.dotted(beat, dots))
+
+
+def _form(score: Score, part: Part) -> None:
+    """Turn expansions into sections and their order. They already have the repeats in them."""
+    if not (order := part.order()):
+        return
+    leaps = [pair for pair in pairwise([-1, *order, len(part.bars)]) if pair[1] != pair[0] + 1]
+    cuts = {0, *(last + 1 for last, _ in leaps), *(first for _, first in leaps)} - {len(part.bars)}
+    score.sections = [(float(part.bars[cut].start), str(cut)) for cut in sorted(cuts)]
+    score.form = [str(index) for index in order if index in cuts]
+    spans = [(float(it.start), float(it.start + it.length)) for it in part.expanded]
+    score.signs = [it for it in score.signs if not any(governs(it, *span) for span in spans)]

@@ -1,5 +1,6 @@
 """music21 streams, and so every format that is read through music21."""
 
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
@@ -16,11 +17,14 @@ from music21 import (
     note,
     repeat,
     spanner,
+    roman,
     stream,
+    tempo,
 )
 
 from melogram.scores import pitch
 from melogram.scores import score as marks
+from melogram.scores.readers import chord_symbols, notation
 from melogram.scores.score import Event, Key, Kind, Score, Sign
 
 # By a measure's id.
@@ -61,6 +65,8 @@ def _score(music: Any) -> Score:
         written = part.atSoundingPitch is False
         written |= part.atSoundingPitch == "unknown" and music.atSoundingPitch is False
         _Staff(score, part, written, endings, spans).read()
+    score.tempi = notation.tempo_map(score.tempi)
+    score.chords = chord_symbols.sequence(score.chords)
     return score
 
 
@@ -83,15 +89,42 @@ def _spans(parts: list[Any]) -> _Spans:
 
 
 def _bar_length(measures: tuple[Any, ...]) -> Fraction:
-    """The longest among the parts that play; but the metre's, if one has it and all notes fit."""
+    """The length of one bar of all the parts. Those that only rest in it have no say."""
     playing = [it for it in measures if it.recurse().notes] or measures
-    lengths = {it.quarterLength for it in playing}
-    if len(lengths) > 1 and (full := playing[0].barDuration.quarterLength) in lengths:
-        notes = (each for it in playing for each in _contents(it, 0.0, 0, {}))
-        ends = (at + it.quarterLength for at, _, it in notes if isinstance(it, note.NotRest))
-        if max(ends, default=0) < full + 1e-6:
-            return Fraction(full)
-    return Fraction(max(lengths))
+    lengths = {Fraction(it.quarterLength) for it in playing}
+    if len(lengths) == 1:
+        return lengths.pop()
+    notes = (each for it in playing for each in _contents(it, 0.0, 0, {}))
+    ends = (at + it.quarterLength for at, _, it in notes if isinstance(it, note.NotRest))
+    full = Fraction(playing[0].barDuration.quarterLength)
+    return notation.bar_length(lengths, full, max(ends, default=0))
+
+
+def _tempo(indication: Any) -> float:
+    """Quarter notes a minute; or 0 for a mere word, whose number is music21's guess."""
+    mark = getattr(indication, "newMetronome", indication)
+    if not isinstance(mark, tempo.MetronomeMark):
+        return 0.0
+    rate = mark.numberSounding or (0 if mark.numberImplicit else mark.number) or 0
+    return float(rate * mark.referent.quarterLength)
+
+
+def _chord(symbol: Any) -> str:
+    """A chord symbol or a Roman numeral, to be passed to `chord_symbols.text_of`."""
+    if isinstance(symbol, harmony.NoChord):
+        return chord_symbols.NO_CHORD
+    if isinstance(symbol, roman.RomanNumeral):
+        return str(symbol.figure).replace("-", "b")
+    if not symbol.pitches:
+        return ""
+    root, bass = (it.name.replace("-", "b") for it in (symbol.root(), symbol.bass()))
+    if not getattr(symbol, "chordKind", ""):
+        return re.sub(r"(?<=[A-G])-", "b", symbol.figure)
+    degrees = [
+        (change.modType, change.degree, change.interval.semitones if change.interval else 0)
+        for change in symbol.chordStepModifications
+    ]
+    return chord_symbols.of_kind(root, symbol.chordKind, degrees, bass)
 
 
 def _contents(
@@ -127,7 +160,7 @@ class _Staff:
         self.spans = spans
         self.score, self.part, self.written, self.endings = score, part, written, endings
         self.staff, self.leads = len(score.staves), not score.events
-        self.semitones = self.steps = 0
+        self.transposition = notation.Transposition()
         self.percussion = False
         # The bar may be longer or shorter than what this staff has in it.
         self.bar_end = self.own_end = 0.0
@@ -140,7 +173,10 @@ class _Staff:
             if isinstance(element, stream.Measure):
                 self.own_end = onset + float(element.duration.quarterLength)
                 self.bar_end = self.spans.get(id(element), (onset, self.own_end))[1]
-            if isinstance(element, note.GeneralNote):
+            if isinstance(element, harmony.Harmony):
+                text = chord_symbols.text_of(_chord(element), self.transposition.fifths)
+                self.score.chords.append((onset, text))
+            elif isinstance(element, note.GeneralNote):
                 self._sound(onset, layer, element)
             elif isinstance(element, stream.Voice) and element.notes:
                 # A voice keeps its place for the whole of its bar, gaps and all.
@@ -148,15 +184,19 @@ class _Staff:
                 self.score.events.append(Event(self.staff, layer, onset, length))
             elif isinstance(element, instrument.Instrument) and self.written:
                 shift = element.transposition
-                self.semitones = round(shift.semitones) if shift else 0
-                self.steps = shift.generic.staffDistance if shift else 0
+                interval = (
+                    (round(shift.semitones), shift.generic.staffDistance) if shift else (0, 0)
+                )
+                self.transposition = notation.Transposition(*interval)
+            elif isinstance(element, tempo.TempoIndication):
+                self.score.tempi.append((onset, _tempo(element)))
             elif isinstance(element, clef.Clef):
                 self.percussion = isinstance(element, clef.PercussionClef)
             elif self.leads:
                 self._frame(onset, element)
 
     def _sound(self, onset: float, layer: int, element: Any) -> None:
-        if isinstance(element, harmony.Harmony) or element.duration.isGrace:
+        if element.duration.isGrace:
             return
         duration = float(element.duration.quarterLength)
         held = any(isinstance(each, expressions.Fermata) for each in element.expressions)
@@ -169,14 +209,14 @@ class _Staff:
             event = Event(self.staff, layer, onset, duration, marks=marks.FERMATA * held)
             if isinstance(member, note.Note) and not self.percussion:
                 exact = member.pitch.ps
-                event.pitch = int(exact + 0.5) + self.semitones
-                event.step = member.pitch.diatonicNoteNum + 6 + self.steps
+                event.pitch = int(exact + 0.5) + self.transposition.semitones
+                event.step = member.pitch.diatonicNoteNum + 6 + self.transposition.steps
                 event.marks |= _TIES.get(member.tie.type, 0) if member.tie else 0
                 tied_over = event.marks & marks.TIE_START and onset + duration > self.own_end - 1e-6
                 if tied_over and self.bar_end > self.own_end:
                     event.duration = self.bar_end - onset
                 if exact % 1:
-                    self.score.warnings = ["microtones were rounded to semitones"]
+                    self.score.warnings = [notation.MICROTONES]
             self.score.events.append(event)
 
     def _frame(self, onset: float, element: Any) -> None:
@@ -189,7 +229,7 @@ class _Staff:
         elif isinstance(element, meter.TimeSignature):
             score.metres.append((onset, element.numerator, element.denominator))
         elif isinstance(element, key.KeySignature) and element.sharps is not None:
-            sharps = element.sharps + 7 * self.semitones - 12 * self.steps
+            sharps = element.sharps + self.transposition.fifths
             mode = pitch.MODES.get(str(getattr(element, "mode", ""))[:3])
             score.keys.append(Key(onset, sharps, None if mode is None else sharps - mode))
         elif isinstance(element, bar.Repeat) and element.direction == "start":
