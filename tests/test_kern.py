@@ -2,7 +2,7 @@ import music21
 import pytest
 
 import melogram as mg
-from melogram.scores import manifests
+from melogram.scores import manifests, readers
 
 
 @pytest.fixture
@@ -65,6 +65,36 @@ def test_several_pieces_in_one_file(read):
         "!!!OTL: One / **kern / 4c / *- / !!!!SEGMENT: b / !!!OTL: Two / **kern / 4d / *-"
     )
     assert [(it.name, it.title) for it in corpus] == [("a-1", "One"), ("a-2", "Two")]
+
+
+@pytest.mark.parametrize(
+    "alternatives",
+    [
+        "*S/sic | *S/ossia / 4e | 8g / . | 8a",
+        "*S/ossia | *S/sic / 8g | 4e / 8a | .",
+        "*S/1 | *S/2 / 4e | 8g / . | 8a / *S/fin | *S/fin",
+        "* | *S/ossia / * | *^ / 4e | 4g | 4b / * | *v | *v",
+    ],
+)
+def test_only_the_main_text_of_a_strophic_passage_is_read(read, alternatives):
+    text = f"**kern / 4c / *strophe / *^ / {alternatives} / *v | *v / *S- / 4f / *^ / 4a | 4d"
+    (piece,) = read(text)
+    assert lines(piece) == [[60, 64, 65, 69], [62]]
+    assert piece.melody.notes["onset"].tolist() == [0, 1, 2, 3]
+
+
+def test_a_duration_alone_is_a_rest(read):
+    assert read("**kern / 4c / 4. / 8L / 4e")[0].notes["onset"].tolist() == [0, 3]
+
+
+@pytest.mark.parametrize(
+    ("chords", "onsets"), [(("I", "IV", "V"), [0, 2, 4]), (("2.I", "4IV", "1V"), [0, 3, 4])]
+)
+def test_tempi_and_chords_under_a_held_note(chords, onsets):
+    text = "**kern\t**harm\n*MM72.5\t*\n1c\t{}\n.\t{}\n=\t=\n*MM60\t*\n1d\t{}".format(*chords)
+    (score,) = readers.read(text.encode(), ".krn")
+    assert score.tempi == [(0, 72.5), (4, 60)]
+    assert score.chords == list(zip(onsets, ["I", "IV", "V"], strict=True))
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,7 @@ def numeral(degree: int, alter: int, kind: str, inversion: int) -> str:
 
 
 def figured(function: str, kind: str, inversion: int) -> str:
-    """A numeral that is given as text, with the figures of its kind and inversion if it has none."""
+    """A numeral given as text, with the figures of its kind and inversion if it has none."""
     bare = re.fullmatch(r"([b#]*)([IV]+|[iv]+)", function.translate(_SIGNS))
     if not bare or bare[2].upper() not in _NUMERALS or kind in ("", "other"):
         return function

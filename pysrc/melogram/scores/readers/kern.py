@@ -6,6 +6,7 @@ followed here. Kern is written at sounding pitch, with every accidental explicit
 
 import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from melogram.scores import pitch
@@ -17,7 +18,7 @@ _RHYTHM = re.compile(r"(\d+)(?:%(\d+))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")
 # A duration with no pitch, and with nothing else but beams, slurs and the like, is a rest.
 _BARE = re.compile(r"[^A-Za-z#-]*\d([^A-Za-z#-]|[JKLkqQxXy])*")
-_CHORD_SPINES = {
+_CHORD_SPINES: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("**harm", "**rhrm"), chord_symbols.of_harm),
     **dict.fromkeys(("**mxhm", "**jazz", "**irb"), chord_symbols.of_mxhm),
     **dict.fromkeys(("**chord", "**chords", "**roman"), chord_symbols.text_of),

@@ -81,7 +81,7 @@ def _movement(movement: Element, title: str) -> Score:
 
 
 def _lay_out(parts: list[Part]) -> None:
-    """Give each bar its start and its length. A bar's rest is as long as the bar turns out to be."""
+    """Give each bar its start and its length. A whole-bar rest takes the length of its bar."""
     start = Fraction(0)
     for bars in zip(*(part.bars for part in parts), strict=True):
         ends: dict[tuple[Bar, str], Fraction] = {}
@@ -92,7 +92,9 @@ def _lay_out(parts: list[Part]) -> None:
                     if among and (end := among[-1].offset + among[-1].length):
                         found[bar, staff] = max(end, found.get((bar, staff), end))
         lengths = {ends[staff] for staff in note_ends or ends} or {_silence(bars[0])}
-        length = notation.bar_length(lengths, bars[0].full, float(max([0, *note_ends.values()])))
+        length = notation.bar_length(
+            lengths, bars[0].full, float(max(note_ends.values(), default=0))
+        )
         for bar in bars:
             bar.start, bar.length = start, length
         start += length
@@ -172,7 +174,7 @@ def _words(control: Element) -> str:
 
 
 def _tempo(element: Element, bar: Bar, words: str) -> float | None:
-    """Quarter notes a minute. MIDI's beat is a quarter note, and that of @mm is the metre's unit."""
+    """Quarter notes a minute. MIDI's beat is a quarter; that of @mm is the metre's unit."""
     if "midi.bpm" in element.attrib:
         return float(markup.number(element.get("midi.bpm"), "@midi.bpm"))
     if microseconds := markup.number(element.get("midi.mspb", "0"), "@midi.mspb"):

@@ -73,7 +73,7 @@ class _Copier:
             self._rename([inner for child in element for inner in child.iter()])
 
     def _rename(self, copies: list[Element]) -> None:
-        """Give copies new ids. A tie or a span among them follows, and one that leaves them goes."""
+        """Give copies new ids. Links among them follow, and links that leave them are cut."""
         self._copied += len(copies)
         if self._copied > MAX_COPIED:
             raise ReadError(f"its copies (@copyof) come to more than {MAX_COPIED:,} elements")

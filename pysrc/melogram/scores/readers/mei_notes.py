@@ -4,6 +4,7 @@ import bisect
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from xml.etree.ElementTree import Element
@@ -26,6 +27,7 @@ class _Head:
 
     `shown` is the staff on which it is written, which for a cross-staff note is not its voice's.
     `written` is its written diatonic pitch, and `octaves` what an octave line adds to that.
+    `tied_in_bar` says that a tie from it ends within its own bar.
     """
 
     element: Element
@@ -36,6 +38,7 @@ class _Head:
     onset: Fraction
     end: Fraction
     marks: int = 0
+    tied_in_bar: bool = False
     octaves: int = 0
     written: int = UNSPELLED
     alter: float = 0
@@ -78,38 +81,38 @@ class Notes:
         voices = {voice for bar in self._part.bars for voice in bar.layers}
         order = sorted(voices, key=lambda voice: (len(voice[1]), voice[1]))
         ranks = {voice: rank for rank, voice in enumerate(order)}
+        places = {voice: (staves[voice[0]], ranks[voice]) for voice in voices}
         events = []
         for bar in self._part.bars:
             for voice, items in bar.layers.items():
-                place = staves[voice[0]], ranks[voice]
                 if any(item.sounds for item in items):
                     # A layer keeps its place for the whole of its bar, gaps and all.
-                    events.append(Event(*place, float(bar.start), float(bar.length)))
-                events += (
-                    event for item in items for event in self._events(item, items, bar, place)
-                )
+                    events.append(Event(*places[voice], float(bar.start), float(bar.length)))
+                for item in items:
+                    for head, onset, end, marks in self._spans(item, bar, last=item is items[-1]):
+                        place = places[voice if item.original else head.voice]
+                        times = float(onset), float(end - onset)
+                        events.append(Event(*place, *times, head.pitch, head.step, marks))
         return events
 
-    def _events(
-        self, item: Item, layer: list[Item], bar: Bar, place: tuple[int, int]
-    ) -> list[Event]:
-        events, onset, bar_end = [], bar.start + item.offset, bar.start + bar.length
+    def _spans(
+        self, item: Item, bar: Bar, *, last: bool
+    ) -> Iterator[tuple[_Head, Fraction, Fraction, int]]:
+        """The onset, end and marks of each note or rest of an item. `last` if it ends its layer."""
+        onset, bar_end = bar.start + item.offset, bar.start + bar.length
         for head in self._heads[item.original or item]:
-            end, marks = onset + head.end - head.onset, head.marks
+            end, marks = head.end, head.marks
             if item.original:
                 # A repeat sign copies the ties within its passage, and no others.
-                last = item.offset + item.length >= bar.length
-                marks &= TIE_START * (not last)
+                end, marks = end - head.onset + onset, marks & TIE_START * (not last)
             if head.element.tag in _RESTS:
                 end = min(end, bar_end) if item.length else bar_end
             elif not (item.sounds and item.length):
                 continue
-            elif marks & TIE_START and item is layer[-1]:
+            elif marks & TIE_START and last and not head.tied_in_bar:
                 end = max(end, bar_end)
             if end > onset:
-                times = float(onset), float(end - onset)
-                events.append(Event(*place, *times, head.pitch, head.step, marks))
-        return events
+                yield head, onset, end, marks
 
     def _collect(self, bar: Bar) -> None:
         for voice, items in bar.layers.items():
@@ -199,7 +202,13 @@ class Notes:
                 if len(heads) == 1:
                     heads[0].marks |= mark
         elif control.tag == "octave":
-            self._shift(control, start, self._end_of(control, index) if placed else None)
+            stop = self._end_of(control, index) if placed else None
+            if stop is not None and stop < start:
+                stop = bar.start + bar.length - 2 * NEAR
+                self._part.warnings.append(
+                    f"{bar.name}: an octave line that ends before it begins was held for the bar"
+                )
+            self._shift(control, start, stop)
 
     def _shift(self, line: Element, start: Fraction, stop: Fraction | None) -> None:
         if stop is None or not line.get("dis") or not line.get("dis.place"):
@@ -242,6 +251,8 @@ class Notes:
             for name in ("accid", "accid.ges")
         )
         head.written, held = written, self._held(head, written)
+        if held:
+            held.tied_in_bar = held.bar is head.bar
         if shown is not None:
             accidentals[written] = shown
         head.alter = accidentals.get(written, staff.signature[written % 7])
@@ -252,6 +263,9 @@ class Notes:
         if held and held.alter == head.alter and held in self._tied.get(head, ()):
             held.marks |= TIE_START
             head.marks |= TIE_STOP
+            if held.voice[0] != head.voice[0] and held.end == head.onset:
+                # Ties are joined staff by staff, so the note stays where it was struck.
+                head.voice = held.voice
         self._open_ties[head.voice[0], written] = head
 
         semitones, steps = staff.transposition

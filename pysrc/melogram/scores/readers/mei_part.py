@@ -1,7 +1,6 @@
 """The bars of an MEI score or part, in written order and in the order of its expansions."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
@@ -45,7 +44,6 @@ class Part:
         # For each layer, the sign for several bars that it is within, and how many are to come.
         self._running: dict[tuple[str, str], tuple[Item, int]] = {}
         self._walk(music)
-        self._run_out()
         self._rhythm.time(self.bars)
 
     def order(self) -> list[int]:
@@ -74,6 +72,7 @@ class Part:
         raise ReadError(f"its <expansion> plays more than {MAX_BARS:,} bars, or includes itself")
 
     def _walk(self, parent: Element) -> None:
+        self._run_out()
         first = len(self.bars)
         parent[:] = _measured(parent)
         for child in parent:
@@ -86,6 +85,7 @@ class Part:
                 self._measure(child)
             elif child.find(".//note") is not None:
                 raise ReadError(f"<{child.tag}> in a <{parent.tag}> is not read")
+        self._run_out()
         self._extents[parent] = range(first, len(self.bars))
         if parent.tag == "ending" and self.bars[first:]:
             before = [bar.ending for bar in self.bars[:first] if bar.ending][-1:]
@@ -113,10 +113,7 @@ class Part:
             self._metres = metres_in(element) or self._metres
 
     def _measure(self, measure: Element) -> None:
-        if any(
-            layer.find("*") is not None and layer.find("mSpace") is None
-            for layer in self._running_in(measure)
-        ):
+        if self._has_music_under_sign(measure):
             self._run_out()
         label = measure.get("n", str(len(self.bars) + 1))
         digits = re.match(r"\d{1,9}", measure.get("n", ""))
@@ -126,12 +123,10 @@ class Part:
             for child in measure:
                 if child.tag in ("scoreDef", "staffDef"):
                     self._define(child)
+            declared = list(self.names)
             for index, staff in enumerate(measure.iterfind("staff")):
-                self._staff(
-                    staff,
-                    staff.get("n") or [*self.names, str(index + 1)][min(index, len(self.names))],
-                    bar,
-                )
+                by_place = declared[index] if index < len(declared) else str(index + 1)
+                self._staff(staff, staff.get("n", by_place), bar)
             bar.controls = [*self._definitions, *(it for it in measure if it.tag != "staff")]
             for element in measure.iter():
                 if element.tag in ("gap", "cpMark"):
@@ -141,12 +136,11 @@ class Part:
             if any(it.find(".//note") is not None for it in bar.controls):
                 raise ReadError("it has notes outside any <staff>")
             self._definitions = []
-            first = len(self.bars)
+            self._extents[measure] = range(len(self.bars), len(self.bars) + 1)
             self._add(bar)
             # A rest of several bars is one measure in the file.
             if any(item.element.tag == "multiRest" for item, _ in self._running.values()):
                 self._run_out()
-        self._extents[measure] = range(first, len(self.bars))
 
     def _staff(self, staff: Element, number: str, bar: Bar) -> None:
         self.names.setdefault(number, label_of(self._music))
@@ -166,12 +160,15 @@ class Part:
                 elif item.element.tag == "scoreDef":
                     self._define(item.element)
 
-    def _running_in(self, measure: Element) -> Iterator[Element]:
-        """A measure's layers on the staves that a sign for several bars still covers."""
+    def _has_music_under_sign(self, measure: Element) -> bool:
+        """Whether a measure has music on a staff that a repeat sign for several bars still covers.
+
+        Such a sign is followed by empty measures, or else its one measure stands for them all.
+        """
         covered = {staff for staff, _ in self._running}
-        for staff in measure.iterfind("staff") if covered else ():
-            if staff.get("n", "1") in covered:
-                yield from staff.iterfind("layer")
+        staves = (staff for staff in measure.iterfind("staff") if staff.get("n", "1") in covered)
+        contents = (child.tag for staff in staves for child in staff.iterfind("layer/*"))
+        return any(tag not in ("mSpace", "space") for tag in contents)
 
     def _add(self, bar: Bar) -> None:
         """Add a bar, and carry on in it any sign that stands for several."""
@@ -191,15 +188,14 @@ class Part:
         self.bars.append(bar)
 
     def _run_out(self) -> None:
-        """Add the bars that a sign for several bars stands for, where the file has none for them."""
+        """Add the bars that a sign for several stands for, where the file has no measures."""
         while self._running:
             last = self.bars[-1]
             bar = Bar(Element("measure"), last.name, None, FREE, {}, right=last.right)
             last.right = ()
             self._add(bar)
-            for element, extent in list(self._extents.items())[-1:]:
-                if extent.stop == len(self.bars) - 1:
-                    self._extents[element] = range(extent.start, len(self.bars))
+            measure = next(reversed(self._extents))
+            self._extents[measure] = range(self._extents[measure].start, len(self.bars))
 
 
 def _measured(parent: Element) -> list[Element]:

@@ -113,7 +113,10 @@ class Rhythm:
         self.warnings: list[str] = []
         self._last_value: dict[tuple[str, str], str] = {}
         self._tuplets = defaultdict[Item, list[tuple[Fraction, set[Item]]]](list)
+        self._inherited: set[Item] = set()
         self._repeated = 0
+        # Each staff's pulses to a quarter note, as its first note shows them.
+        self._ppq: dict[str, Fraction] = {}
 
     def items(self, group: Element, voice: tuple[str, str], staff: Staff) -> list[Item]:
         """The items in a layer, or in a group within one."""
@@ -152,12 +155,18 @@ class Rhythm:
             item.value, self._last_value[voice] = value_of(timed), timed.get("dur", "")
             if timed is not element and "dots" in element.attrib:
                 item.value = value_of(element, self._last_value[voice])
-        elif "dur.ppq" in element.attrib and staff.ppq > 0:
-            item.value = abs(markup.number(element.get("dur.ppq"), "@dur.ppq")) / staff.ppq
+            if "dur.ppq" in element.attrib and item.value:
+                self._ppq.setdefault(voice[0], _pulses(element) / item.value)
+        elif (
+            "dur.ppq" in element.attrib and (ppq := staff.ppq or self._ppq.get(voice[0], _ZERO)) > 0
+        ):
+            item.value = _pulses(element) / ppq
         elif element.tag != "space":
             item.value = value_of(element, staff.duration or self._last_value.get(voice, ""))
             if item.value is None:
                 raise ReadError(f"a <{element.tag}> has no duration (@dur)")
+            if not staff.duration:
+                self._inherited.add(item)
         return item
 
     def _shorten(self, items: list[Item], mark: Element) -> None:
@@ -165,10 +174,15 @@ class Rhythm:
         if not (items := [item for item in items if item.length]):
             return
         ratio, members = _ratio(items, mark), set(items)
-        if all(
-            any(others == members or (own == ratio and others < members) for own, others in marks)
-            for marks in (self._tuplets[item] for item in items)
-        ):
+        # Two notes of a triplet are not a triplet within it, but its mark that ends too soon.
+        partial = (
+            sum(item.value or _ZERO for item in items).as_integer_ratio()[0] % ratio.denominator
+        )
+
+        def repeats(own: Fraction, others: set[Item]) -> bool:
+            return others == members or (own == ratio and bool(others < members or partial))
+
+        if all(any(repeats(*marked) for marked in self._tuplets[item]) for item in items):
             return
         for item in items:
             item.scale *= ratio
@@ -191,6 +205,7 @@ class Rhythm:
                         self._shorten(_spanned(span, bar, places), span)
                 for voice, items in bar.layers.items():
                     self._shorten_marked(items)
+                    self._fit_inherited(items, bar)
                     self._fill_spaces(items, bar)
                     bar.layers[voice] = self._placed(bars, index, voice)
 
@@ -205,20 +220,38 @@ class Rhythm:
                     self._shorten(group, Element("tuplet"))
                 group = []
 
+    def _fit_inherited(self, items: list[Item], bar: Bar) -> None:
+        """A note with no duration has that of the note before, as far as its bar has room."""
+        if inherited := [item for item in items if item in self._inherited]:
+            last, excess = inherited[-1], sum(item.length for item in items) - bar.full
+            if bar.full and 0 < excess < last.length:
+                last.value = (last.length - excess) / last.scale
+                self.warnings.append(f"{bar.name}: a note with no @dur was made to fit the bar")
+
     def _fill_spaces(self, items: list[Item], bar: Bar) -> None:
-        """A space with no duration takes what the rest of its layer leaves of the bar."""
-        spaces = [item for item in items if item.value is None]
-        if not spaces:
-            return
-        last = max((at for at, item in enumerate(items) if item.sounds), default=0)
-        if not (before := [at for at, item in enumerate(items[:last]) if item.value is None]):
+        """Give a length to spaces that have none, from the room that their layer leaves.
+
+        One under a beam is like the notes of that beam. The others share what is then left.
+        """
+        if not (spaces := [item for item in items if item.value is None]):
             return
         lengths = [sum((it.length for it in layer), _ZERO) for layer in bar.layers.values()]
         room = max(lengths) if bar.element.get("metcon") == "false" else max(bar.full, *lengths)
-        spare = room - sum(item.length for item in items)
-        items[before[0]].value = spare
-        if spare and (len(spaces) > len(before) or before[-1] - before[0] >= len(before)):
-            self.warnings.append(f"{bar.name}: spaces have no duration, so the first fills the bar")
+        room -= sum(item.length for item in items)
+        sounding = [at for at, item in enumerate(items) if item.sounds]
+        early = sum(items.index(space) < max(sounding, default=0) for space in spaces)
+        together = items.index(spaces[-1]) - items.index(spaces[0]) < len(spaces)
+        if room and early and not together:
+            self.warnings.append(f"{bar.name}: the lengths of spaces with no @dur were guessed")
+        values = {item.element: item.value for item in items if item.sounds and item.scale == 1}
+        for beam in bar.element.iter("beam"):
+            value = next((values[child] for child in beam if child in values), None)
+            for space in spaces:
+                if value and value <= room and space.element in list(beam):
+                    space.value, room = value, room - value
+        loose = [space for space in spaces if space.value is None]
+        for space in loose:
+            space.value = room / len(loose)
 
     def _placed(self, bars: list[Bar], index: int, voice: tuple[str, str]) -> list[Item]:
         placed: list[Item] = []
@@ -235,6 +268,10 @@ class Rhythm:
                 now += each.length
             placed += run
         return placed
+
+
+def _pulses(element: Element) -> Fraction:
+    return abs(markup.number(element.get("dur.ppq"), "@dur.ppq"))
 
 
 def bars_in(sign: Element) -> int:

@@ -144,7 +144,9 @@ def metres_in(element: Element) -> list[Metre]:
 
 def label_of(element: Element) -> str:
     """The name of a staff, a group of staves or a part."""
-    return markup.words(element.find("label")) or element.get("label", "").strip()
+    holders = (element, *element.iterfind("instrDef"))
+    labels = (it.get("label") or it.get("midi.instrname", "").replace("_", " ") for it in holders)
+    return markup.words(element.find("label")) or next(filter(None, labels), "").strip()
 
 
 def _properties(element: Element, tag: str, prefix: str) -> dict[str, str]:

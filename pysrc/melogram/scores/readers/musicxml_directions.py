@@ -88,7 +88,10 @@ class Directions:
                 tempi.setdefault(onset(place), tempi[max(earlier)] * ratio)
         score.tempi = notation.tempo_map(tempi.items())
         score.chords = chord_symbols.sequence((onset(at), text) for at, text in self._chords)
-        for place, kind, numbers in self._jumps:
+        leaves = any(kind == Kind.TO_CODA for _, kind, _ in self._jumps)
+        for place, kind, label in self._jumps:
+            # With no 'to coda', the first of two coda signs is the place to leave.
+            numbers = label if leaves or kind != Kind.CODA else ()
             opens = kind in (Kind.SEGNO, Kind.CODA, Kind.FORWARD)
             time = onset(place if opens else _Place(place.bar + 1, 0.0))
             score.signs.append(Sign(time, kind, numbers))
@@ -212,7 +215,7 @@ def _transpose(note: Element, interval: Transposition) -> None:
 
 
 def _chord(harmony: Element, fifths: int) -> str:
-    """A <harmony>'s text. Where it holds several numerals, each is the dominant or so of the next."""
+    """A <harmony>'s text. Several numerals are a secondary chord; several roots, a polychord."""
     chords: list[Element] = []
     for child in harmony:
         if child.tag in ("root", "numeral", "function") or not chords:

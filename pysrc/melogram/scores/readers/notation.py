@@ -13,7 +13,7 @@ MICROTONES = "microtones were rounded to semitones"
 DOUBLING = "a doubling at the octave was left out"
 
 _JUMPS = {
-    r"(dc|dacapo)(al.*|senza.*|con.*|e.*)?": Kind.DA_CAPO,
+    r"(m[ei]nuet+o?|scherzo)?(dc|dacapo)(al.*|senza.*|con.*|e.*)?": Kind.DA_CAPO,
     r"(ds|d\U0001d10b|dalsegno)\U0001d10b?(al.*|senza.*|con.*|e.*)?": Kind.DAL_SEGNO,
     r"fine": Kind.FINE,
     r"(to|al|alla)(coda|\U0001d10c)+": Kind.TO_CODA,

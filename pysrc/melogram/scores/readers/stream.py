@@ -16,8 +16,8 @@ from music21 import (
     meter,
     note,
     repeat,
-    spanner,
     roman,
+    spanner,
     stream,
     tempo,
 )
