@@ -13,8 +13,8 @@ MICROTONES = "microtones were rounded to semitones"
 DOUBLING = "a doubling at the octave was left out"
 
 _JUMPS = {
-    r"(m[ei]nuet+o?|scherzo)?(dc|dacapo)(al.*|senza.*|con.*|e.*)?": Kind.DA_CAPO,
-    r"(ds|d\U0001d10b|dalsegno)\U0001d10b?(al.*|senza.*|con.*|e.*)?": Kind.DAL_SEGNO,
+    r"(m[ei]nuet+o?|scherzo)?(dc(al.*|senza.*|con.*|e.*)?|dacapo.*)": Kind.DA_CAPO,
+    r"d[s\U0001d10b]+(al.*|senza.*|con.*|e.*)?|dalsegno.*": Kind.DAL_SEGNO,
     r"fine": Kind.FINE,
     r"(to|al|alla)(coda|\U0001d10c)+": Kind.TO_CODA,
     r"(coda|\U0001d10c)+": Kind.CODA,
