@@ -79,8 +79,8 @@ def read(data: bytes) -> list[Score]:
         is_open = bool(segments and segments[-1].spines)
         if line.startswith("!!!!SEGMENT") and len(titles) == len(segments):
             titles.append("")
-        elif title := re.match(r"!!!OTL[^:]*:(.*)", line):
-            titles[-1] = titles[-1] or title[1].strip()
+        elif line.startswith("!!!OTL"):
+            titles[-1] = titles[-1] or line.partition(":")[2].strip()
         elif line and not line.startswith("!") and (is_open or line.startswith("**")):
             if not is_open:
                 segments.append(_Segment())
@@ -110,7 +110,7 @@ class _Segment:
         self._before, self._between = 0.0, list[list[str]]()
 
     def take(self, line: str) -> None:
-        tokens = [token.strip() for token in re.split(r"\t\s*", line)]
+        tokens = [token for field in line.split("\t") if (token := field.strip())]
         if not self.spines:
             tokens = line.split()
             self.spines = [_Spine(None) for _ in tokens]
