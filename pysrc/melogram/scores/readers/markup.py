@@ -1,5 +1,6 @@
 """XML, parsed without fetching anything that it refers to."""
 
+import functools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ def place(name: str) -> Iterator[None]:
         raise ReadError(f"{name}: {error}") from None
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def number(text: str | None, name: str) -> Fraction:
     """The decimal number in an attribute or an element, which has this name in messages."""
     if not _DECIMAL.fullmatch(text or ""):
@@ -37,6 +39,7 @@ def number(text: str | None, name: str) -> Fraction:
     return Fraction(text or "")
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def integer(text: str | None, name: str, low: int, high: int) -> int:
     """The whole number in an attribute or an element, which must lie from `low` to `high`."""
     value = number(text, name)
