@@ -1,294 +1,213 @@
-"""The fields and the music of one ABC tune."""
+"""One ABC tune: its fields, and which voices they and the music belong to."""
 
-import functools
 import re
-from dataclasses import replace
+from collections.abc import Mapping
 
-from melogram.scores import pitch
-from melogram.scores import score as marks
-from melogram.scores.readers import abc_fields
+from melogram.scores.readers import abc_directives, abc_fields, abc_keys
+from melogram.scores.readers.abc_keys import Signature
+from melogram.scores.readers.abc_macros import Macros
+from melogram.scores.readers.abc_music import Music
+from melogram.scores.readers.abc_sections import Section, join
 from melogram.scores.readers.abc_voice import Voice
-from melogram.scores.score import Event, Key, Kind, ReadError, Score, Sign
+from melogram.scores.score import ReadError, Score
 
-_LENGTH = r"\d*/*\d*"
-_PASSES = r"\d+(?:[,-]\d+)*"
-_TOKEN = re.compile(
-    rf"""(?P<note>(?:[_^=]+[\d/]*)?[A-Ga-g][,']*{_LENGTH})
-    |(?P<space>[\s`)y$\\*#;?@]+|\((?!\d)|\.(?=[-|(])|\[(?="[^"]*"[^\]|]*\|))
-    |(?P<field>\[[A-Za-z]:[^\]]*\])
-    |(?P<ending>\[{_PASSES})
-    |(?P<bar>(?:\[\|\]?|:*\|[\]|]*|::+)[:|]*(?:(?<=\|)\]|:+)?(?:{_PASSES})?)
-    |(?P<rest>[zx]{_LENGTH})
-    |(?P<tie>-)
-    |(?P<broken>>+|<+)
-    |(?P<text>"[^"]*")
-    |(?P<decoration>![^!|\[\]\s]*!|![Dd]\.?[CcSs]\.?\s?al\s[A-Za-z]+!|\+[^+|\s]*\+|[~.H-WYh-w])
-    |(?P<tuplet>\(\d+(?::\d*){{0,2}})
-    |(?P<open>\[)|(?P<close>\]{_LENGTH})|(?P<grace>\{{/?)|(?P<graced>\}})
-    |(?P<bars>[ZX]\d*)
-    |(?P<overlay>&)
-    |(?P<linebreak>!)
-    |(?P<stray>\d+|.)""",
-    re.VERBOSE,
-)
-_NOTE = re.compile(r"([_^=]*)([\d/]*)([A-Ga-g])([,']*)(.*)")
-_PROSE = re.compile(r"[h-tw]{2}|[A-Za-z]{3}[h-tw]\b")
-_JUMPS = {
-    "segno": Kind.SEGNO,
-    "coda": Kind.CODA,
-    "dacoda": Kind.TO_CODA,
-    "tocoda": Kind.TO_CODA,
-    "fine": Kind.FINE,
-    **dict.fromkeys(("dc", "dacapo", "dcalfine", "dcalcoda"), Kind.DA_CAPO),
-    **dict.fromkeys(("ds", "dalsegno", "dsalfine", "dsalcoda"), Kind.DAL_SEGNO),
-}
+# A line's number, its kind and its text. The kind is a field's letter, or one of these two.
+Line = tuple[int, str, str]
+MUSIC, LEFT_OUT = "music", "left out"
 
-
-def is_music(line: str) -> bool:
-    """Whether a line that could be free text has a bar line, and nothing that music lacks."""
-    plain = "".join(
-        "?" if token.lastgroup == "stray" else " " if len(token[0]) > 1 else token[0]
-        for token in _TOKEN.finditer(line)
-    )
-    return "|" in line and "?" not in plain and not _PROSE.search(plain)
-
-
-@functools.lru_cache(maxsize=1024)
-def _length(text: str) -> float:
-    above, slash, below = text.partition("/")
-    halves, digits = (slash + below).count("/"), below.lstrip("/")
-    divisor = int(digits) * 2 ** (halves - 1) if digits else 2**halves
-    if not divisor or not int(above or 1):
-        raise ReadError(f"{text!r} is not a note length")
-    return float(int(above or 1) / divisor)
-
-
-@functools.lru_cache(maxsize=4096)
-def _note(text: str) -> tuple[int, int | None, float, bool]:
-    """The written step, the accidental if any, the length, and whether it is a microtone."""
-    found = _NOTE.fullmatch(text)
-    assert found is not None
-    sign, fraction, letter, octaves, length = found.groups()
-    step = pitch.step_of(letter, 4 + letter.islower() + octaves.count("'") - octaves.count(","))
-    alter = sign.count("^") - sign.count("_") if sign else None
-    if alter and fraction:
-        alter = round(alter * _length(fraction))
-    return step, alter, _length(length), bool(fraction)
+_BEARING = frozenset([*"IKLMmPQsTUV", LEFT_OUT])
+_MOST_VOICES = 256
 
 
 class Tune:
-    """Takes a tune's lines one at a time, and builds its score."""
+    """Builds a score from the lines of a tune.
 
-    def __init__(self, number: str, defaults: list[tuple[str, str]]) -> None:
-        self.score = Score(number=number)
-        self.begun = False
-        # Until the body begins, this is the pattern for every voice.
-        self._voice = self._pattern = Voice()
+    A field addresses the current voice. Where there is none, as in the header, it addresses them
+    all, and also the pattern that each new voice is made from.
+    """
+
+    def __init__(self, number: str) -> None:
+        self._score = Score(number=number)
+        self._pattern = Voice()
+        self._voice: Voice | None = None
         self._voices: dict[str, Voice] = {}
         self._declared: dict[str, dict[str, str]] = {}
-        self._symbols = {"H": "fermata", "S": "segno", "O": "coda"}
-        self._scope = "pitch"
-        self._chord: list[Event] | None = None
-        self._in_grace = self._continued = False
-        self._jumps: list[Kind] = []
+        self._latest = ""
+        self._order: list[str] = []
+        self._sections: list[Section] = []
+        self._labels: set[str] = set()
+        self._music = Music(self._warn)
+        self._macros = Macros()
+        self._header_tempo: Line | None = None
+        self._unread_metre = ""
+        self._in_body = self._continued = self._breaks_at_bang = False
         self._line = 0
-        for letter, value in defaults:
-            self.take(0, value, letter)
 
-    def take(self, line: int, text: str, field: str = "") -> None:
-        """Read a line of music, or the value of a field."""
-        self._line = line
+    def read(self, lines: list[Line]) -> Score:
+        """The tune's score, which has a fault if the tune cannot be read."""
+        score = self._score
         try:
-            if field:
-                self._field(field, text)
-            elif not self.begun:
-                raise ReadError("music comes before the K: line, which must end the header")
-            else:
-                self._music(text)
+            for index, (self._line, kind, text) in enumerate(lines):
+                if kind == MUSIC:
+                    self._read_music(text)
+                elif kind in _BEARING:
+                    if kind == "P" and self._begins_section(text, lines, index):
+                        self._end_section()
+                    self._field(kind, text)
+            self._sections.append(self._section())
         except ReadError as error:
-            self.score.fault = self.score.fault or f"line {line}: {error}"
-
-    def finish(self) -> Score:
-        self._place_jumps()
-        return self.score
+            score.fault = f"line {self._line}: {error}"
+            return score
+        listed = dict.fromkeys([*self._order, *self._declared])
+        names = {it: self._voices[it].name for it in listed if it in self._voices}
+        join(score, names, self._sections)
+        return score
 
     def _warn(self, text: str) -> None:
-        self.score.warnings.append(f"line {self._line}: {text}")
+        self._score.warnings.append(f"line {self._line}: {text}")
+
+    def _read_music(self, line: str) -> None:
+        if not self._in_body:
+            raise ReadError("music comes before the K: line, which must end the header")
+        begins_line, self._continued = not self._continued, line.endswith("\\")
+        if self._breaks_at_bang:
+            line = re.sub(r'("[^"]*"|![a-z.]*[h-w][a-z.]*!)|!', lambda it: it[1] or " ", line)
+        self._music.read(self._macros.expand(line), self._after_field, begins_line=begins_line)
+
+    def _after_field(self, inline: str) -> Voice:
+        """Take an inline field and give the voice it leaves; with none, choose a voice for music."""
+        if inline:
+            self._field(inline[1], inline[3:-1].strip())
+        elif not self._voice:
+            self._switch(self._latest or next(iter(self._declared), "1"), {})
+        return self._voice or self._pattern
+
+    def _addressed(self) -> list[Voice]:
+        return [self._voice] if self._voice else [self._pattern, *self._voices.values()]
 
     def _field(self, letter: str, value: str) -> None:
-        voice = self._voice
         if letter == "T":
-            self.score.title = self.score.title or value
+            self._score.title = self._score.title or value
         elif letter == "L":
-            voice.unit = abc_fields.unit(value)
+            for voice in self._addressed():
+                voice.unit = abc_fields.unit(value)
         elif letter == "M":
-            voice.metre = abc_fields.metre(value)
-            if voice.staff == 0:
-                self.score.metres.append((voice.now, *voice.metre))
+            metre = abc_fields.metre(value)
+            self._unread_metre = value if not metre[1] and value.lower() != "none" else ""
+            for voice in self._addressed():
+                voice.set_metre(metre)
         elif letter == "K":
             self._key(value)
         elif letter == "V":
-            self._switch(*value.split(maxsplit=1) or [""])
-        elif letter == "P" and self.begun:
-            self.score.sections.append((voice.now, value[:1]))
+            name, rest = [*value.split(maxsplit=1), "", ""][:2]
+            self._switch(name or "1", abc_keys.settings(rest)[1])
         elif letter == "P":
-            self.score.form = abc_fields.form(value)
-        elif letter == "U" and (found := re.match(r"(\S)\s*=\s*[!+](.*)[!+]", value)):
-            self._symbols[found[1]] = found[2]
-        elif letter == "I" and (found := re.match(r"propagate-accidentals[\s=]+(\w+)", value)):
-            self._scope = found[1]
-        elif letter == "I" and (found := re.match(r"MIDI[\s=]+(transpose|channel)\s+(\S+)", value)):
-            voice.configure({"channel" if found[1] == "channel" else "miditranspose": found[2]})
+            self._part(value)
+        elif letter == "Q":
+            self._tempo(value)
+        elif letter == "U":
+            self._music.define(value)
+        elif letter == "m":
+            self._macros.define(value)
+        elif letter == "s" and self._voice:
+            self._music.align_symbols(self._voice, value)
+        elif letter == "I":
+            for name, argument in abc_directives.directives(value):
+                self._directive(name, argument)
+        elif letter == LEFT_OUT:
+            self._warn(f"left out, {value}")
 
     def _key(self, value: str) -> None:
-        voice, (words, settings) = self._voice, abc_fields.settings(value)
-        first, self.begun = not self.begun, True
-        voice.configure(settings)
-        if words:
-            voice.key, voice.accidentals = abc_fields.key(words, voice.key), {}
-        if first:
-            self._switch(next(iter(self._declared), ""))
-        if words and self._voice.staff == 0:
-            shift = 7 * self._voice.semitones - 12 * self._voice.steps
-            _, sharps, tonic = voice.key
-            key = Key(voice.now, sharps + shift, None if tonic is None else tonic + shift)
-            self.score.keys.append(key)
+        words, settings = abc_keys.settings(value)
+        warnings: tuple[str, ...] = ()
+        for voice in self._addressed():
+            voice.configure(settings)
+            if words:
+                key, warnings = abc_keys.key(words, voice.key or Signature())
+                voice.set_key(key)
+        for warning in warnings:
+            self._warn(warning)
+        if not self._in_body:
+            self._end_header()
 
-    def _switch(self, name: str, rest: str = "") -> None:
-        settings = abc_fields.settings(rest)[1]
-        self._declared[name] = self._declared.get(name, {}) | settings
-        if not self.begun:
+    def _end_header(self) -> None:
+        self._in_body, pattern = True, self._pattern
+        if not pattern.unit:
+            pattern.unit = abc_fields.default_unit(*pattern.metre)
+            if self._unread_metre:
+                self._warn(f"M:{self._unread_metre} is not a metre, so the unit was taken as 1/8")
+        if self._header_tempo:
+            self._line, _, value = self._header_tempo
+            self._tempo(value)
+
+    def _tempo(self, value: str) -> None:
+        if not self._in_body:
+            # It may count unit note lengths, which only the whole header settles.
+            self._header_tempo = (self._line, "Q", value)
             return
-        if "" in self._voices and not self.score.events:
-            # Fields between K: and the first V: were meant for all voices.
-            self._pattern = self._voices.pop("")
-            del self._declared[""]
-            self.score.staves.clear()
-        for each, declared in self._declared.items():
-            if each not in self._voices:
-                voice = replace(self._pattern, staff=len(self._voices), accidentals={}, tuplets=[])
-                voice.configure(declared)
-                self._voices[each] = voice
-                self.score.staves.append("" if each.isdigit() else each)
-        self._voice = voice = self._voices[name]
-        voice.configure(settings)
-        given = voice.settings.get("name") or voice.settings.get("nm")
-        self.score.staves[voice.staff] = given or self.score.staves[voice.staff]
+        voice = self._voice or self._pattern
+        try:
+            if tempo := abc_fields.tempo(value, voice.unit):
+                voice.part.tempi.append((voice.now, tempo))
+        except ReadError as error:
+            self._warn(f"{error}, and was left out")
 
-    def _music(self, line: str) -> None:
-        fresh, self._continued = not self._continued, line.endswith("\\")
-        for token in _TOKEN.finditer(line):
-            kind, text, voice = token.lastgroup, token[0], self._voice
-            if kind == "note" or kind == "rest":
-                voice.marks |= marks.LINE_START * fresh
-                fresh = False
-                self._sound(text, is_note=kind == "note")
-            elif kind != "space":
-                self._sign(str(kind), text)
-        if self._chord is not None or self._in_grace:
-            raise ReadError("a chord's [ or a grace note's { is not closed")
-
-    def _sound(self, text: str, *, is_note: bool) -> None:
-        voice = self._voice
-        if is_note:
-            step, alter, length, microtone = _note(text)
-            event = Event(voice.staff, voice.layer, 0.0, length)
-            sounding = voice.sounding(step, alter, self._scope)
-            if not voice.percussion:
-                event.pitch, event.step = sounding
-            if microtone:
-                self._warn(f"the microtone {text} was rounded to a semitone")
+    def _part(self, value: str) -> None:
+        if self._in_body:
+            voice = self._voice or self._pattern
+            voice.part.sections.append((voice.now, value[:1]))
+            self._labels.add(value)
         else:
-            event = Event(voice.staff, voice.layer, 0.0, _length(text[1:]))
-        if self._in_grace:
-            return
-        if self._chord is None:
-            self._play([event])
+            self._score.form = abc_fields.form(value)
+
+    def _directive(self, name: str, argument: str) -> None:
+        if name in ("score", "staves"):
+            order = abc_directives.voice_order(argument)
+            self._order += order
+            # In the body it starts the staves anew. I:score CG, of ABC 2.2, names no voice.
+            if len(order) > 1 or not self._declared.keys().isdisjoint(order):
+                self._end_section()
+        elif name == "linebreak":
+            self._breaks_at_bang = "!" in argument
         else:
-            self._chord.append(event)
+            abc_directives.follow(name, argument, self._music, self._addressed(), self._warn)
 
-    def _play(self, chord: list[Event]) -> None:
-        self._voice.advance(chord)
-        self.score.events += chord
-
-    def _sign(self, kind: str, text: str) -> None:
-        voice = self._voice
-        if kind in ("bar", "ending"):
-            self._bar(text, is_line=kind == "bar")
-        elif kind == "tie" and not self._in_grace:
-            for event in self._chord[-1:] if self._chord else voice.last:
-                event.marks |= marks.TIE_START
-        elif kind == "broken" and not self._in_grace:
-            voice.break_rhythm(text)
-        elif kind in ("decoration", "text"):
-            self._decorate(self._symbols.get(text, text))
-        elif kind == "tuplet" and not self._in_grace:
-            notes, time, count = (int(part or 0) for part in [*text[1:].split(":"), "", ""][:3])
-            voice.begin_tuplet(max(notes, 1), time, count)
-        elif kind == "open":
-            self._chord = []
-        elif kind == "close":
-            chord, self._chord = self._chord, None
-            for event in chord or ():
-                event.duration *= _length(text[1:])
-            if chord:
-                self._play(chord)
-        elif kind in ("grace", "graced"):
-            self._in_grace = kind == "grace"
-        elif kind == "field":
-            self._field(text[1], text[3:-1].strip())
-        elif kind == "bars":
-            self._rest_bars(min(int(text[1:] or 1), 9999))
-        elif kind == "overlay":
-            voice.overlay()
-        elif kind == "stray" and text == '"':
-            raise ReadError("a quotation mark is not closed")
-        elif kind == "stray":
-            self._warn(f"skipped {text!r}, which belongs to no note")
-
-    def _rest_bars(self, count: int) -> None:
-        voice = self._voice
-        beats, unit = voice.metre if voice.metre[1] else (4, 4)
-        for index in range(count):
-            if index:
-                self._bar("|", is_line=True)
-            self._play([Event(voice.staff, voice.layer, 0.0, 4 * beats / unit / voice.length())])
-
-    def _decorate(self, text: str) -> None:
-        name, voice = re.sub("[^a-z]", "", text.lower()), self._voice
-        if name in ("fermata", "invertedfermata") and text[0] != '"':
-            voice.marks |= marks.FERMATA
-        elif name in _JUMPS and _JUMPS[name] in (Kind.SEGNO, Kind.CODA):
-            self.score.signs.append(Sign(voice.now, _JUMPS[name]))
-        elif name in _JUMPS:
-            self._jumps.append(_JUMPS[name])
-
-    def _place_jumps(self) -> None:
-        """A da capo or a fine is written within the bar at whose end it acts."""
-        self.score.signs += [Sign(self._voice.now, kind) for kind in self._jumps]
-        self._jumps = []
-
-    def _bar(self, text: str, *, is_line: bool) -> None:
-        voice = self._voice
-        if self._chord or self._in_grace:
-            raise ReadError("a chord's [ or a grace note's { is not closed before the bar line")
-        if is_line:
-            if voice.marks & marks.FERMATA and voice.last:
-                voice.last[0].marks |= marks.FERMATA
-                voice.marks &= ~marks.FERMATA
-            voice.end_bar()
-            self._place_jumps()
-        if voice.staff:
+    def _switch(self, name: str, settings: Mapping[str, str]) -> None:
+        """Take a V: field, which declares a voice in the header and goes over to it in the body."""
+        if name not in self._declared and len(self._declared) == _MOST_VOICES:
+            raise ReadError(f"the tune has more than {_MOST_VOICES} voices")
+        declared = self._declared.setdefault(name, {})
+        if not self._in_body:
+            abc_keys.transpositions(settings)  # A bad setting is reported at its own line.
+            declared.update(settings)
             return
-        if is_line:
-            self.score.bars.append((voice.now, None))
-        if text != "|":
-            line = text.rstrip("0123456789,-")
-            present = {
-                Kind.BACKWARD: line.startswith(":") or ":|" in line,
-                Kind.FORWARD: line.endswith(":"),
-                Kind.DOUBLE_BAR: line in ("||", "|]", "[|"),
-            }
-            self.score.signs += [Sign(voice.now, kind) for kind in present if present[kind]]
-            if passes := abc_fields.passes(text[len(line) :]):
-                self.score.signs.append(Sign(voice.now, Kind.ENDING, passes))
+        if name not in self._voices:
+            voice = self._voices[name] = self._pattern.afresh()
+            voice.name = "" if name.isdigit() else name
+            voice.configure(declared)
+        self._voice, self._latest = self._voices[name], name
+        self._voice.configure(settings)
+
+    def _begins_section(self, label: str, lines: list[Line], index: int) -> bool:
+        """Whether a P: line is for all the voices: it is new, and a V: comes before any music."""
+        # Other labels may name the instrument of the voice that follows.
+        is_part = self._score.form or re.fullmatch(r"(?i)(part )?\w\d?", label)
+        if label in self._labels or not is_part:
+            return False
+        for later in range(index + 1, len(lines)):
+            _, kind, text = lines[later]
+            if kind in (MUSIC, "V", "P"):
+                return kind == "V" or text.startswith("[V:")
+        return False
+
+    def _end_section(self) -> None:
+        """Set aside the music so far, so that all the voices go on from where the longest ends."""
+        if any(voice.part.events for voice in self._voices.values()):
+            self._sections.append(self._section())
+            self._pattern = self._pattern.afresh()
+            self._voices = {name: voice.afresh() for name, voice in self._voices.items()}
+            self._voice = None
+
+    def _section(self) -> Section:
+        parts = {name: voice.finish() for name, voice in self._voices.items()}
+        return Section(self._pattern.part, parts)

@@ -1,105 +1,235 @@
-"""One voice of an ABC tune: its clock, its accidentals, and what the next note still owes."""
+"""One voice of an ABC tune: its clock, its key and transposition, and its overlays."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
-from melogram.scores import pitch
 from melogram.scores.metre import is_compound
-from melogram.scores.readers import abc_fields
-from melogram.scores.readers.abc_fields import KeyField
-from melogram.scores.score import TIE_START, Event
+from melogram.scores.readers import abc_fields, abc_keys
+from melogram.scores.readers.abc_keys import Interval, Signature
+from melogram.scores.readers.in_step import NEAR
+from melogram.scores.score import TIE_START, Event, Key, Kind, ReadError, Score, Sign
+
+_MOST_NESTED = 8
+_MOST_LAYERS = 32
 
 
-@dataclass
+@dataclass(slots=True)
 class Voice:
-    """`unit` is None until an L: field or the first note fixes it. `last` is the latest chord."""
+    """The state that a voice's next note is read in.
 
-    staff: int = 0
-    key: KeyField = field(default_factory=lambda: KeyField([0] * 7, 0, None))
-    metre: tuple[int, int] = (0, 0)
-    unit: float | None = None
-    settings: dict[str, str] = field(default_factory=dict)
+    Attributes
+    ----------
+    part
+        What the voice has in the present section of the tune, timed from the section's start.
+    key
+        None until a K: field names one.
+    moves, semitones, steps
+        The transpositions in force, by cause; and their sum.
+    bar_starts, bar, reach
+        Where each bar begins; the bar that the clock is in, which is an earlier one only in an
+        overlay; and the furthest time that the clock has been set back from.
+    layer, depths, parked, bracket
+        The overlay being read, or 0; how many overlays each bar has; the `last` and `accidentals`
+        of the other layers; and the bar and time at which an open (& stands.
+    last, marks, stretch, tuplets, jumps
+        The latest chord; the marks and the broken rhythm that the next one takes; each open
+        tuplet's ratio and remaining notes; and the jumps that act at the end of this bar.
+    """
+
+    part: Score = field(default_factory=Score)
+    name: str = ""
+    key: Signature | None = None
+    alters: tuple[int, ...] = (0,) * 7
+    metre: tuple[int, int] = abc_fields.FREE
+    unit: float = 0.0
+    moves: dict[str, Interval] = field(default_factory=dict)
+    semitones: int = 0
+    steps: int = 0
+    drum_clef: bool = False
+    drum_channel: bool = False
     now: float = 0.0
-    bar_start: float = 0.0
-    bar_end: float = 0.0
+    bar_starts: list[float] = field(default_factory=lambda: [0.0])
+    bar: int = 0
+    reach: float = 0.0
     layer: int = 0
+    depths: dict[int, int] = field(default_factory=dict)
+    parked: dict[int, tuple[list[Event], dict[int, int]]] = field(default_factory=dict)
+    bracket: tuple[int, float] | None = None
     accidentals: dict[int, int] = field(default_factory=dict)
     last: list[Event] = field(default_factory=list)
     marks: int = 0
     stretch: float = 1.0
     tuplets: list[tuple[float, int]] = field(default_factory=list)
-    semitones: int = 0
-    steps: int = 0
-    percussion: bool = False
+    jumps: list[Kind] = field(default_factory=list)
 
-    def configure(self, settings: dict[str, str]) -> None:
-        """Take the clef and transposition of a K: or V: field, or of a %%MIDI directive."""
-        self.settings = known = self.settings | settings
-        numbers = {
-            name: abc_fields.integer(name, known.get(name, "0"))
-            for name in ("transpose", "t", "miditranspose", "octave")
-        }
-        clef = known.get("clef", "").lower()
-        octaves = numbers.pop("octave") + clef.endswith("+8") - clef.endswith("-8")
-        self.semitones = sum(numbers.values()) + 12 * octaves
-        self.steps = pitch.steps_in(self.semitones)
-        self.percussion = clef.startswith("perc") or known.get("channel") == "10"
+    def afresh(self) -> "Voice":
+        """A voice at the start of a section, with this one's key, metre and other settings."""
+        voice = Voice(name=self.name, key=self.key, alters=self.alters, unit=self.unit)
+        voice.drum_clef, voice.drum_channel = self.drum_clef, self.drum_channel
+        voice.last = [replace(event) for event in self.last]
+        voice.set_metre(self.metre)
+        voice.transpose(self.moves)
+        return voice
 
-    def length(self) -> float:
-        """The unit note length. Unless it is given, the first metre decides it."""
-        if self.unit is None:
-            count, beat = self.metre
-            self.unit = 0.25 if beat and count / beat < 0.75 else 0.5
-        return self.unit
+    def set_metre(self, metre: tuple[int, int]) -> None:
+        self.metre = metre
+        self.part.metres.append((self.now, *metre))
 
-    def sounding(self, step: int, alter: int | None, scope: str) -> tuple[int, int]:
-        """A written note's sounding pitch and step.
+    def set_key(self, key: Signature) -> None:
+        self.key, self.alters, self.accidentals = key, key.alters, {}
+        self._record_key()
+
+    def configure(self, settings: Mapping[str, str]) -> None:
+        """Take the name, clef and transposition of a K: or V: field."""
+        if settings:
+            self.name = settings.get("name") or settings.get("nm") or self.name
+            if clef := settings.get("clef"):
+                self.drum_clef = clef == "P" or clef.lower().startswith(("perc", "drum"))
+            self.transpose(abc_keys.transpositions(settings))
+
+    def transpose(self, moves: Mapping[str, Interval]) -> None:
+        """Replace the transpositions that have these causes."""
+        self.moves.update(moves)
+        self.semitones = sum(move.semitones for move in self.moves.values())
+        self.steps = sum(move.steps for move in self.moves.values())
+        self._record_key()
+
+    @property
+    def fifths(self) -> int:
+        """How far the transposition moves a key along the line of fifths."""
+        return Interval(self.semitones, self.steps).fifths
+
+    def _record_key(self) -> None:
+        if self.key:
+            _, sharps, tonic = self.key
+            shift = self.fifths
+            key = Key(self.now, sharps + shift, None if tonic is None else tonic + shift)
+            if not self.part.keys or self.part.keys[-1][1:] != key[1:]:
+                self.part.keys.append(key)
+
+    def note(self, step: int, natural: int, alter: int | None, units: float, scope: str) -> Event:
+        """A written note at its sounding pitch, not yet placed. Percussion becomes a rest.
 
         An accidental lasts to the end of its bar (in every octave, unless `scope` says otherwise),
         and through a tie.
         """
-        slot = step if scope == "octave" else step % 7
+        if self.drum_clef or self.drum_channel:
+            return Event(0, self.layer, 0.0, units)
+        slot, sounding = step if scope == "octave" else step % 7, step + self.steps
         if alter is None:
             for event in self.last:
-                if event.marks & TIE_START and event.step == step + self.steps:
-                    return event.pitch, event.step
-            alter = self.accidentals.get(slot, self.key.alters[step % 7])
+                if event.marks & TIE_START and event.step == sounding:
+                    return Event(0, self.layer, 0.0, units, event.pitch, sounding)
+            alter = self.accidentals.get(slot, self.alters[step % 7])
         elif scope != "not":
             self.accidentals[slot] = alter
-        return pitch.natural(step) + alter + self.semitones, step + self.steps
+        return Event(0, self.layer, 0.0, units, natural + alter + self.semitones, sounding)
 
-    def advance(self, chord: list[Event]) -> None:
+    def play(self, chord: list[Event]) -> None:
         """Place a note, rest or chord, whose durations are still in units."""
-        scale = self.length() * self.stretch
+        scale = self.unit * self.stretch
         if self.tuplets:
             for ratio, _ in self.tuplets:
                 scale *= ratio
             self.tuplets = [(ratio, left - 1) for ratio, left in self.tuplets if left > 1]
         for event in chord:
-            event.onset, event.duration = self.now, event.duration * scale
+            event.onset = self.now
+            event.duration *= scale
             event.marks |= self.marks
         self.now += chord[0].duration
+        self.part.events += chord
         self.last, self.marks, self.stretch = chord, 0, 1.0
 
     def break_rhythm(self, sign: str) -> None:
-        """Dot one of two notes and shorten the other, as > and < do."""
+        """Dot the last note and shorten the next, or the reverse, as > and < do."""
         short = 0.5 ** len(sign)
         before, self.stretch = (2 - short, short) if sign[0] == ">" else (short, 2 - short)
+        old = self.now
+        self.now += self.last[0].duration * (before - 1)
         for event in self.last:
             event.duration *= before
-        if self.last:
-            self.now = self.last[0].onset + self.last[0].duration
+        if self.part.chords and self.part.chords[-1][0] == old:
+            self.part.chords[-1] = (self.now, self.part.chords[-1][1])
 
-    def begin_tuplet(self, notes: int, time: int | None, count: int | None) -> None:
-        """Play the next `count` notes with `notes` in the time of `time`."""
+    def begin_tuplet(self, notes: int, time: int, count: int) -> None:
+        """Play the next `count` notes with `notes` in the time of `time`; 0 means as is usual."""
+        if len(self.tuplets) == _MOST_NESTED:
+            raise ReadError(f"more than {_MOST_NESTED} tuplets are open at once")
         usual = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}.get(notes, 3 if is_compound(self.metre[0]) else 2)
         self.tuplets.append(((time or usual) / notes, count or notes))
 
-    def overlay(self) -> None:
-        """Go back to the start of the bar for another layer, as & does."""
-        self.bar_end = max(self.bar_end, self.now)
-        self.now, self.layer, self.last = self.bar_start, self.layer + 1, []
+    def overlay(self, sign: str) -> None:
+        """Follow an overlay sign. Each & goes back by one bar line, or else to an open (&."""
+        if sign == "(&":
+            if self.bracket or self.layer:
+                raise ReadError("an overlay's (& stands inside another overlay")
+            self.bracket = (self.bar, self.now)
+        elif sign == "&)":
+            if not self.bracket:
+                raise ReadError("an overlay's &) has no (& before it")
+            self.bracket = None
+            self._end_overlay()
+        else:
+            begun = self.now > self.bar_starts[self.bar] + NEAR
+            first = max(self.bar - len(sign) + begun, 0)
+            self.reach = max(self.reach, self.now)
+            self.bar, self.now = self.bracket or (first, self.bar_starts[first])
+            bars = range(self.bar, len(self.bar_starts))
+            layer = 1 + max(self.depths.get(bar, 0) for bar in bars)
+            if layer > _MOST_LAYERS:
+                raise ReadError(f"a bar has more than {_MOST_LAYERS} overlays")
+            self._enter(layer)
+            self.depths[self.bar] = layer
 
-    def end_bar(self) -> None:
-        self.now = self.bar_start = max(self.bar_end, self.now)
-        self.layer = 0
+    def _enter(self, layer: int) -> None:
+        self.parked[self.layer] = (self.last, self.accidentals)
+        self.layer = layer
+        self.last, self.accidentals = self.parked.pop(layer, ([], {}))
+
+    def _end_overlay(self) -> None:
+        self.now, self.bar = max(self.reach, self.now), len(self.bar_starts) - 1
+        self._enter(0)
+
+    def end_bar(self) -> bool:
+        """Pass a bar line. The result is False if an overlay has overrun a bar that is closed."""
+        fits = True
+        if self.layer:
+            fits = self._end_overlaid_bar()
+        if not self.layer or self.bar == len(self.bar_starts) - 1:
+            if self.now > self.bar_starts[-1] + NEAR:
+                self.bar_starts.append(self.now)
+                self.bar += 1
+            self.part.bars.append((self.now, None))
         self.accidentals = {}
+        if self.jumps:
+            self.place_jumps()
+        return fits
+
+    def _end_overlaid_bar(self) -> bool:
+        fits, open_bar = True, len(self.bar_starts) - 1
+        if self.bar < open_bar:
+            if self.now <= self.bar_starts[self.bar] + NEAR:
+                return True
+            self.bar += 1
+            fits, self.now = self.now < self.bar_starts[self.bar] + NEAR, self.bar_starts[self.bar]
+            if self.bracket or self.reach > self.now + NEAR:
+                self.depths[self.bar] = self.layer
+                return fits
+        self.now = max(self.reach, self.now)
+        if not self.bracket:
+            self._end_overlay()
+        self.parked = {layer: (last, {}) for layer, (last, _) in self.parked.items()}
+        return fits
+
+    def place_jumps(self) -> None:
+        """A da capo or a fine is written within the bar at whose end it acts."""
+        self.part.signs += [Sign(self.now, kind) for kind in self.jumps]
+        self.jumps = []
+
+    def finish(self) -> tuple[Score, list[float]]:
+        """The voice's part, and the times that bound its bars, from 0 to its end."""
+        if self.bracket:
+            raise ReadError("an overlay's (& is not closed by &)")
+        self.now = max(self.reach, self.now)
+        self.place_jumps()
+        return self.part, self.bar_starts + [self.now] * (self.now > self.bar_starts[-1] + NEAR)

@@ -1,0 +1,244 @@
+"""The lines of music in an ABC tune: notes, bar lines, decorations and chord symbols."""
+
+import bisect
+import re
+from collections.abc import Callable, Iterator
+
+from melogram.scores import score as marks
+from melogram.scores.readers import abc_fields, abc_tokens
+from melogram.scores.readers.abc_chords import chord_symbol
+from melogram.scores.readers.abc_tokens import TOKEN
+from melogram.scores.readers.abc_voice import Voice
+from melogram.scores.readers.in_step import NEAR
+from melogram.scores.score import REST, Event, Kind, ReadError, Sign
+
+_JUMPS = {
+    "segno": Kind.SEGNO,
+    "coda": Kind.CODA,
+    "dacoda": Kind.TO_CODA,
+    "tocoda": Kind.TO_CODA,
+    "fine": Kind.FINE,
+    **dict.fromkeys(("dc", "dacapo", "dcalfine", "dcalcoda"), Kind.DA_CAPO),
+    **dict.fromkeys(("dacapoalfine", "dacapoalcoda"), Kind.DA_CAPO),
+    **dict.fromkeys(("ds", "dalsegno", "dsalfine", "dsalcoda"), Kind.DAL_SEGNO),
+    **dict.fromkeys(("dalsegnoalfine", "dalsegnoalcoda"), Kind.DAL_SEGNO),
+}
+_OCTAVE_LINE = re.compile(r"[!+](8v[ab]|15m[ab])\(")
+_MOST_BARS = 100_000
+
+
+class Music:
+    """Reads music into a voice.
+
+    Attributes
+    ----------
+    scope
+        Which later notes of its bar an accidental touches: "pitch", "octave" or "not".
+    symbols
+        The decoration or text that each redefinable symbol stands for.
+    """
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self.scope = "pitch"
+        self.symbols = {"H": "!fermata!", "S": "!segno!", "O": "!coda!"}
+        self._warn = warn
+        self._chord: list[Event] | None = None
+        self._in_grace = False
+        # Where the latest line's notes begin among its voice's events.
+        self._line_start = 0
+
+    def define(self, value: str) -> None:
+        """Take a U: field, such as T = !trill!."""
+        found = re.fullmatch(r"([~.H-WYh-w])\s*=\s*(.+)", value)
+        if not found:
+            raise ReadError(f"U:{value[:40]} does not redefine one of ~, H to W and h to w")
+        self.symbols[found[1]] = found[2]
+
+    def read(self, line: str, voice: Callable[[str], Voice], *, begins_line: bool) -> None:
+        """Read a line. `voice` takes an inline field, or "", and gives the voice that goes on."""
+        current = None
+        for token in TOKEN.finditer(line):
+            kind = token.lastgroup or ""
+            text = token[kind]
+            if kind == "field":
+                following = voice(text)
+                current = current if text[1] != "V" and following is current else None
+                continue
+            if current is None:
+                current = voice("")
+                self._line_start = len(current.part.events)
+            if kind == "note":
+                step, natural, alter, units, microtone = abc_tokens.note(text)
+                event = current.note(step, natural, alter, units, self.scope)
+                if microtone:
+                    self._warn(f"the microtone {text} was rounded to a semitone")
+            elif kind == "rest":
+                event = Event(0, current.layer, 0.0, abc_tokens.length(text[1:]))
+            elif kind == "plus_chord":
+                chord = "[" + text[1:].replace("+", "]")
+                self.read(chord, voice, begins_line=begins_line)
+                begins_line = False
+                continue
+            else:
+                self._sign(current, kind, text)
+                continue
+            if begins_line:
+                current.marks |= marks.LINE_START
+                begins_line = False
+            if self._in_grace:
+                continue
+            if self._chord is None:
+                current.play([event])
+            else:
+                self._chord.append(event)
+        if self._chord is not None or self._in_grace:
+            raise ReadError("a chord's [ or a grace note's { is not closed")
+
+    def _sign(self, voice: Voice, kind: str, text: str) -> None:
+        if kind == "bar" or kind == "ending":
+            self._bar(voice, text, is_line=kind == "bar")
+        elif kind == "tie" and not self._in_grace:
+            for event in self._chord[-1:] if self._chord else voice.last:
+                event.marks |= marks.TIE_START
+        elif kind == "broken" and not self._in_grace:
+            if voice.last and len(text) <= 3:
+                voice.break_rhythm(text)
+            else:
+                self._warn(f"skipped {text[:9]!r}, which is no broken rhythm between two notes")
+        elif kind in ("decoration", "text"):
+            self._decorate(voice, self.symbols.get(text, text))
+        elif kind == "tuplet" and not self._in_grace:
+            self._tuplet(voice, text)
+        elif kind == "open":
+            if self._chord:
+                raise ReadError("a chord's [ is not closed before the next one")
+            self._chord = []
+        elif kind == "close":
+            self._close_chord(voice, text[1:])
+        elif kind in ("grace", "graced"):
+            self._in_grace = kind == "grace"
+        elif kind == "bars":
+            self._rest_bars(voice, text)
+        elif kind == "overlay":
+            voice.overlay(text)
+        elif kind == "stray" and text == '"':
+            raise ReadError("a quotation mark is not closed")
+        elif kind == "stray":
+            self._warn(f"skipped {text[:20]!r}, which belongs to no note")
+
+    def _close_chord(self, voice: Voice, length: str) -> None:
+        chord, self._chord = self._chord, None
+        if chord:
+            for event in chord:
+                event.duration *= abc_tokens.length(length)
+            voice.play(chord)
+
+    def _tuplet(self, voice: Voice, text: str) -> None:
+        figures = [*text[1:].split(":"), "", ""][:3]
+        if max(map(len, figures)) > 3:
+            raise ReadError(f"{text[:20]!r} is not a tuplet")
+        notes, time, count = (int(figure or 0) for figure in figures)
+        if not notes or (notes == 1 and not time):
+            self._warn(f"skipped {text!r}, which is not a tuplet")
+            return
+        if notes > 9 and not time:
+            self._warn(f"the tuplet {text} does not say in what time, and was read like (9")
+        voice.begin_tuplet(notes, time, count)
+
+    def _rest_bars(self, voice: Voice, text: str) -> None:
+        count = float(text[1:] or 1)
+        if voice.bar + count > _MOST_BARS:
+            raise ReadError(f"the rest {text[:20]} takes the tune past {_MOST_BARS:,} bars")
+        if voice.metre == abc_fields.FREE:
+            self._warn(f"the rest {text} has no metre, and was read as in 4/4")
+        beats, beat = voice.metre if voice.metre[1] else (4, 4)
+        for index in range(int(count)):
+            if index:
+                self._bar(voice, "|", is_line=True)
+            voice.play([Event(0, voice.layer, 0.0, 4 * beats / beat / voice.unit)])
+
+    def _decorate(self, voice: Voice, text: str) -> None:
+        meaning = _meaning(text, voice)
+        if isinstance(meaning, str):
+            voice.part.chords.append((voice.now, meaning))
+        elif meaning in (Kind.SEGNO, Kind.CODA):
+            voice.part.signs.append(Sign(voice.now, meaning))
+        elif meaning is not None:
+            voice.jumps.append(meaning)
+        elif _is_fermata(text):
+            voice.marks |= marks.FERMATA
+        elif _OCTAVE_LINE.match(text):
+            self._warn(f"{text} is not standard ABC, and its notes were left in their octave")
+
+    def align_symbols(self, voice: Voice, value: str) -> None:
+        """Take an s: field, whose symbols belong in turn to the notes of the line before it."""
+        for text, event, bar_end in _aligned(value, voice, self._line_start):
+            text = self.symbols.get(text, text)
+            meaning = _meaning(text, voice)
+            if isinstance(meaning, str):
+                voice.part.chords.append((event.onset, meaning))
+            elif meaning is not None:
+                opens = meaning in (Kind.SEGNO, Kind.CODA)
+                voice.part.signs.append(Sign(event.onset if opens else bar_end, meaning))
+            elif _is_fermata(text):
+                event.marks |= marks.FERMATA
+
+    def _bar(self, voice: Voice, text: str, *, is_line: bool) -> None:
+        if self._chord or self._in_grace:
+            raise ReadError("a chord's [ or a grace note's { is not closed before the bar line")
+        if is_line:
+            if voice.marks & marks.FERMATA and voice.last:
+                voice.last[0].marks |= marks.FERMATA
+                voice.marks &= ~marks.FERMATA
+            if not voice.end_bar():
+                self._warn("an overlay is longer than the bar that it lies over")
+        if text != "|":
+            voice.part.signs += _bar_signs(text, voice.now)
+
+
+def _bar_signs(text: str, onset: float) -> Iterator[Sign]:
+    """The repeat signs, double bar and ending that a bar line holds. ::| is played three times."""
+    line = text.rstrip("0123456789,-")
+    if line.startswith(":") or ":|" in line:
+        dots = re.match(r"(::+)\|", line)
+        yield Sign(onset, Kind.BACKWARD, (len(dots[1]) + 1,) if dots else ())
+    if line.endswith(":"):
+        yield Sign(onset, Kind.FORWARD)
+    if line in ("||", "|]", "[|"):
+        yield Sign(onset, Kind.DOUBLE_BAR)
+    if passes := abc_fields.passes(text[len(line) :]):
+        yield Sign(onset, Kind.ENDING, passes)
+
+
+def _meaning(text: str, voice: Voice) -> str | Kind | None:
+    """The chord symbol or the jump that a decoration or a quoted text stands for, if any."""
+    if text[0] == '"':
+        if symbol := chord_symbol(text[1:-1], voice.fifths):
+            return symbol
+        if chord_symbol(text[1:-1].lstrip("^_<>@").strip("()")):
+            return None
+    return _JUMPS.get(re.sub("[^a-z]", "", text.lower()))
+
+
+def _is_fermata(text: str) -> bool:
+    return text.strip("!+").lower() in ("fermata", "invertedfermata")
+
+
+def _aligned(value: str, voice: Voice, start: int) -> Iterator[tuple[str, Event, float]]:
+    """Each symbol of an s: field with its note and the end of that note's bar.
+
+    A * passes over a note, and a | over the rest of a bar.
+    """
+    events = (event for event in voice.part.events[start:] if event.pitch != REST)
+    notes = iter({(event.layer, event.onset): event for event in events}.values())
+    ends, bar_end, earliest = [*voice.bar_starts[1:], voice.now], 0.0, 0.0
+    for word in re.findall(r'\||(?:"[^"]*"|[^\s"|*])+|\*', value):
+        if word == "|":
+            earliest = bar_end
+            continue
+        event = next((note for note in notes if note.onset > earliest - NEAR), None)
+        if event is None:
+            return
+        bar_end = ends[min(bisect.bisect(ends, event.onset + NEAR), len(ends) - 1)]
+        for token in TOKEN.finditer(word):
+            yield token[0], event, bar_end
