@@ -64,7 +64,7 @@ def _adjust(voice: Voice, name: str, argument: str, first: str) -> None:
     elif name == "clef":
         voice.configure(abc_keys.settings(f"clef={argument}")[1])
     elif name == "MIDI channel":
-        voice.drum_channel = abc_keys.integer(f"%%{name}", first) == 10
+        voice.configure({"channel": first})
     elif name == "MIDI c":
         semitones = abc_keys.integer("%%MIDI C", first) - _MIDDLE_C
         voice.transpose({"middle C": abc_keys.chromatic(semitones)})

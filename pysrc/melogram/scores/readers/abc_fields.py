@@ -81,9 +81,3 @@ def form(value: str) -> list[str]:
     if order and not order.isalpha():
         raise ReadError(f"P:{value[:40]} is not an order of parts, such as A2(BC)3")
     return list(order)
-
-
-def passes(text: str) -> tuple[int, ...]:
-    """The passes on which an ending is played, from such as '1,3' or '1-3'."""
-    spans = re.findall(r"(\d{1,2})(?:-(\d{1,2}))?", text)
-    return tuple(turn for low, high in spans for turn in range(int(low), int(high or low) + 1))

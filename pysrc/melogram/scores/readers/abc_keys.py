@@ -20,7 +20,7 @@ _CLEF = re.compile(
     |perc(?:ussion)?|drums?|auto|tab)\d?|(?<=\s)(?:none|[CFG][1-5]|P))(?:[-+^_](?:8|15))?(?!\S)""",
     re.VERBOSE,
 )
-_TONIC = re.compile(r"([A-Ga-g])([#b♯♭]?)([A-Za-z]*)(?![^\s_^=,])")
+_TONIC = re.compile(r"([A-Ga-g])([#b♯♭]?)([A-Za-z]*)")
 _ACCIDENTAL = re.compile(rf"(?=[_^=]){PITCH}")
 _OCTAVE_CLEFS = {"+8": 1, "-8": -1, "+15": 2, "-15": -2}
 
@@ -76,9 +76,8 @@ def key(words: str, current: Signature) -> tuple[Signature, tuple[str, ...]]:
     Accidentals with no tonic before them alter the `current` key.
     """
     accidentals = _ACCIDENTAL.findall(words)
-    rest = _ACCIDENTAL.sub(" ", words).replace(",", " ").split()
-    explicit = any(word.lower() == "exp" for word in rest)
-    rest = [word for word in rest if word.lower() != "exp"]
+    plain, explicit = re.subn(r"(?i)exp(licit)?\b", " ", _ACCIDENTAL.sub(" ", words))
+    rest = plain.replace(",", " ").split()
     signature = _named_key(rest, words) if rest else current
     alters = [0] * 7 if explicit else list(signature.alters)
     warnings = [f"skipped {word!r} in K:{words}, which is no mode or clef" for word in rest]

@@ -25,9 +25,8 @@ class Macros:
         if not target or not equals or target.count("n") > 1:
             raise ReadError(f"m:{value[:40]} is not a macro, such as m: ~G2 = {{A}}G{{F}}G")
         if len(target) > _LONGEST_TARGET or len(replacement) > _LONGEST_REPLACEMENT:
-            raise ReadError(
-                f"a macro may replace {_LONGEST_TARGET} characters by {_LONGEST_REPLACEMENT} at most"
-            )
+            limits = f"{_LONGEST_TARGET} characters by {_LONGEST_REPLACEMENT}"
+            raise ReadError(f"a macro may replace at most {limits}")
         self._replacements[target] = replacement
 
     def expand(self, line: str) -> str:

@@ -5,30 +5,19 @@ import re
 from collections.abc import Callable, Iterator
 
 from melogram.scores import score as marks
-from melogram.scores.readers import abc_fields, abc_tokens
+from melogram.scores.readers import abc_fields, abc_repeats, abc_tokens
 from melogram.scores.readers.abc_chords import chord_symbol
 from melogram.scores.readers.abc_tokens import TOKEN
 from melogram.scores.readers.abc_voice import Voice
 from melogram.scores.readers.in_step import NEAR
 from melogram.scores.score import REST, Event, Kind, ReadError, Sign
 
-_JUMPS = {
-    "segno": Kind.SEGNO,
-    "coda": Kind.CODA,
-    "dacoda": Kind.TO_CODA,
-    "tocoda": Kind.TO_CODA,
-    "fine": Kind.FINE,
-    **dict.fromkeys(("dc", "dacapo", "dcalfine", "dcalcoda"), Kind.DA_CAPO),
-    **dict.fromkeys(("dacapoalfine", "dacapoalcoda"), Kind.DA_CAPO),
-    **dict.fromkeys(("ds", "dalsegno", "dsalfine", "dsalcoda"), Kind.DAL_SEGNO),
-    **dict.fromkeys(("dalsegnoalfine", "dalsegnoalcoda"), Kind.DAL_SEGNO),
-}
 _OCTAVE_LINE = re.compile(r"[!+](8v[ab]|15m[ab])\(")
 _MOST_BARS = 100_000
 
 
 class Music:
-    """Reads music into a voice.
+    """Reads music into the current voice, and hands inline fields back to the tune.
 
     Attributes
     ----------
@@ -38,10 +27,15 @@ class Music:
         The decoration or text that each redefinable symbol stands for.
     """
 
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        current_voice: Callable[[], Voice],
+        take_field: Callable[[str, str], None],
+        warn: Callable[[str], None],
+    ) -> None:
         self.scope = "pitch"
         self.symbols = {"H": "!fermata!", "S": "!segno!", "O": "!coda!"}
-        self._warn = warn
+        self._current_voice, self._take_field, self._warn = current_voice, take_field, warn
         self._chord: list[Event] | None = None
         self._in_grace = False
         # Where the latest line's notes begin among its voice's events.
@@ -54,19 +48,20 @@ class Music:
             raise ReadError(f"U:{value[:40]} does not redefine one of ~, H to W and h to w")
         self.symbols[found[1]] = found[2]
 
-    def read(self, line: str, voice: Callable[[str], Voice], *, begins_line: bool) -> None:
-        """Read a line. `voice` takes an inline field, or "", and gives the voice that goes on."""
-        current = None
-        for token in TOKEN.finditer(line):
+    def read(self, line: str, *, begins_line: bool) -> None:
+        """Read a line of music. `begins_line` is False if it continues the line before."""
+        current = previous = None
+        for token in TOKEN.finditer(abc_tokens.with_bracketed_chords(line)):
             kind = token.lastgroup or ""
             text = token[kind]
             if kind == "field":
-                following = voice(text)
-                current = current if text[1] != "V" and following is current else None
+                self._take_field(text[1], text[3:-1].strip())
+                current = None
                 continue
             if current is None:
-                current = voice("")
-                self._line_start = len(current.part.events)
+                current = self._current_voice()
+                if current is not previous:
+                    previous, self._line_start = current, len(current.part.events)
             if kind == "note":
                 step, natural, alter, units, microtone = abc_tokens.note(text)
                 event = current.note(step, natural, alter, units, self.scope)
@@ -74,11 +69,6 @@ class Music:
                     self._warn(f"the microtone {text} was rounded to a semitone")
             elif kind == "rest":
                 event = Event(0, current.layer, 0.0, abc_tokens.length(text[1:]))
-            elif kind == "plus_chord":
-                chord = "[" + text[1:].replace("+", "]")
-                self.read(chord, voice, begins_line=begins_line)
-                begins_line = False
-                continue
             else:
                 self._sign(current, kind, text)
                 continue
@@ -119,6 +109,8 @@ class Music:
             self._in_grace = kind == "grace"
         elif kind == "bars":
             self._rest_bars(voice, text)
+        elif kind == "named_ending":
+            self._warn("an ending has a text and no number, so it is played on every pass")
         elif kind == "overlay":
             voice.overlay(text)
         elif kind == "stray" and text == '"':
@@ -193,21 +185,13 @@ class Music:
             if not voice.end_bar():
                 self._warn("an overlay is longer than the bar that it lies over")
         if text != "|":
-            voice.part.signs += _bar_signs(text, voice.now)
-
-
-def _bar_signs(text: str, onset: float) -> Iterator[Sign]:
-    """The repeat signs, double bar and ending that a bar line holds. ::| is played three times."""
-    line = text.rstrip("0123456789,-")
-    if line.startswith(":") or ":|" in line:
-        dots = re.match(r"(::+)\|", line)
-        yield Sign(onset, Kind.BACKWARD, (len(dots[1]) + 1,) if dots else ())
-    if line.endswith(":"):
-        yield Sign(onset, Kind.FORWARD)
-    if line in ("||", "|]", "[|"):
-        yield Sign(onset, Kind.DOUBLE_BAR)
-    if passes := abc_fields.passes(text[len(line) :]):
-        yield Sign(onset, Kind.ENDING, passes)
+            signs = voice.part.signs
+            for sign in abc_repeats.bar_signs(text, voice.now):
+                if sign.kind == Kind.FORWARD and sign in signs[-3:] and not voice.layer:
+                    self._warn("a repeat is begun twice in one place, and was read as one")
+                elif sign.kind == Kind.ENDING:
+                    voice.begin_ending(is_first=1 in sign.numbers)
+                signs.append(sign)
 
 
 def _meaning(text: str, voice: Voice) -> str | Kind | None:
@@ -217,11 +201,11 @@ def _meaning(text: str, voice: Voice) -> str | Kind | None:
             return symbol
         if chord_symbol(text[1:-1].lstrip("^_<>@").strip("()")):
             return None
-    return _JUMPS.get(re.sub("[^a-z]", "", text.lower()))
+    return abc_repeats.jump(text)
 
 
 def _is_fermata(text: str) -> bool:
-    return text.strip("!+").lower() in ("fermata", "invertedfermata")
+    return text[0] != '"' and re.sub("[^a-z]", "", text.lower()) in ("fermata", "invertedfermata")
 
 
 def _aligned(value: str, voice: Voice, start: int) -> Iterator[tuple[str, Event, float]]:

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from melogram.scores.readers import abc_repeats
 from melogram.scores.readers.in_step import NEAR, Bar, shared_length
-from melogram.scores.score import REST, TIE_START, Key, Score, Sign, ticks
+from melogram.scores.score import REST, TIE_START, Key, Score, Sign, snapped, ticks
 
 # A voice's music, and the times that bound its bars.
 Part = tuple[Score, list[float]]
@@ -36,9 +37,10 @@ def join(score: Score, names: dict[str, str], sections: list[Section]) -> None:
                 _retime(part, edges, [edge + start for edge in edges])
         _add(score, common, list(staves.values()))
         start = max((edges[-1] for _, edges in staves.values()), default=start)
+    score.signs += list(abc_repeats.implied_starts(score.signs))
     # Of several at one time, the last tempo holds and the first chord symbol.
-    score.tempi = sorted({ticks(tempo[0]): tempo for tempo in score.tempi}.values())
-    score.chords = sorted({ticks(chord[0]): chord for chord in reversed(score.chords)}.values())
+    score.tempi = sorted({snapped(onset): tempo for onset, tempo in score.tempi}.items())
+    score.chords = sorted({snapped(onset): text for onset, text in score.chords[::-1]}.items())
 
 
 def _add(score: Score, common: Score, parts: list[Part]) -> None:

@@ -16,12 +16,13 @@ TOKEN = re.compile(
     |(?P<bar>(?:\[\|\]?|:*\|[\]|]*|::+)[:|]*(?:(?<=\|)\]|:+)?(?:{_PASSES})?)
     |(?P<rest>[zx]{_LENGTH})
     |(?P<overlay>\(&|&\)|&+)
-    |(?P<space>[\s`)$\\*#;?@]+|y\d*|\((?!\d)|\.(?=[-|(])|\[(?="[^"]*"[^\]|]*\|))
+    |(?P<space>[\s`)$\\*#;?@]+|y\d*|\((?!\d)|\.(?=[-|(]))
+    |(?P<named_ending>\[(?="[^"]*"[^\]|]*\|))
     |(?P<field>\[[A-Za-z]:[^\]]*\])
     |(?P<ending>\[{_PASSES})
     |(?P<tie>-)
     |(?P<broken>>+|<+)
-    |(?P<text>"[^"]*")
+    |(?P<text>"(?:\\"[aeiouAOU]|[^"])*")
     |(?P<plus_chord>\+(?!f+\+)(?:{PITCH}[\d/]*-?\ ?){{2,}}\+{_LENGTH})
     |(?P<decoration>![^!|\[\]\s]*!|{_WORDS}|\+[^+|\s]*\+|[~.H-WYh-w])
     |(?P<tuplet>\(\d+(?::\d*){{0,2}})
@@ -48,6 +49,16 @@ def is_music(line: str) -> bool:
     return "?" not in plain and not _PROSE.search(plain)
 
 
+def with_bracketed_chords(line: str) -> str:
+    """A line with each chord in the old spelling, +CEG+, written as [CEG]."""
+
+    def bracketed(token: re.Match[str]) -> str:
+        old = token["plus_chord"]
+        return "[" + old[1:].replace("+", "]") if old else token[0]
+
+    return TOKEN.sub(bracketed, line) if "+" in line else line
+
+
 @functools.lru_cache(maxsize=1024)
 def length(text: str) -> float:
     """A length such as 3/2 or //, as a multiple of the unit note length."""
@@ -60,7 +71,7 @@ def length(text: str) -> float:
 
 @functools.lru_cache(maxsize=4096)
 def note(text: str) -> tuple[int, int, int | None, float, bool]:
-    """A note's step, its pitch as a natural, its accidental, its length, and if it is microtonal."""
+    """A note's step, its pitch as a natural, its accidental and length, and if it is microtonal."""
     found = _NOTE.fullmatch(text)
     assert found is not None
     sign, fraction, letter, octaves, units = found.groups()

@@ -36,9 +36,9 @@ class Tune:
         self._order: list[str] = []
         self._sections: list[Section] = []
         self._labels: set[str] = set()
-        self._music = Music(self._warn)
+        self._music = Music(self._current_voice, self._field, self._warn)
         self._macros = Macros()
-        self._header_tempo: Line | None = None
+        self._header_tempo: tuple[int, str] | None = None
         self._unread_metre = ""
         self._in_body = self._continued = self._breaks_at_bang = False
         self._line = 0
@@ -72,15 +72,14 @@ class Tune:
         begins_line, self._continued = not self._continued, line.endswith("\\")
         if self._breaks_at_bang:
             line = re.sub(r'("[^"]*"|![a-z.]*[h-w][a-z.]*!)|!', lambda it: it[1] or " ", line)
-        self._music.read(self._macros.expand(line), self._after_field, begins_line=begins_line)
+        self._music.read(self._macros.expand(line), begins_line=begins_line)
 
-    def _after_field(self, inline: str) -> Voice:
-        """Take an inline field and give the voice it leaves; with none, choose a voice for music."""
-        if inline:
-            self._field(inline[1], inline[3:-1].strip())
-        elif not self._voice:
+    def _current_voice(self) -> Voice:
+        """Music that follows no V: field belongs to the latest voice, or else to the first."""
+        if not self._voice:
             self._switch(self._latest or next(iter(self._declared), "1"), {})
-        return self._voice or self._pattern
+        assert self._voice is not None
+        return self._voice
 
     def _addressed(self) -> list[Voice]:
         return [self._voice] if self._voice else [self._pattern, *self._voices.values()]
@@ -137,13 +136,13 @@ class Tune:
             if self._unread_metre:
                 self._warn(f"M:{self._unread_metre} is not a metre, so the unit was taken as 1/8")
         if self._header_tempo:
-            self._line, _, value = self._header_tempo
+            self._line, value = self._header_tempo
             self._tempo(value)
 
     def _tempo(self, value: str) -> None:
         if not self._in_body:
             # It may count unit note lengths, which only the whole header settles.
-            self._header_tempo = (self._line, "Q", value)
+            self._header_tempo = (self._line, value)
             return
         voice = self._voice or self._pattern
         try:
@@ -163,10 +162,13 @@ class Tune:
     def _directive(self, name: str, argument: str) -> None:
         if name in ("score", "staves"):
             order = abc_directives.voice_order(argument)
-            self._order += order
+            begun = self._sections or self._has_music()
+            self._order = self._order + order if begun else order + self._order
             # In the body it starts the staves anew. I:score CG, of ABC 2.2, names no voice.
             if len(order) > 1 or not self._declared.keys().isdisjoint(order):
                 self._end_section()
+        elif name == "MIDI channel" and self._declared and not self._in_body:
+            self._switch(next(reversed(self._declared)), {"channel": argument})
         elif name == "linebreak":
             self._breaks_at_bang = "!" in argument
         else:
@@ -202,11 +204,14 @@ class Tune:
 
     def _end_section(self) -> None:
         """Set aside the music so far, so that all the voices go on from where the longest ends."""
-        if any(voice.part.events for voice in self._voices.values()):
+        if self._has_music():
             self._sections.append(self._section())
             self._pattern = self._pattern.afresh()
             self._voices = {name: voice.afresh() for name, voice in self._voices.items()}
             self._voice = None
+
+    def _has_music(self) -> bool:
+        return any(voice.part.events for voice in self._voices.values())
 
     def _section(self) -> Section:
         parts = {name: voice.finish() for name, voice in self._voices.items()}

@@ -57,6 +57,7 @@ class Voice:
     bracket: tuple[int, float] | None = None
     accidentals: dict[int, int] = field(default_factory=dict)
     last: list[Event] = field(default_factory=list)
+    tied_to_endings: list[Event] = field(default_factory=list)
     marks: int = 0
     stretch: float = 1.0
     tuplets: list[tuple[float, int]] = field(default_factory=list)
@@ -80,11 +81,13 @@ class Voice:
         self._record_key()
 
     def configure(self, settings: Mapping[str, str]) -> None:
-        """Take the name, clef and transposition of a K: or V: field."""
+        """Take the name, clef, channel and transposition that a field or a directive gives."""
         if settings:
             self.name = settings.get("name") or settings.get("nm") or self.name
             if clef := settings.get("clef"):
                 self.drum_clef = clef == "P" or clef.lower().startswith(("perc", "drum"))
+            if "channel" in settings:
+                self.drum_channel = settings["channel"].split()[:1] == ["10"]
             self.transpose(abc_keys.transpositions(settings))
 
     def transpose(self, moves: Mapping[str, Interval]) -> None:
@@ -220,6 +223,13 @@ class Voice:
             self._end_overlay()
         self.parked = {layer: (last, {}) for layer, (last, _) in self.parked.items()}
         return fits
+
+    def begin_ending(self, *, is_first: bool) -> None:
+        """A tie into the first ending carries its accidental into the later ones too."""
+        if is_first:
+            self.tied_to_endings = [event for event in self.last if event.marks & TIE_START]
+        else:
+            self.last = self.last + self.tied_to_endings
 
     def place_jumps(self) -> None:
         """A da capo or a fine is written within the bar at whose end it acts."""

@@ -1,0 +1,64 @@
+"""The signs that steer the performance of an ABC tune: repeats, endings and jumps."""
+
+import re
+from collections.abc import Iterator
+
+from melogram.scores.readers.in_step import NEAR
+from melogram.scores.score import Kind, Sign
+
+_JUMPS = {
+    "segno": Kind.SEGNO,
+    "coda": Kind.CODA,
+    "dacoda": Kind.TO_CODA,
+    "tocoda": Kind.TO_CODA,
+    "fine": Kind.FINE,
+    **dict.fromkeys(("dc", "dacapo"), Kind.DA_CAPO),
+    **dict.fromkeys(("ds", "dalsegno"), Kind.DAL_SEGNO),
+}
+
+
+def jump(text: str) -> Kind | None:
+    """The sign that a decoration or a text such as "D.C. al fine" stands for, if any."""
+    letters = re.sub("[^a-z]", "", text.lower())
+    return _JUMPS.get(re.sub("(?<=.)al(fine|coda)$", "", letters))
+
+
+def bar_signs(text: str, onset: float) -> Iterator[Sign]:
+    """The repeat signs, double bar and ending that a bar line holds.
+
+    ::| ends a passage that is played three times, and |:|||: is |: || |: run together.
+    """
+    line = text.rstrip("0123456789,-")
+    if "|:|||" in line:
+        yield Sign(onset, Kind.FORWARD)
+    elif line.startswith(":") or ":|" in line:
+        dots = re.match(r"(::+)\|", line)
+        yield Sign(onset, Kind.BACKWARD, (len(dots[1]) + 1,) if dots else ())
+    if line.endswith(":"):
+        yield Sign(onset, Kind.FORWARD)
+    if line in ("||", "|]", "[|"):
+        yield Sign(onset, Kind.DOUBLE_BAR)
+    spans = re.findall(r"(\d{1,2})(?:-(\d{1,2}))?", text[len(line) :])
+    passes = [turn for low, high in spans for turn in range(int(low), int(high or low) + 1)]
+    if passes:
+        yield Sign(onset, Kind.ENDING, tuple(passes))
+
+
+def implied_starts(signs: list[Sign]) -> Iterator[Sign]:
+    """The start of each later repeat that has no |: and follows a double bar.
+
+    Such a repeat goes back to that double bar, but a tune's first goes back to the beginning. The
+    standard allows either, and this is the choice that abc2midi makes.
+    """
+    depth, doubles, is_later = 0, list[float](), False
+    for onset, kind, passes in sorted(set(signs)):
+        if kind == Kind.DOUBLE_BAR and is_later:
+            doubles.append(onset)
+        elif kind == Kind.FORWARD:
+            depth, doubles = depth + 1, []
+        elif kind == Kind.BACKWARD or (kind == Kind.ENDING and 1 in passes):
+            earlier = [double for double in doubles if double < onset - NEAR]
+            if earlier and not depth:
+                yield Sign(earlier[-1], Kind.FORWARD)
+            depth, doubles = max(depth, 1) - (kind == Kind.BACKWARD), []
+            is_later = is_later or kind == Kind.BACKWARD
