@@ -300,6 +300,7 @@ def test_tempi(value, tempo):
         ("C#d", "C#dim"),
         ("Fa7", "Faug7"),
         ("G(Em)", "G"),
+        ("NC", "N.C."),
         *((it, None) for it in ("^Am", "Fine", "End", "D.C.", "Coda", "Allegro", "4", "f", "")),
     ],
 )

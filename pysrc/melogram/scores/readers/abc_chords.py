@@ -25,6 +25,8 @@ def chord_symbol(text: str, fifths: int = 0) -> str | None:
     spellings are read too: Gd is Gdim, Ea is Eaug, and D/f+ is D/F#.
     """
     first = re.split(r";|\\n", text)[0].replace("\\#", "#").replace("\\b", "b").translate(_SIGNS)
+    if first.replace(".", "").upper() == "NC":
+        return "N.C."
     found = _SYMBOL.fullmatch(first) if len(first) <= _LONGEST else None
     if not found:
         return None
