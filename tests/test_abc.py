@@ -293,12 +293,12 @@ def test_tempi(value, tempo):
 @pytest.mark.parametrize(
     ("text", "symbol"),
     [
-        *((it, it) for it in ("Bb7", "F#m7b5", "C/E", "Gsus4", "C6/9", "A7(#9)", "Cadd9", "Edim")),
+        *((it, it) for it in ("Bb7", "F#m7b5", "C/E", "Gsus4", "C69", "A7#9", "Cadd9", "Edim")),
         ("B♭maj7", "Bbmaj7"),
         ("Gm/bb", "Gm/Bb"),
         ("D/f+", "D/F#"),
         ("C#d", "C#dim"),
-        ("Fa7", "Faug7"),
+        ("Fa7", "F7#5"),
         ("G(Em)", "G"),
         ("NC", "N.C."),
         *((it, None) for it in ("^Am", "Fine", "End", "D.C.", "Coda", "Allegro", "4", "f", "")),

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from melogram.scores import pitch
+from melogram.scores.readers import chord_symbols
 
 _QUALITY = r"(?:[Mm]aj|MAJ|[Mm]in|ma|mi|[Dd]im|[Aa]ug|sus|add|alt|omit|no|[-+mMo°øΔ∆^#b,]|/?\d)"
 _SYMBOL = re.compile(
@@ -26,18 +26,12 @@ def chord_symbol(text: str, fifths: int = 0) -> str | None:
     """
     first = re.split(r";|\\n", text)[0].replace("\\#", "#").replace("\\b", "b").translate(_SIGNS)
     if first.replace(".", "").upper() == "NC":
-        return "N.C."
+        return chord_symbols.NO_CHORD
     found = _SYMBOL.fullmatch(first) if len(first) <= _LONGEST else None
     if not found:
         return None
     quality = re.sub(
         r"^[da](?![a-z])", lambda it: {"d": "dim", "a": "aug"}[it[0]], found["quality"]
     )
-    bass = "/" + _moved(found["bass"], fifths) if found["bass"] else ""
-    return _moved(found["root"], fifths) + quality + bass
-
-
-def _moved(name: str, fifths: int) -> str:
-    alter = sum(1 if sign in "#+" else -1 for sign in name[1:])
-    alter, place = divmod(pitch.fifths_of(name[0], alter) + fifths + 1, 7)
-    return "FCGDAEB"[place] + "#" * alter + "b" * -alter
+    bass = "/" + found["bass"].replace("+", "#").replace("-", "b") if found["bass"] else ""
+    return chord_symbols.text_of(found["root"] + quality + bass, fifths)

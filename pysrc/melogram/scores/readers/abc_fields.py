@@ -9,6 +9,8 @@ from melogram.scores.score import ReadError
 from melogram.scores.unfolding import MAX_PASSAGES
 
 FREE = (0, 0)
+# Times that are closer than this, in quarter notes, differ only by rounding.
+NEAR = 1e-6
 _COUNT = r"[1-9]\d{0,5}(?!\d)"
 _METRE = rf"\(?(\d{{1,6}}(?:[+ ]+\d{{1,6}})*) *\)?\s*/\s*({_COUNT})"
 _BEAT = rf"{_COUNT}/{_COUNT}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from melogram.scores import pitch
 from melogram.scores.readers import abc_tokens
 from melogram.scores.readers.abc_tokens import PITCH
+from melogram.scores.readers.notation import Transposition
 from melogram.scores.score import ReadError
 
 _SETTING = re.compile(r'(?<![^\s"])([A-Za-z]{2,}\s*|[mt])=\s*("[^"]*"|[^\s"]+)')
@@ -31,18 +32,6 @@ class Signature(NamedTuple):
     alters: tuple[int, ...] = (0,) * 7
     sharps: int = 0
     tonic: int | None = None
-
-
-class Interval(NamedTuple):
-    """A transposition, in semitones and in letter names."""
-
-    semitones: int = 0
-    steps: int = 0
-
-    @property
-    def fifths(self) -> int:
-        """How far it moves a key along the line of fifths."""
-        return 7 * self.semitones - 12 * self.steps
 
 
 @functools.lru_cache(maxsize=256)
@@ -115,21 +104,21 @@ def integer(name: str, text: str) -> int:
     return int(text)
 
 
-def chromatic(semitones: int) -> Interval:
+def chromatic(semitones: int) -> Transposition:
     """The plainest interval of so many semitones."""
-    return Interval(semitones, pitch.steps_in(semitones))
+    return Transposition.of(semitones, None)
 
 
-def interval(name: str, text: str) -> Interval:
+def interval(name: str, text: str) -> Transposition:
     """The interval from one note to another, as in sound=c_B."""
     found = re.fullmatch(rf"({PITCH})\s*({PITCH})[#b]?", text)
     if not found or re.search(r"[\d/]", text):
         raise ReadError(f"{name} needs two notes, such as c_B, not {text[:20]!r}")
     start, stop = abc_tokens.note(found[1]), abc_tokens.note(found[2])
-    return Interval(stop[1] + (stop[2] or 0) - start[1] - (start[2] or 0), stop[0] - start[0])
+    return Transposition(stop[1] + (stop[2] or 0) - start[1] - (start[2] or 0), stop[0] - start[0])
 
 
-def transpositions(given: Mapping[str, str]) -> dict[str, Interval]:
+def transpositions(given: Mapping[str, str]) -> dict[str, Transposition]:
     """How some settings move the sound, by cause. A new one replaces an old one of the same cause.
 
     score= moves only the printed notes. instrument=x/y sounds as sound=cy, and y is x by default.

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 
 from melogram.scores import score as marks
-from melogram.scores.readers import abc_fields, abc_repeats, abc_tokens
+from melogram.scores.readers import abc_fields, abc_repeats, abc_tokens, notation
 from melogram.scores.readers.abc_chords import chord_symbol
+from melogram.scores.readers.abc_fields import NEAR
 from melogram.scores.readers.abc_tokens import TOKEN
 from melogram.scores.readers.abc_voice import Voice
-from melogram.scores.readers.in_step import NEAR
 from melogram.scores.score import REST, Event, Kind, ReadError, Sign
 
 _OCTAVE_LINE = re.compile(r"[!+](8v[ab]|15m[ab])\(")
@@ -201,7 +201,7 @@ def _meaning(text: str, voice: Voice) -> str | Kind | None:
             return symbol
         if chord_symbol(text[1:-1].lstrip("^_<>@").strip("()")):
             return None
-    return abc_repeats.jump(text)
+    return notation.jump_in(re.sub("[^A-Za-z]", "", text).replace("dacoda", "tocoda"))
 
 
 def _is_fermata(text: str) -> bool:

@@ -3,24 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from melogram.scores.readers.in_step import NEAR
+from melogram.scores.readers.abc_fields import NEAR
 from melogram.scores.score import Kind, Sign
-
-_JUMPS = {
-    "segno": Kind.SEGNO,
-    "coda": Kind.CODA,
-    "dacoda": Kind.TO_CODA,
-    "tocoda": Kind.TO_CODA,
-    "fine": Kind.FINE,
-    **dict.fromkeys(("dc", "dacapo"), Kind.DA_CAPO),
-    **dict.fromkeys(("ds", "dalsegno"), Kind.DAL_SEGNO),
-}
-
-
-def jump(text: str) -> Kind | None:
-    """The sign that a decoration or a text such as "D.C. al fine" stands for, if any."""
-    letters = re.sub("[^a-z]", "", text.lower())
-    return _JUMPS.get(re.sub("(?<=.)al(fine|coda)$", "", letters))
 
 
 def bar_signs(text: str, onset: float) -> Iterator[Sign]:

@@ -2,13 +2,14 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from melogram.scores.readers import abc_repeats
-from melogram.scores.readers.in_step import NEAR, Bar, shared_length
-from melogram.scores.score import REST, TIE_START, Key, Score, Sign, snapped, ticks
+from melogram.scores.readers import abc_repeats, chord_symbols, notation
+from melogram.scores.readers.abc_fields import NEAR
+from melogram.scores.score import REST, TICKS, TIE_START, Key, Score, Sign, snapped, ticks
 
 # A voice's music, and the times that bound its bars.
 Part = tuple[Score, list[float]]
@@ -19,6 +20,14 @@ class Section(NamedTuple):
 
     common: Score
     parts: dict[str, Part]
+
+
+class _Bar(NamedTuple):
+    """One voice's bar: its length, the end of its last note or 0, and its metre's length."""
+
+    length: Fraction
+    notes_end: float
+    full: Fraction
 
 
 def join(score: Score, names: dict[str, str], sections: list[Section]) -> None:
@@ -38,9 +47,8 @@ def join(score: Score, names: dict[str, str], sections: list[Section]) -> None:
         _add(score, common, list(staves.values()))
         start = max((edges[-1] for _, edges in staves.values()), default=start)
     score.signs += list(abc_repeats.implied_starts(score.signs))
-    # Of several at one time, the last tempo holds and the first chord symbol.
-    score.tempi = sorted({snapped(onset): tempo for onset, tempo in score.tempi}.items())
-    score.chords = sorted({snapped(onset): text for onset, text in score.chords[::-1]}.items())
+    score.tempi = notation.tempo_map((snapped(onset), tempo) for onset, tempo in score.tempi)
+    score.chords = chord_symbols.sequence((snapped(onset), text) for onset, text in score.chords)
 
 
 def _add(score: Score, common: Score, parts: list[Part]) -> None:
@@ -86,12 +94,19 @@ def _keep_in_step(parts: list[Part]) -> None:
     for group in groups.values():
         if len(group) > 1:
             columns = zip(*(_bars(*each) for each in group), strict=True)
-            shared = list(accumulate(map(shared_length, columns), initial=0.0))
+            shared = list(accumulate(map(_shared_length, columns), initial=0.0))
             for part, edges in group:
                 _retime(part, edges, shared)
 
 
-def _bars(part: Score, edges: list[float]) -> list[Bar]:
+def _shared_length(bars: Sequence[_Bar]) -> float:
+    """The length of one bar of all the voices. Those that only rest in it have no say."""
+    playing = [bar for bar in bars if bar.notes_end] or bars
+    lengths, notes_ends, fulls = zip(*playing, strict=True)
+    return float(notation.bar_length(lengths, fulls[0], max(notes_ends)))
+
+
+def _bars(part: Score, edges: list[float]) -> list[_Bar]:
     notes_ends = [0.0] * len(edges)
     for event in part.events:
         if event.pitch != REST:
@@ -101,7 +116,9 @@ def _bars(part: Score, edges: list[float]) -> list[Bar]:
     changes, bars = [metre[0] for metre in metres], []
     for (start, stop), notes_end in zip(pairwise(edges), notes_ends, strict=False):
         _, count, beat = metres[_bar_at(changes, start)]
-        bars.append(Bar(stop - start, notes_end, 4 * count / beat if beat else 0.0))
+        bars.append(
+            _Bar(Fraction(ticks(stop - start), TICKS), notes_end, Fraction(4 * count, beat or 1))
+        )
     return bars
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from melogram.scores.metre import is_compound
 from melogram.scores.readers import abc_fields, abc_keys
-from melogram.scores.readers.abc_keys import Interval, Signature
-from melogram.scores.readers.in_step import NEAR
+from melogram.scores.readers.abc_fields import NEAR
+from melogram.scores.readers.abc_keys import Signature
+from melogram.scores.readers.notation import Transposition
 from melogram.scores.score import TIE_START, Event, Key, Kind, ReadError, Score, Sign
 
 _MOST_NESTED = 8
@@ -42,7 +43,7 @@ class Voice:
     alters: tuple[int, ...] = (0,) * 7
     metre: tuple[int, int] = abc_fields.FREE
     unit: float = 0.0
-    moves: dict[str, Interval] = field(default_factory=dict)
+    moves: dict[str, Transposition] = field(default_factory=dict)
     semitones: int = 0
     steps: int = 0
     drum_clef: bool = False
@@ -90,7 +91,7 @@ class Voice:
                 self.drum_channel = settings["channel"].split()[:1] == ["10"]
             self.transpose(abc_keys.transpositions(settings))
 
-    def transpose(self, moves: Mapping[str, Interval]) -> None:
+    def transpose(self, moves: Mapping[str, Transposition]) -> None:
         """Replace the transpositions that have these causes."""
         self.moves.update(moves)
         self.semitones = sum(move.semitones for move in self.moves.values())
@@ -100,7 +101,7 @@ class Voice:
     @property
     def fifths(self) -> int:
         """How far the transposition moves a key along the line of fifths."""
-        return Interval(self.semitones, self.steps).fifths
+        return Transposition(self.semitones, self.steps).fifths
 
     def _record_key(self) -> None:
         if self.key:
