@@ -1,6 +1,7 @@
 """Loading music, and looking at what was read."""
 
-from typing import TYPE_CHECKING
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from melogram.api.session import working
 from melogram.scores import loading, manifests, pitch, viewpoints
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
-from melogram.scores.piece import Voice
+from melogram.scores.piece import Piece, Voice
 from melogram.scores.reading import Chords, Phrases, Repeats, Ties
 
 if TYPE_CHECKING:
@@ -33,9 +34,11 @@ def load(
     ----------
     source
         A corpus name, a file, a folder, a glob or a manifest, perhaps with `:piece` after it; a
-        music21 stream; a DataFrame of notes; a list of pitches; or a list or dict of any of these.
+        music21 stream; a DataFrame of notes; a list of pitches or of chord symbols; or a list or
+        dict of any of these.
     voice
-        Keep one voice of each piece, by number or name; or 'top'; or 'all'.
+        Keep one voice of each piece, by number or name; 'top' for the melody; 'chords' for its
+        chord symbols; or 'all'.
     ties : {'merge', 'split'}
     chords : {'top', 'spell'}
     repeats : {'written', 'unfold'}
@@ -62,6 +65,9 @@ def load(
 def notes(source: Source, *, voice: Voice = "top") -> "pd.DataFrame":
     """A row for each note, in order of piece, voice and onset. Times are in quarter notes.
 
+    `seconds` is the onset in seconds, where the source has a tempo. A row for a chord symbol has
+    `chord` in place of `pitch` and `name`.
+
     Examples
     --------
     >>> notes([60, 62, 64])[["pitch", "onset", "name"]].values.tolist()
@@ -70,19 +76,35 @@ def notes(source: Source, *, voice: Voice = "top") -> "pd.DataFrame":
     import pandas as pd
 
     corpus = load(source, voice=voice)
-    table = np.concatenate([piece.notes for piece in corpus])
-    spelled = list(zip(table["pitch"].tolist(), table["step"].tolist(), strict=True))
-    names = {each: pitch.name(*each) for each in set(spelled)}
-    return pd.DataFrame(
-        {
-            "piece": np.repeat(np.array(corpus.names, object), [len(piece) for piece in corpus]),
-            **{field: table[field].astype(np.int64) for field in ("voice", "phrase", "pitch")},
-            **{field: table[field] for field in ("onset", "duration")},
-            "name": [names[each] for each in spelled],
-            "bar": table["bar"].astype(np.int64),
-            "beat": table["beat"],
-        }
-    )
+    runs = groupby(corpus, lambda piece: piece.symbol_table is None)
+    frames = [pd.DataFrame(_columns(list(pieces))) for _, pieces in runs]
+    if len(frames) == 1:
+        return frames[0]
+    return pd.concat(frames, ignore_index=True).astype({"pitch": "Int64"})
+
+
+def _columns(pieces: list[Piece]) -> dict[str, Any]:
+    """The columns of `notes`, for pieces that are all of notes or all of symbols."""
+    table = np.concatenate([piece.notes for piece in pieces])
+    what: dict[str, Any]
+    if pieces[0].symbol_table is None:
+        spelled = list(zip(table["pitch"].tolist(), table["step"].tolist(), strict=True))
+        names = {each: pitch.name(*each) for each in set(spelled)}
+        what, spelling = (
+            {"pitch": table["pitch"].astype(np.int64)},
+            {"name": [*map(names.get, spelled)]},
+        )
+    else:
+        what, spelling = {"chord": [it for piece in pieces for it in piece.symbols or ()]}, {}
+    return {
+        "piece": np.repeat(np.array([it.name for it in pieces], object), list(map(len, pieces))),
+        **{field: table[field].astype(np.int64) for field in ("voice", "phrase")},
+        **what,
+        **{field: table[field] for field in ("onset", "duration")},
+        **spelling,
+        "bar": table["bar"].astype(np.int64),
+        **{field: table[field] for field in ("beat", "seconds")},
+    }
 
 
 def symbols(

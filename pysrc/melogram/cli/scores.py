@@ -7,7 +7,7 @@ from typer import Option
 
 import melogram as mg
 from melogram.cli import options
-from melogram.cli.printing import check_figure, remark, show, show_rows
+from melogram.cli.printing import check_figure, show, show_rows
 from melogram.cli.sources import Scores, check_output
 
 
@@ -21,13 +21,11 @@ def notes(
     style: options.Format = "table",
 ) -> None:
     """Show the notes that were read."""
-    corpus = scores.load(sources)
+    corpus = mg.load(scores.load(sources), voice=voice, **scores.run)
     show(
-        mg.symbols(corpus, viewpoint, voice=voice) if viewpoint else mg.notes(corpus, voice=voice),
+        mg.symbols(corpus, viewpoint, voice="all") if viewpoint else mg.notes(corpus, voice="all"),
         style,
     )
-    if voice == "top" and any(len(piece.voices) > 1 for piece in corpus):
-        remark("This is the top voice; --voice all shows the others too.", scores.quiet)
 
 
 def compress(

@@ -1,20 +1,25 @@
 """The one policy that turns a score of any format into a piece. docs/scores.md describes it."""
 
 import bisect
+from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from melogram.scores import lines, metre, phrasing, tonality, unfolding
+from melogram.arrays import Floats
+from melogram.scores import lines, melody, metre, phrasing, tempo, tonality, unfolding
 from melogram.scores.lines import Note
-from melogram.scores.piece import NOTE, Notes, Piece
+from melogram.scores.piece import NOTE, Notes, Piece, chord_rows
 from melogram.scores.reading import Reading
-from melogram.scores.score import MAX_QUARTERS, REST, TICKS, ReadError, Score, ticks
+from melogram.scores.score import MAX_QUARTERS, REST, TICKS, Event, ReadError, Score, ticks
+from melogram.scores.symbols import piece_of_symbols
 
 MAX_NOTES = 2_000_000
 # A line with less than this share of another's notes is an occasional one beside it.
 _SUBSTANTIAL = 0.25
+
+Passages = list[tuple[float, float]]
 
 
 class _Voice(NamedTuple):
@@ -25,62 +30,79 @@ class _Voice(NamedTuple):
 
 def assemble(score: Score, reading: Reading) -> Piece:
     """Apply the policy. The piece has the score's own name, if it has one."""
+    if score.symbols:
+        return piece_of_symbols(score.name, score.symbols)
     end = _checked_end(score)
-    staves = _perform(score, end, unfold=reading.repeats == "unfold")
+    unfold = reading.repeats == "unfold" and bool(score.signs or score.form)
+    passages = unfolding.passages(score, end) if unfold else []
+    staves = _perform(score.events, len(score.staves), passages)
     cuts = phrasing.marked_cuts(staves, by_lines=reading.phrases == "lines")
     if reading.ties == "merge":
         staves = [lines.merge_ties(notes) for notes in staves]
     voices = _voices(score, staves, spell=reading.chords == "spell")
     if not voices:
+        if chords := _chords(score, end, passages, cuts[0] if cuts else []):
+            return chords
         raise ReadError("it has no pitched note")
-    numbers = _numbers(score, voices)
-    rows = [
-        (
-            number,
-            bisect.bisect_right(cuts[voice.staff], note.onset),
-            note.pitch,
-            note.step,
-            note.onset / TICKS,
-            (note.end - note.onset) / TICKS,
-            note.written,
-        )
-        for number, voice in sorted(zip(numbers, voices, strict=True))
-        for note in voice.notes
-    ]
+    numbers, top = _numbers(score, voices), _melody(voices, staves)
+    ordered = sorted(zip(numbers, voices, strict=True))
+    notes = np.zeros(sum(len(voice.notes) for voice in voices), NOTE)
+    every = [note for _, voice in ordered for note in voice.notes]
+    notes["pitch"], notes["step"] = [it.pitch for it in every], [it.step for it in every]
+    written = _fill(notes, score, ordered, cuts, end, passages)
+    tonality.place_in_keys(notes, score.keys, written)
     return Piece(
         name=score.name,
-        notes=_note_array(score, np.array(rows), end),
-        voices=dict(sorted(zip(numbers, (voice.name for voice in voices), strict=True))),
-        top=numbers[0],
-        marked=frozenset(n for n, voice in zip(numbers, voices, strict=True) if cuts[voice.staff]),
+        notes=notes,
+        voices={number: voice.name for number, voice in ordered},
+        top=numbers[top],
+        marked=frozenset(number for number, voice in ordered if cuts[voice.staff]),
         title=score.title,
+        chords=_chords(score, end, passages, cuts[voices[top].staff]),
     )
 
 
+def _chords(score: Score, end: float, passages: Passages, cuts: list[int]) -> Piece | None:
+    """A score's chord symbols. Each lasts until the next, and of two at once the first counts."""
+    if not score.chords:
+        return None
+    texts = dict({ticks(chord[0]): chord for chord in reversed(score.chords)}.values())
+    (played,) = _perform([Event(0, 0, onset, 0.0) for onset in texts], 1, passages)
+    if not played:
+        return None
+    last = ticks(sum(stop - start for start, stop in passages) if passages else end)
+    for chord, stop in zip(played, [*(it.onset for it in played[1:]), last], strict=True):
+        chord.end = max(stop, chord.onset)
+    rows = chord_rows(len(played))
+    written = _fill(rows, score, [(1, _Voice(0, "", played))], [cuts], end, passages)
+    tonality.place_chords_in_keys(rows, score.keys, written)
+    table = tuple(texts[chord.written] for chord in played)
+    marked = frozenset([1] if cuts else [])
+    return Piece(score.name, rows, {1: "chords"}, 1, marked, score.title, symbol_table=table)
+
+
 def _checked_end(score: Score) -> float:
-    end = 0.0
     for event in score.events:
         if not (abs(event.onset) < MAX_QUARTERS and 0 <= event.duration < MAX_QUARTERS):
             raise ReadError(f"a note at {event.onset:g} lasts {event.duration:g} quarter notes")
         if event.pitch != REST and not 0 <= event.pitch <= 127:
             raise ReadError(f"the pitch {event.pitch}, at {event.onset:g}, is not from 0 to 127")
-        end = max(end, event.onset + event.duration)
-    return end
+    return max([0.0] + [event.onset + event.duration for event in score.events])
 
 
-def _perform(score: Score, end: float, *, unfold: bool) -> list[list[Note]]:
-    """Each staff's events in performed time."""
-    events = sorted(score.events, key=lambda event: event.onset)
+def _perform(events: list[Event], count: int, passages: Passages) -> list[list[Note]]:
+    """The events of each of `count` staves in performed time; with no passages, as written."""
+    events = sorted(events, key=attrgetter("onset"))
     stretches = [(0, len(events), 0.0)]
-    if unfold and (score.signs or score.form):
+    if passages:
         onsets, now, stretches = [event.onset + 1e-6 for event in events], 0.0, []
-        for start, stop in unfolding.passages(score, end):
+        for start, stop in passages:
             low, high = bisect.bisect_left(onsets, start), bisect.bisect_left(onsets, stop)
             stretches.append((low, high, now - start))
             now += stop - start
     if sum(high - low for low, high, _ in stretches) > MAX_NOTES:
         raise ReadError(f"it has more than {MAX_NOTES:,} notes and rests")
-    staves: list[list[Note]] = [[] for _ in score.staves]
+    staves: list[list[Note]] = [[] for _ in range(count)]
     for low, high, shift in stretches:
         for event in events[low:high]:
             onset, stop = ticks(event.onset + shift), ticks(event.onset + event.duration + shift)
@@ -111,7 +133,7 @@ def _voices(score: Score, staves: list[list[Note]], *, spell: bool) -> list[_Voi
 
 
 def _line(notes: list[Note], *, spell: bool) -> list[Note]:
-    notes = sorted(notes, key=lambda note: (note.onset, note.pitch))
+    notes = sorted(notes, key=attrgetter("onset", "pitch"))
     return notes if spell else list({note.onset: note for note in notes}.values())
 
 
@@ -125,13 +147,47 @@ def _numbers(score: Score, voices: list[_Voice]) -> list[int]:
     ]
 
 
-def _note_array(score: Score, rows: np.ndarray, end: float) -> Notes:
-    notes = np.zeros(len(rows), NOTE)
-    for column, name in enumerate(("voice", "phrase", "pitch", "step", "onset", "duration")):
-        notes[name] = rows[:, column]
-    new_voice = np.append(True, np.diff(notes["voice"]) != 0)
-    running = np.cumsum(new_voice | np.append(True, np.diff(notes["phrase"]) != 0))
-    notes["phrase"] = 1 + running - np.maximum.accumulate(running * new_voice)
-    metre.place_in_bars(notes, score, rows[:, -1], end)
-    tonality.place_in_keys(notes, score.keys, rows[:, -1])
-    return notes
+def _melody(voices: list[_Voice], staves: list[list[Note]]) -> int:
+    """The index of the voice that has the melody. It is the first line of some staff."""
+    if len(voices) == 1:
+        return 0
+    leading: dict[int, int] = {}
+    for index, voice in enumerate(voices):
+        leading.setdefault(voice.staff, index)
+    candidates = [
+        melody.Staff(
+            voices[index].name,
+            voices[index].notes,
+            sum(note.pitch != REST for note in staves[staff]),
+            first=staff == min(leading),
+        )
+        for staff, index in leading.items()
+    ]
+    return list(leading.values())[melody.choose(candidates)]
+
+
+def _fill(
+    rows: Notes,
+    score: Score,
+    voices: list[tuple[int, _Voice]],
+    cuts: list[list[int]],
+    end: float,
+    passages: Passages,
+) -> Floats:
+    """Fill in the voice, phrase and times of some numbered voices, and give the written onsets."""
+    written, at = np.empty(len(rows)), 0
+    for number, (staff, _, notes) in voices:
+        span = slice(at, at := at + len(notes))
+        own, written[span] = rows[span], [note.written for note in notes]
+        own["voice"], own["phrase"] = number, 1
+        own["onset"] = [note.onset / TICKS for note in notes]
+        own["duration"] = [(note.end - note.onset) / TICKS for note in notes]
+        if cuts[staff]:
+            passed = np.array([bisect.bisect_right(cuts[staff], note.onset) for note in notes])
+            own["phrase"][1:] += np.cumsum(passed[1:] != passed[:-1])
+    metre.place_in_bars(rows, score, written, end)
+    rows["seconds"] = tempo.seconds_at(rows["onset"], score.tempi, passages)
+    for field, values in score.stated.items():
+        places = [(it.staff, note.written, note.pitch) for _, it in voices for note in it.notes]
+        rows[field] = list(map(values.get, places, rows[field].tolist()))
+    return written

@@ -19,10 +19,10 @@ from melogram import saving
 from melogram.exceptions import MelogramError
 from melogram.scores import readers
 from melogram.scores.entries import Entry
-from melogram.scores.piece import NOTE, Piece
+from melogram.scores.piece import CHORD, NOTE, ChordRows, Notes, Piece
 from melogram.scores.reading import Reading
 
-_LIBRARIES = {"musicxml": ["music21"], "mei": ["music21", "converter21"], "midi": ["symusic"]}
+_LIBRARIES = {"musicxml": ["music21"], "mei": ["music21", "converter21"]}
 
 
 @functools.cache
@@ -50,15 +50,35 @@ def store(path: Path, entries: list[Entry]) -> None:
         (name, number, remark, piece and _describe(piece))
         for name, number, piece, remark in entries
     ]
-    notes = b"".join(entry.piece.notes.tobytes() for entry in entries if entry.piece)
-    body = json.dumps(header).encode() + b"\n" + notes
+    pieces = [it for entry in entries if entry.piece for it in (entry.piece, entry.piece.chords)]
+    rows = b"".join(piece.notes.tobytes() for piece in pieces if piece)
+    body = json.dumps(header).encode() + b"\n" + rows
     with suppress(OSError, MelogramError):
         path.parent.mkdir(parents=True, exist_ok=True)
         saving.write(path, zlib.crc32(body).to_bytes(4) + body)
 
 
 def _describe(piece: Piece) -> list[Any]:
-    return [len(piece), list(piece.voices.items()), piece.top, sorted(piece.marked), piece.title]
+    voices, chords = list(piece.voices.items()), piece.chords and _describe(piece.chords)
+    marked = sorted(piece.marked)
+    return [len(piece), voices, piece.top, marked, piece.title, piece.symbol_table, chords]
+
+
+def _restore(name: str, described: list[Any], content: bytes, at: int) -> tuple[Piece, int]:
+    """The piece whose rows begin at some byte of a cache file, and the byte after them."""
+    count, voices, top, marked, title, table, chords = described
+    rows: Notes = (
+        np.ndarray(count, NOTE, content, at)
+        if table is None
+        else ChordRows(count, CHORD, content, at)
+    )
+    at += rows.nbytes
+    if chords:
+        chords, at = _restore(name, chords, content, at)
+    table = table and tuple(table)
+    return Piece(
+        name, rows, dict(voices), top, frozenset(marked), title, None, None, chords, table
+    ), at
 
 
 def fetch(path: Path) -> list[Entry] | None:
@@ -67,15 +87,12 @@ def fetch(path: Path) -> list[Entry] | None:
         content = path.read_bytes()
     except OSError:
         return None
-    if len(content) <= 4 or zlib.crc32(content[4:]).to_bytes(4) != content[:4]:
+    if len(content) <= 4 or zlib.crc32(memoryview(content)[4:]).to_bytes(4) != content[:4]:
         return None
-    header, _, rest = content[4:].partition(b"\n")
-    notes, entries = np.frombuffer(rest, NOTE), []
-    for name, number, remark, described in json.loads(header):
+    at, entries = content.index(b"\n", 4) + 1, []
+    for name, number, remark, described in json.loads(content[4:at]):
         piece = None
         if described:
-            count, voices, top, marked, title = described
-            piece = Piece(name, notes[:count], dict(voices), top, frozenset(marked), title)
-            notes = notes[count:]
+            piece, at = _restore(name, described, content, at)
         entries.append(Entry(name, number, piece, remark))
     return entries

@@ -40,7 +40,16 @@ class Corpus(Sequence[Piece]):
 
     def voice(self, which: Voice) -> "Corpus":
         """The same pieces, each with just one voice."""
+        if which == "all":
+            return self
         return Corpus((piece.voice(which) for piece in self), self.problems)
+
+    def without(self, pieces: Sequence[Piece], cause: str) -> "Corpus":
+        """The corpus with some of its pieces skipped."""
+        if not pieces:
+            return self
+        skipped, problems = set(pieces), (Problem(it.name, it.name, cause, True) for it in pieces)
+        return Corpus((it for it in self if it not in skipped), [*self.problems, *problems])
 
     def __len__(self) -> int:
         return len(self._pieces)

@@ -29,9 +29,17 @@ def entries_in(data: bytes, suffix: str, reading: Reading) -> list[Entry]:
     except (ImportError, MemoryError):
         raise
     except Exception as error:
-        # The libraries raise errors of every kind on a damaged file.
-        return [Entry("", "", None, f"it cannot be read ({type(error).__name__}: {error})")]
+        return [Entry("", "", None, _damage(error, suffix))]
     return [entry_of(score, reading) for score in scores]
+
+
+def _damage(error: Exception, suffix: str) -> str:
+    """The cause of an error from a library, whose words are kept if they are about the file."""
+    if isinstance(error, RecursionError):
+        return "its elements are nested too deeply to be read"
+    cause = f"it is damaged, or has something that melogram cannot read in a {suffix.lower()} file"
+    about_code = type(error).__module__ == "builtins" or not str(error)
+    return cause if about_code else f"{cause} ({error})"
 
 
 def entry_of(score: Score, reading: Reading) -> Entry:

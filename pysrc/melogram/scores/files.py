@@ -3,7 +3,6 @@
 import errno
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from melogram import locations, runtime
@@ -85,13 +84,15 @@ def gather(groups: Sequence[tuple[str, str, list[Entry]]]) -> Corpus:
     for place, stem, entries in groups:
         for index, (name, number, piece, remark) in enumerate(entries, 1):
             several = len(entries) > 1
-            name = base = name or (f"{stem}-{number or index}" if several else stem)
-            while seen[name]:
+            # A line of symbols is named by its number, even if it is the only one.
+            numbered = several or (number and piece and piece.symbol_table)
+            name = base = name or (f"{stem}-{number or index}" if numbered else stem)
+            while name in seen:
                 seen[base] += 1
                 name = f"{base}-{seen[base]}"
-            seen[name] += 1
+            seen[name] = 1
             if piece:
-                pieces.append(replace(piece, name=name))
+                pieces.append(piece.renamed(name, piece.label))
             if remark:
                 where = f"{place} ({name})" if several else place
                 problems.append(Problem(name, where, remark, skipped=not piece))

@@ -3,14 +3,16 @@
 import bisect
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import accumulate
-from statistics import fmean
+from itertools import accumulate, pairwise
+from statistics import fmean, median
 
 from melogram.scores.score import REST, TICKS, TIE_START, TIE_STOP
 
 # Played notes are a chord if they begin within this time, and sound together for most of theirs.
 _SPREAD = TICKS // 16
 _LEGATO = TICKS // 8
+_FIFTH = 7
+_TIE_GAP = 2 * TICKS
 
 
 @dataclass(slots=True)
@@ -29,13 +31,17 @@ class Note:
 def merge_ties(notes: list[Note]) -> list[Note]:
     """Join each tied note to the one before it, which must have its pitch and end where it begins.
 
-    A tie may cross layers if both its ends are marked. Within a layer, one mark is enough.
+    A tie may cross layers if both its ends are marked. Within a layer, one mark is enough. If both
+    are marked there may also be a short gap, as where an arpeggio is tied into a chord.
     """
     if not any(note.marks & (TIE_START | TIE_STOP) for note in notes):
         return notes
     kept, ending = [], defaultdict[tuple[int, int], list[Note]](list)
+    latest: dict[int, Note] = {}
     for note in sorted(notes, key=lambda note: (note.onset, not note.marks & TIE_STOP)):
         earlier = ending.get((note.pitch, note.onset))
+        if not earlier and (held := latest.get(note.pitch)) and _reaches(held, note):
+            earlier = ending[note.pitch, held.end]
         first = max(earlier, key=lambda other: _bond(other, note)) if earlier else None
         if earlier and first and note.pitch != REST and _bond(first, note) >= 3:
             earlier.remove(first)
@@ -44,7 +50,13 @@ def merge_ties(notes: list[Note]) -> list[Note]:
         else:
             kept.append(note)
         ending[note.pitch, note.end].append(note)
+        latest[note.pitch] = note
     return kept
+
+
+def _reaches(first: Note, second: Note) -> bool:
+    marked = first.marks & TIE_START and second.marks & TIE_STOP
+    return bool(marked) and 0 < second.onset - first.end < _TIE_GAP
 
 
 def _bond(first: Note, second: Note) -> int:
@@ -54,6 +66,8 @@ def _bond(first: Note, second: Note) -> int:
 
 def engraved_lines(notes: list[Note]) -> list[list[Note]]:
     """Rank a staff's layers from the top down. A note moves up if the layers above are absent."""
+    if len({note.layer for note in notes}) == 1:
+        return [[note for note in notes if note.end > note.onset and note.pitch != REST]]
     layers = defaultdict(list)
     for note in notes:
         if note.end > note.onset:
@@ -106,16 +120,33 @@ def played_lines(notes: list[Note]) -> list[list[Note]]:
             chords[-1].append(note)
         else:
             chords.append([note])
+    tops = [max(chord, key=lambda note: note.pitch) for chord in chords]
+    if 20 * (sum(map(len, chords)) - len(chords)) <= len(chords) and _is_one_line(tops):
+        return [[note for chord in chords for note in chord]]
     lines: list[list[Note]] = []
-    tops: list[Note] = []
-    for chord in chords:
-        top = max(chord, key=lambda note: note.pitch)
-        rank = next((rank for rank, held in enumerate(tops) if _follows(held, top)), len(tops))
-        if rank == len(tops):
+    latest: list[Note] = []
+    for chord, top in zip(chords, tops, strict=True):
+        rank = next((rank for rank, held in enumerate(latest) if _follows(held, top)), len(latest))
+        if rank == len(latest):
             lines.append([])
         lines[rank] += chord
-        tops[rank : rank + 1] = [top]
+        latest[rank : rank + 1] = [top]
     return lines
+
+
+def _is_one_line(notes: list[Note]) -> bool:
+    """Whether some notes are one melody, however long each is held into the next.
+
+    Nearly every note then outlasts the one before, and notes that overlap lie close in pitch.
+    """
+    overlapping = [(held, note) for held, note in pairwise(notes) if held.end > note.onset]
+    covered = [held.pitch - note.pitch for held, note in overlapping if note.end <= held.end]
+    leaps = [abs(held.pitch - note.pitch) for held, note in overlapping]
+    return (
+        10 * len(covered) <= len(notes)
+        and max(covered, default=0) <= _FIFTH
+        and median(leaps or [0]) < _FIFTH
+    )
 
 
 def _shorter(one: Note, other: Note) -> int:
@@ -126,4 +157,7 @@ def _follows(held: Note, note: Note) -> bool:
     """Whether a note goes on from another: it is no lower, or overlaps it only as in legato."""
     overlap = held.end - note.onset
     slight = 2 * overlap < _shorter(held, note) or (overlap <= _LEGATO and held.end < note.end)
-    return note.pitch >= held.pitch or overlap <= 0 or slight
+    # A near note may overlap for longer, if the held one is mostly over and it clearly outlasts it.
+    near = held.pitch - note.pitch <= _FIFTH and overlap < note.onset - held.onset
+    taken_over = near and 3 * (note.end - held.end) >= overlap
+    return note.pitch >= held.pitch or overlap <= 0 or slight or taken_over

@@ -3,22 +3,29 @@
 import os
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from melogram import runtime
 from melogram.exceptions import MelogramError, MelogramWarning, ScoreError
-from melogram.scores import files
+from melogram.scores import files, readers, symbols
 from melogram.scores.corpus import Corpus, Problem
 from melogram.scores.entries import Entry, entries_in, entry_of
 from melogram.scores.piece import Piece, Voice
-from melogram.scores.readers import cells
+from melogram.scores.readers import cells, columns
 from melogram.scores.reading import Reading
 from melogram.scores.score import Event, ReadError, Score
-from melogram.scores.sources import read_source
+from melogram.scores.sources import is_source, read_source
 
 Source = Any
 _SHOWN_PROBLEMS = 10
+_SHOWN_VOICES = 3
 
 
 def load(
@@ -29,15 +36,108 @@ def load(
     if isinstance(source, Corpus | Piece) and options:
         raise MelogramError(f"{', '.join(options)} must be chosen when the scores are first loaded")
     corpus = source if isinstance(source, Corpus) else _corpus(source, "melody", options)
+    known = len(corpus.problems) if corpus is source else 0
+    if str(voice).strip().lower() == "chords":
+        corpus = corpus.without([it for it in corpus if not _has_chords(it)], "it has no chords")
     fatal = [problem for problem in corpus.problems if strict or not corpus]
     if fatal:
         others = f" (and {len(fatal) - 1} more)" * (len(fatal) > 1)
         raise ScoreError(f"{fatal[0]}{others}")
     if not corpus:
         raise ScoreError("the corpus is empty")
-    if corpus is not source:
-        _warn(corpus.problems)
+    _warn(corpus.problems[known:])
+    if str(voice).strip().lower() == "top":
+        _say_which_voice(corpus)
     return corpus.voice(voice)
+
+
+def load_symbols(source: Source, name: str = "string", **options: Any) -> Corpus:
+    """Read any source as sequences of symbols, even if they could be pitches.
+
+    A list is one sequence, and a list or dict of lists is several. A text file has one on each
+    line, unless it is a table with a header. Scores give their chord symbols, and are read with
+    `options`, which are those of `load`.
+    """
+    if isinstance(source, str | os.PathLike):
+        return _symbols_in_file(source, options)
+    if isinstance(source, Corpus | Piece):
+        return _chords_of(source, {})
+    if _is_a(source, "music21.stream", "Stream") or _is_a(source, "pandas", "DataFrame"):
+        return _chords_of(source, options)
+    if isinstance(source, Mapping):
+        values: Iterable[Any] = (
+            _chords_of(it, {})[0].symbols if isinstance(it, Piece) else it for it in source.values()
+        )
+        return Corpus(map(symbols.piece_of_symbols, map(str, source), values))
+    if not isinstance(source, Iterable):
+        raise ScoreError(f"{source!r} is not a list of symbols")
+    items = list(source)
+    if not items or not all(map(_is_sequence, items)):
+        chords = all(isinstance(it, str) for it in items) and symbols.look_like_chords(items)
+        return (
+            _sequences(items, name) if chords else Corpus([symbols.piece_of_symbols(name, items)])
+        )
+    parts = [load_symbols(item, f"{name}-{at}", **options) for at, item in enumerate(items, 1)]
+    return Corpus(chain(*parts), chain(*(part.problems for part in parts)))
+
+
+def _chords_of(source: Source, options: dict[str, Any]) -> Corpus:
+    corpus = load(source, voice="chords", **options)
+    if named := [piece.name for piece in corpus if piece.symbol_table is None]:
+        raise ScoreError(f"{named[0]}: its voice named 'chords' has notes, not symbols")
+    return corpus
+
+
+def _is_sequence(item: object) -> bool:
+    """A text is one symbol, and so is a tuple."""
+    whole = isinstance(item, Iterable) and not isinstance(item, str | tuple)
+    return whole or isinstance(item, Piece | os.PathLike)
+
+
+def _symbols_in_file(source: str | os.PathLike[str], options: dict[str, Any]) -> Corpus:
+    path = Path(os.fsdecode(source))
+    suffix = path.suffix.lower()
+    is_score = readers.FORMATS.get(suffix, "table") != "table" or suffix in readers.MUSESCORE
+    if not path.is_file() or is_score or suffix == ".toml":
+        return _chords_of(source, options)
+    text = files.read_text(path)
+    if columns.has_header(text, "chord"):
+        return _chords_of(source, options)
+    if not (lines := symbols.sequences_in(text)):
+        raise ScoreError(f"{path}: it has no symbol")
+    return Corpus(symbols.piece_of_symbols(f"{path.stem}-{at}", it) for at, it in lines.items())
+
+
+def _sequences(texts: list[str], name: str) -> Corpus:
+    """Some texts as the symbols of one sequence, or else each as a sequence."""
+    if not symbols.are_lines(texts):
+        return Corpus([symbols.piece_of_symbols(name, texts)])
+    lines = symbols.sequences_in("\n".join(texts))
+    return Corpus(symbols.piece_of_symbols(f"{name}-{at}", it) for at, it in lines.items())
+
+
+def _has_chords(piece: Piece) -> bool:
+    named = any("chords" in name.lower().split() for name in piece.voices.values())
+    return named or piece.chords is not None
+
+
+def _say_which_voice(corpus: Corpus) -> None:
+    """One notice for all the pieces that have several voices."""
+    taken = defaultdict(list)
+    for piece in corpus:
+        if len(piece.voices) > 1:
+            name = piece.voices[piece.top]
+            taken[f"voice {piece.top}" + f" ({name})" * bool(name)].append(piece.name)
+    if not taken:
+        return
+    commonest = sorted(taken.items(), key=lambda each: -len(each[1]))
+    parts = [
+        f"{voice} in {names[0]}" + f" and {len(names) - 1:,} more" * (len(names) > 1)
+        for voice, names in commonest[:_SHOWN_VOICES]
+    ]
+    if others := sum(len(names) for _, names in commonest[_SHOWN_VOICES:]):
+        parts.append(f"another in {others:,} more")
+    runtime.notice(f"The melody is taken from {'; '.join(parts)}. --voice chooses another, or all.")
 
 
 def _warn(problems: Iterable[Problem]) -> None:
@@ -69,12 +169,19 @@ def _corpus(source: Source, name: str, options: dict[str, Any]) -> Corpus:
         entries = [entry_of(score, reading) for score in scores_of(source)]
     elif _is_a(source, "pandas", "DataFrame"):
         entries = entries_in(source.to_csv(index=False).encode(), ".csv", reading)
+    elif isinstance(source, np.ndarray) and source.dtype.names:
+        import pandas as pd
+
+        fields = {field: source[field] for field in source.dtype.names if source[field].ndim == 1}
+        return _corpus(pd.DataFrame(fields), name, options)
     elif isinstance(source, Mapping):
         return _join(source.items(), options, rename=True)
     elif not isinstance(source, Iterable):
         raise ScoreError(f"{source!r} is not a source, a piece, a stream or a list of pitches")
     elif (items := list(source)) and all(map(_is_note, items)):
         entries = [entry_of(_score_of(items, name), reading)]
+    elif _are_symbols(items):
+        return _sequences(items, name)
     else:
         numbered = ((f"{name}-{index}", item) for index, item in enumerate(items, 1))
         return _join(numbered, options, rename=False)
@@ -85,12 +192,18 @@ def _is_note(item: object) -> bool:
     return isinstance(item, Real) or (isinstance(item, str) and cells.is_pitch(item))
 
 
+def _are_symbols(items: list[Any]) -> bool:
+    texts = all(isinstance(item, str) for item in items)
+    return texts and symbols.look_like_chords(items) and not any(map(is_source, set(items)))
+
+
 def _score_of(notes: list[object], name: str) -> Score:
     try:
         pitches = [cells.pitch(index, str(note)) for index, note in enumerate(notes, 1)]
     except ReadError as error:
         raise ScoreError(f"{name}, note{str(error).removeprefix('line')}") from None
-    return Score([""], [Event(0, 0, float(at), 1.0, *pitch) for at, pitch in enumerate(pitches)])
+    events = [Event(0, 0, float(at), 1.0, *pitch) for at, pitch in enumerate(pitches)]
+    return Score([""], events, warnings=symbols.doubt_about(list(map(str, notes))))
 
 
 def _join(named: Iterable[tuple[Any, Source]], options: dict[str, Any], *, rename: bool) -> Corpus:

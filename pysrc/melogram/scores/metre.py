@@ -1,5 +1,7 @@
 """Each note's bar, beat and beat strength."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from melogram.arrays import Floats, Ints
@@ -9,6 +11,7 @@ from melogram.scores.score import ReadError, Score, snapped
 _NEAR = 1e-6
 _LEVELS = 6
 _LARGEST = 1024
+_MAX_BARS = 100_000
 
 
 def is_compound(count: int) -> bool:
@@ -26,6 +29,18 @@ def levels(notes: Notes) -> Ints:
     return np.asarray(np.rint(-np.log2(np.nan_to_num(notes["strength"], nan=0.25))), np.int64)
 
 
+def regular_bars(
+    metres: list[tuple[float, int, int]], end: float
+) -> list[tuple[float, int | None]]:
+    """Full, unnumbered bars up to some time. Each change of metre begins a bar."""
+    bars: list[tuple[float, int | None]] = []
+    for (now, count, unit), (stop, _, _) in pairwise([*metres, (end, 0, 0)]):
+        while now < min(stop, end) and len(bars) < _MAX_BARS:
+            bars.append((now, None))
+            now += 4 * count / unit
+    return bars
+
+
 def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> None:
     """Fill in each note's bar, metre, beat and strength, from its written onset.
 
@@ -36,10 +51,10 @@ def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> Non
     beat[:] = strength[:] = np.nan
     if not score.bars:
         return
-    numbered: dict[float, int | None] = {0.0: None}
+    numbered: dict[float, int | None] = {min(0.0, snapped(score.bars[0][0])): None}
     for onset, number in score.bars:
-        if onset < end - _NEAR and numbered.get(snapped(onset)) is None:
-            numbered[snapped(onset)] = number
+        if onset < end - _NEAR and numbered.get(start := snapped(onset)) is None:
+            numbered[start] = number
     starts = sorted(numbered)
     metres = sorted(score.metres, key=lambda metre: metre[0])
     numbers: list[int] = []

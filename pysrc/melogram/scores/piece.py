@@ -1,8 +1,10 @@
-"""A piece of music as arrays of notes."""
+"""A piece of music as an array of notes, or of chord symbols."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,19 +27,41 @@ NOTE = np.dtype(
         ("onset", "<f8"),
         ("duration", "<f8"),
         ("beat", "<f8"),
+        ("seconds", "<f8"),
         ("strength", "<f4"),
         ("estimated", "u1"),
     ]
 )
+_PITCHED = ("pitch", "step")
+CHORD = np.dtype([*(it for it in NOTE.descr if it[0] not in _PITCHED), ("symbol", "<i4")])
 # The bits of the field `estimated`.
 TONIC, SIGNATURE, SPELLING = 1, 2, 4
 Notes = NDArray[Any]
 Voice = int | str
+_NO_PITCH = "chord symbols have no pitch, and this needs notes"
+
+
+class ChordRows(np.ndarray[Any, Any]):
+    """An array of CHORD. Asking it for pitches gives an error that a user can read."""
+
+    def __getitem__(self, key: Any) -> Any:
+        fields = key if isinstance(key, list) else [key]
+        if any(isinstance(name, str) and name in _PITCHED for name in fields):
+            raise ScoreError(_NO_PITCH)
+        return super().__getitem__(key)
+
+
+def chord_rows(count: int) -> Notes:
+    """Rows for so many symbols in order, in voice 1 and phrase 1, with no metre or tempo."""
+    rows = np.zeros(count, CHORD).view(ChordRows)
+    rows["voice"], rows["phrase"], rows["symbol"] = 1, 1, np.arange(count)
+    rows["beat"] = rows["strength"] = rows["seconds"] = np.nan
+    return rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Piece:
-    """The notes of one score, in order of voice and onset.
+    """The notes of one score, in order of voice and onset; or a sequence of chord symbols.
 
     Attributes
     ----------
@@ -45,9 +69,12 @@ class Piece:
         A structured array. `pitch` is the MIDI pitch, and `step` the diatonic pitch (middle C is
         60 and 35). `onset` and `duration` are in quarter notes. `tonic` is in fifths above C,
         and `sharps` is the key signature. `metre` is a numerator and a denominator, or two zeros.
-        `phrase` and `beat` count from 1. `beat` and `strength` are NaN where there is no metre.
+        `phrase` and `beat` count from 1. `beat` and `strength` are NaN where there is no metre,
+        unless a note list gives the beat. `seconds` is the onset, or NaN where there is no tempo.
         `estimated` has the bits TONIC, SIGNATURE and SPELLING set where the score does not state
         `tonic`, `sharps` or `step`, which are then estimated from the whole piece.
+        A sequence of symbols has a row for each, with no `pitch` or `step`, and with `symbol`, an
+        index into `symbol_table`. If its key is not stated, it has the signature's major key.
     voices
         Each voice's number and name.
     top
@@ -56,6 +83,10 @@ class Piece:
         The voices whose phrases the score marks.
     part
         The number of the phrase that this is, if it is one phrase of a piece.
+    chords
+        The chord symbols that stand beside the notes, as in a lead sheet. They are not a voice.
+    symbol_table
+        None for a piece of notes. Use `symbols`, which has the symbol of each row.
     """
 
     name: str
@@ -66,17 +97,21 @@ class Piece:
     title: str = ""
     label: str | None = None
     part: int | None = None
+    chords: "Piece | None" = None
+    symbol_table: tuple[Hashable, ...] | None = None
 
     def __len__(self) -> int:
         return len(self.notes)
 
     def __repr__(self) -> str:
+        if self.symbol_table is not None:
+            return f"<Piece {self.place}: {len(self)} symbols>"
         return f"<Piece {self.place}: {len(self)} notes in {len(self.voices)} voice(s)>"
 
-    def _repr_svg_(self) -> str:
+    def _repr_svg_(self) -> str | None:
         from melogram.render.sheets import excerpt_svg
 
-        return excerpt_svg(self)
+        return excerpt_svg(self) if self.symbol_table is None else None
 
     @property
     def place(self) -> str:
@@ -86,18 +121,29 @@ class Piece:
     @property
     def pitches(self) -> Ints:
         """The MIDI pitches of all the notes."""
+        if self.symbol_table is not None:
+            raise ScoreError(f"{self.place}: {_NO_PITCH}")
         return self.notes["pitch"].astype(np.int64)
 
     @property
+    def symbols(self) -> tuple[Hashable, ...] | None:
+        """The symbol of each row, or None for a piece of notes."""
+        if self.symbol_table is None:
+            return None
+        return tuple(map(self.symbol_table.__getitem__, self.notes["symbol"].tolist()))
+
+    @property
     def melody(self) -> "Piece":
-        """The top voice."""
+        """The voice that has the melody, which is usually the top one."""
         return self.voice("top")
 
     def voice(self, which: Voice) -> "Piece":
-        """One voice by its number or name, or 'top'; 'all' gives the piece itself."""
+        """One voice by its number or name, 'top' or 'chords'; 'all' gives the piece itself."""
         wanted = str(which).strip().lower()
         if wanted == "all":
             return self
+        if wanted == "chords" and self.chords is not None:
+            return self.chords.renamed(self.name, self.label)
         found = [self.top] if wanted == "top" else self._matching(wanted)
         if len(found) != 1:
             voices = ", ".join(f"{number} {name}".strip() for number, name in self.voices.items())
@@ -108,6 +154,21 @@ class Piece:
         (number,) = found
         notes = self.notes[self.notes["voice"] == number]
         return replace(self, notes=notes, voices={number: self.voices[number]}, top=number)
+
+    def renamed(self, name: str, label: str | None) -> "Piece":
+        """The same piece, and its chords, under another name and label."""
+        chords = self.chords and self.chords.renamed(name, label)
+        # This runs for every piece that is loaded, and dataclasses.replace is several times slower.
+        fields: dict[str, Any] = {**vars(self), "name": name, "label": label, "chords": chords}
+        return Piece(**fields)
+
+    def _chords_from(self, start: float, stop: float, part: int | None) -> "Piece | None":
+        """The chords that begin at or after one time, and before another."""
+        if self.chords is None:
+            return None
+        rows = self.chords.notes
+        rows = rows[(rows["onset"] >= start) & (rows["onset"] < stop)]
+        return replace(self.chords, notes=rows, part=part) if len(rows) else None
 
     def _matching(self, wanted: str) -> list[int]:
         names = {number: name.lower() for number, name in self.voices.items()}
@@ -121,9 +182,9 @@ class Piece:
         """The notes that begin no later than some time."""
         notes = self.notes[self.notes["onset"] <= time]
         voices = {it: name for it, name in self.voices.items() if it in notes["voice"]}
-        return replace(
-            self, notes=notes, voices=voices, top=self.top if self.top in voices else min(voices)
-        )
+        top = self.top if self.top in voices else min(voices)
+        chords = self._chords_from(-math.inf, math.nextafter(time, math.inf), self.part)
+        return replace(self, notes=notes, voices=voices, top=top, chords=chords)
 
     def places_in(self, fuller: "Piece") -> Ints:
         """Where each note stands in another reading of the score, which may have more notes."""
@@ -147,11 +208,17 @@ class Piece:
     def phrases(self) -> list["Piece"]:
         """The phrases of the top voice. If none is marked, it is cut at rests and long notes."""
         melody = self.melody
-        if self.part is not None:
+        if self.part is not None or not len(self):
             return [melody]
         notes = melody.notes
         if melody.top not in self.marked:
             notes = notes.copy()
             notes["phrase"] = guess_phrases(notes["onset"], notes["duration"])
         parts = np.split(notes, np.flatnonzero(np.diff(notes["phrase"])) + 1)
-        return [replace(melody, notes=part, part=int(part["phrase"][0])) for part in parts]
+        starts = [-math.inf, *(part["onset"][0] for part in parts[1:]), math.inf]
+        phrases = []
+        for part, span in zip(parts, pairwise(starts), strict=True):
+            number = int(part["phrase"][0])
+            chords = self._chords_from(*span, number)
+            phrases.append(replace(melody, notes=part, part=number, chords=chords))
+        return phrases

@@ -1,5 +1,6 @@
 """A score as a reader finds it, before any policy is applied. Times are in quarter notes."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -12,6 +13,7 @@ TIE_START, TIE_STOP, FERMATA, PHRASE_START, PHRASE_END, LINE_START = (1 << bit f
 # Times are compared on a grid that holds every usual tuplet, and four decimal places, exactly.
 TICKS = 2**8 * 3**2 * 5**4 * 7 * 11 * 13
 MAX_QUARTERS = 1e9
+NO_LENGTH = "notes of duration 0 were left out, as grace notes"
 
 
 class ReadError(Exception):
@@ -86,6 +88,11 @@ class Score:
         Where each tempo begins, in quarter notes a minute. Empty if the file gives none.
     chords
         Where each chord symbol or Roman numeral begins, with its text.
+    symbols
+        A plain sequence of symbols, if the score is that and nothing else.
+    stated
+        What a note list states outright, by the field of the note array: a value for each staff,
+        onset and pitch. A chord symbol has staff 0 and the pitch REST.
     sections, form
         Where each labelled section begins, and the order in which sections are played.
     warnings, fault
@@ -104,6 +111,8 @@ class Score:
     keys: list[Key] = field(default_factory=list)
     tempi: list[tuple[float, float]] = field(default_factory=list)
     chords: list[tuple[float, str]] = field(default_factory=list)
+    symbols: list[Hashable] = field(default_factory=list)
+    stated: dict[str, dict[tuple[int, float, int], float]] = field(default_factory=dict)
     signs: list[Sign] = field(default_factory=list)
     sections: list[tuple[float, str]] = field(default_factory=list)
     form: list[str] = field(default_factory=list)

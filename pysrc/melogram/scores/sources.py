@@ -28,15 +28,32 @@ def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
     corpus = files.read_files(_holding(stems, wanted), reading)
     if wanted:
         corpus = _pick(corpus, wanted, whole, stems.values())
+    if [readers.FORMATS.get(path.suffix.lower()) for path in paths] != ["table"]:
+        corpus = _of_one_kind(corpus)
     labels: dict[str, str] = {}
     if manifest.labels:
         labels, _ = read_labels(folder / manifest.labels, corpus.names)
         if len(corpus) and not labels and piece is None:
             raise ScoreError(f"{folder / manifest.labels}: no row names a piece of the corpus")
     if labels or manifest.voice:
-        pieces = (_prefer(replace(it, label=labels.get(it.name)), manifest.voice) for it in corpus)
+        pieces = (
+            _prefer(it.renamed(it.name, labels.get(it.name)), manifest.voice) for it in corpus
+        )
         corpus = Corpus(pieces, corpus.problems)
     return corpus
+
+
+def _of_one_kind(corpus: Corpus) -> Corpus:
+    """Among scores, a table or chart with nothing but chords is skipped. One table may mix them."""
+    if all(piece.symbol_table for piece in corpus):
+        return corpus
+    cause = "it has chord symbols but no notes, unlike the rest: name it alone to read it"
+    return corpus.without([piece for piece in corpus if piece.symbol_table], cause)
+
+
+def is_source(text: str) -> bool:
+    """Whether a text names a corpus, a file or a folder, or a piece in one."""
+    return _exists(_parted(text)[0])
 
 
 def _parted(source: str) -> tuple[str, str | None]:
@@ -114,6 +131,13 @@ def _scores_among(paths: list[Path], place: str) -> list[Path]:
         found |= {path / each for each in inner} if path.is_dir() else {path}
     scores = [
         each for each in found if each.suffix.lower() in readers.FORMATS and not each.is_dir()
+    ]
+    # A MuseScore file is reported as skipped, unless it has been exported already.
+    exported = {each.name.partition(".")[0] for each in scores}
+    scores += [
+        each
+        for each in found
+        if each.suffix.lower() in readers.MUSESCORE and each.name.partition(".")[0] not in exported
     ]
     if not scores:
         raise ScoreError(f"{place}: found no score file ({', '.join(readers.FORMATS)})")

@@ -1,14 +1,11 @@
 """Strings of a user's own symbols, such as chord names, for grammars that are not about notes."""
 
-import os
-import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from melogram.exceptions import ScoreError
-from melogram.scores import files
+from melogram.scores.loading import load_symbols
+from melogram.scores.symbols import piece_of_symbols
 
 
 @dataclass(frozen=True)
@@ -30,40 +27,16 @@ class SymbolString:
 
 
 def load_strings(source: Any, name: str = "string") -> list[SymbolString]:
-    """A list of symbols, a list or dict of such lists, or text files with a string on each line."""
+    """What `loading.load_symbols` reads, as strings."""
+    pieces = load_symbols(_as_pieces(source), name)
+    return [SymbolString(piece.name, piece.symbols or ()) for piece in pieces]
+
+
+def _as_pieces(source: Any) -> Any:
     if isinstance(source, SymbolString):
-        return [source]
-    if isinstance(source, str | os.PathLike):
-        return _read(Path(source))
-    if isinstance(source, Mapping):
-        return [SymbolString(str(key), tuple(symbols)) for key, symbols in source.items()]
-    if not isinstance(source, Iterable):
-        raise ScoreError(f"{source!r} is not a list of symbols")
-    items = list(source)
-    if not items or not all(map(_is_string, items)):
-        return [SymbolString(name, tuple(items))]
-    return [it for at, item in enumerate(items, 1) for it in load_strings(item, f"{name}-{at}")]
-
-
-def _is_string(item: object) -> bool:
-    """A text is one symbol, and so is a tuple."""
-    whole = isinstance(item, Iterable) and not isinstance(item, str | tuple)
-    return whole or isinstance(item, SymbolString | os.PathLike)
-
-
-def _read(path: Path) -> list[SymbolString]:
-    lines = (re.findall(r"[^\s,;]+", line) for line in files.read_text(path).splitlines())
-    strings = [
-        SymbolString(f"{path.stem}-{number}", tuple(map(_symbol, words)))
-        for number, words in enumerate(lines, 1)
-        if words
-    ]
-    if not strings:
-        raise ScoreError(f"{path}: it has no symbol")
-    return strings
-
-
-def _symbol(word: str) -> Hashable:
-    if re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d+)?", word):
-        return float(word) if "." in word else int(word)
-    return word
+        return piece_of_symbols(source.name, source.symbols)
+    if isinstance(source, list) or (
+        isinstance(source, tuple) and SymbolString in map(type, source)
+    ):
+        return list(map(_as_pieces, source))
+    return source

@@ -4,7 +4,7 @@ import numpy as np
 
 from melogram.arrays import Floats, Ints
 from melogram.scores import pitch as pitches
-from melogram.scores.piece import SIGNATURE, SPELLING, TONIC, Notes
+from melogram.scores.piece import CHORD, SIGNATURE, SPELLING, TONIC, Notes
 from melogram.scores.score import UNSPELLED, Key
 
 # How much of a major and of a minor piece each pitch class fills (Albrecht and Shanahan, 2013).
@@ -49,12 +49,31 @@ def running_tonic(pitch: Ints) -> Ints:
     return np.asarray(np.minimum(np.maximum(top - (top - key) % 12, 0), 127))
 
 
-def place_in_keys(notes: Notes, keys: list[Key], onsets: Floats) -> None:
-    """Fill in each note's tonic and signature, and its spelling if it has none."""
+def _under_each(keys: list[Key], onsets: Floats) -> list[tuple[Key, Ints]]:
+    """Each key of a score, with the indices of the onsets that fall under it, in order of time."""
     changes = sorted({key.onset: key for key in keys}.values(), key=lambda key: key.onset)
     changes, order = changes or [Key(0.0, None)], np.argsort(onsets, kind="stable")
+    if len(changes) == 1:
+        return [(changes[0], order)]
     cuts = np.searchsorted(onsets[order], [key.onset - 1e-6 for key in changes[1:]])
-    for key, part in zip(changes, np.split(order, cuts), strict=True):
+    return list(zip(changes, np.split(order, cuts), strict=True))
+
+
+def _unstated(key: Key) -> int:
+    return TONIC * (key.tonic is None) + SIGNATURE * (key.sharps is None)
+
+
+def place_chords_in_keys(chords: Notes, keys: list[Key], onsets: Floats) -> None:
+    """Fill in each chord's tonic and signature. With no tonic stated, the key is major."""
+    for key, part in _under_each(keys, onsets):
+        chords["sharps"][part] = key.sharps or 0
+        chords["tonic"][part] = (key.sharps or 0) if key.tonic is None else key.tonic
+        chords["estimated"][part] = _unstated(key)
+
+
+def place_in_keys(notes: Notes, keys: list[Key], onsets: Floats) -> None:
+    """Fill in each note's tonic and signature, and its spelling if it has none."""
+    for key, part in _under_each(keys, onsets):
         pitch, step = notes["pitch"][part], notes["step"][part]
         unspelled = step == UNSPELLED
         sharps: Ints | int = key.sharps or 0
@@ -62,8 +81,7 @@ def place_in_keys(notes: Notes, keys: list[Key], onsets: Floats) -> None:
         if None in key or unspelled.any():
             heard = np.bincount(pitch % 12, notes["duration"][part] + 1e-9, 12)
             sharps, tonic = _likeliest(_LOG_PROFILES @ heard, key.sharps)
-            unstated = TONIC * (key.tonic is None) + SIGNATURE * (key.sharps is None)
-            notes["estimated"][part] = unstated + SPELLING * unspelled
+            notes["estimated"][part] = _unstated(key) + SPELLING * unspelled
         notes["tonic"][part] = tonic if key.tonic is None else key.tonic
         notes["sharps"][part] = sharps if key.sharps is None else key.sharps
         if unspelled.any():
@@ -77,7 +95,7 @@ def as_heard(notes: Notes) -> Notes:
     the earlier ones, back to the last change of the stated key. What the score states is kept.
     """
     heard = notes.copy()
-    if not notes["estimated"].any():
+    if notes.dtype == CHORD or not notes["estimated"].any():
         return heard
     fields = {"tonic": TONIC, "sharps": SIGNATURE, "step": SPELLING}
     stated = [

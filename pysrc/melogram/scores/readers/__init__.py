@@ -19,16 +19,23 @@ FORMATS = {
     ".csv": "table",
     ".tsv": "table",
 }
+MUSESCORE = (".mscz", ".mscx")
 
 
 def read(data: bytes, suffix: str) -> list[Score]:
     """The scores in a file with some suffix. A reader's libraries load only when it is needed."""
-    suffix = ".csv" if suffix.lower() == ".txt" else suffix.lower()
-    if suffix not in FORMATS:
+    suffix = suffix.lower()
+    if suffix in MUSESCORE:
+        raise ReadError(
+            "it is in MuseScore's own format: export it as MusicXML, with File > Export or with "
+            f"'mscore -o NAME.musicxml NAME{suffix}'"
+        )
+    # A folder's .txt files are seldom music, so they are not among the FORMATS that are looked for.
+    if not (reader := "text" if suffix == ".txt" else FORMATS.get(suffix)):
         raise ReadError(f"its suffix is not one of {', '.join(FORMATS)}")
     if not data.strip():
         raise ReadError("the file is empty")
-    scores: list[Score] = importlib.import_module(f"{__name__}.{FORMATS[suffix]}").read(data)
+    scores: list[Score] = importlib.import_module(f"{__name__}.{reader}").read(data)
     return scores
 
 

@@ -5,11 +5,14 @@ import re
 from itertools import pairwise
 
 from melogram.scores import pitch as pitches
-from melogram.scores.score import REST, UNSPELLED, ReadError
+from melogram.scores.score import REST, UNSPELLED, Key, ReadError
 
 _NAME = re.compile(r"([a-g])([#♯sx]*|[b♭f-]*|[n♮]) ?(\d)")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?", re.IGNORECASE)
 _FRACTION = re.compile(r"(?:(\d{1,9}) )?(-?\d{1,9})/([1-9]\d{0,8})")
+_KEY = re.compile(r"([A-Ga-g])[ -]?([#♯]|sharp|[b♭]|flat|)[ :_-]*([a-z]*)", re.IGNORECASE)
+_METRE = re.compile(r"([1-9]\d{0,2}(?:\+[1-9]\d?)*) ?/ ?(1|2|4|8|16|32|64)")
+_METRE_SIGNS = {"c": (4, 4), "c|": (2, 2)}
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -24,7 +27,8 @@ def _pitch(text: str) -> tuple[int, int] | None:
         letter, signs, octave = found.groups()
         alter = sum(2 if sign == "x" else (sign in "#♯s") - (sign in "b♭f-") for sign in signs)
         step = pitches.step_of(letter, int(octave))
-        return pitches.natural(step) + alter, step
+        midi = pitches.natural(step) + alter
+        return (midi, step) if midi <= 127 else None
     return None
 
 
@@ -45,11 +49,37 @@ def pitch(line: int, text: str, name: str = "") -> tuple[int, int]:
 
 def label(text: str) -> str:
     """The name of a piece, voice or phrase. A spreadsheet may have turned 1 into 1.00."""
-    found = re.fullmatch(r"(\d+)[.,]0+", text)
+    text = text.replace("\N{MINUS SIGN}", "-")
+    found = re.fullmatch(r"(-?\d+)[.,]0+", text)
     return found[1] if found else text
 
 
-def numbers(name: str, column: list[tuple[int, str]]) -> list[float | None]:
+def key(line: int, text: str) -> Key:
+    """A key such as 'Eb major', 'F#m' or 'D dorian'. With no mode, a small letter is minor."""
+    if found := _KEY.fullmatch(re.sub(r"(?<=^[A-Ga-g])-(?=$| )", "b", " ".join(text.split()))):
+        letter, sign, word = found[1], found[2].lower(), found[3]
+        short = {"": "min" if letter.islower() else "maj", "m": "min", "M": "maj"}
+        if (mode := short.get(word, word[:3].lower())) in pitches.MODES:
+            alter = 1 if sign in ("#", "♯", "sharp") else -bool(sign)
+            tonic = pitches.fifths_of(letter, alter)
+            return Key(0.0, tonic + pitches.MODES[mode], tonic)
+    raise ReadError(f"line {line}: the key {text!r} is not one such as 'Eb major' or 'F# minor'")
+
+
+def metre(line: int, text: str) -> tuple[int, int]:
+    """The upper and lower figures of a time signature."""
+    if found := _METRE.fullmatch(text):
+        return sum(map(int, found[1].split("+"))), int(found[2])
+    if text.lower() not in _METRE_SIGNS:
+        raise ReadError(f"line {line}: the metre {text!r} is not a time signature such as 3/4")
+    return _METRE_SIGNS[text.lower()]
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text) or _FRACTION.fullmatch(text))
+
+
+def numbers(name: str, column: list[tuple[int, str]]) -> list[float]:
     """A column of times: decimals with a point or a comma, or fractions."""
     values = [_number(name, line, text) for line, text in column]
     pointed, commas = ([cell for cell in column if sign in cell[1]] for sign in ".,")
@@ -63,7 +93,7 @@ def numbers(name: str, column: list[tuple[int, str]]) -> list[float | None]:
         if name == "onset" and _descents(grouped) < _descents(values):
             line, text = marked[0]
             raise ReadError(f"line {line}: write the onset {text!r} with no thousands separator")
-    return list(values)
+    return values
 
 
 def _descents(values: list[float]) -> int:

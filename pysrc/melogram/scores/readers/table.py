@@ -1,145 +1,230 @@
-"""Note lists: a row for each note, with a pitch and perhaps a piece, voice, phrase and times."""
+"""Note lists: a row for each note or chord symbol, perhaps with its piece, voice and times."""
 
-import csv
-import io
+import functools
+import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice, pairwise
-from typing import NamedTuple
+from fractions import Fraction
+from itertools import pairwise
 
-from melogram.scores.readers import cells, text_of
-from melogram.scores.score import PHRASE_START, Event, ReadError, Score
+from melogram.scores import pitch as pitches
+from melogram.scores import symbols
+from melogram.scores.readers import cells, columns, table_dialects, text_of
+from melogram.scores.readers.columns import Table
+from melogram.scores.readers.table_context import Context
+from melogram.scores.readers.table_groups import grouped, labels_in, refuse_unknown_groups
+from melogram.scores.readers.table_times import times_of
+from melogram.scores.score import (
+    MAX_QUARTERS,
+    NO_LENGTH,
+    PHRASE_START,
+    REST,
+    TIE_START,
+    TIE_STOP,
+    UNSPELLED,
+    Event,
+    ReadError,
+    Score,
+)
 
-# The names that each column goes by, the best first.
-_COLUMNS = {
-    "pitch": ("pitch", "midi", "midi pitch", "midi note", "pitches", "note name", "note", "notes"),
-    "onset": ("onset", "onsets", "ontime", "onset time", "start", "start time", "time"),
-    "duration": ("duration", "durations", "dur", "length"),
-    "voice": ("voice", "voices", "part", "staff", "track"),
-    "phrase": ("phrase", "phrases", "phrase id"),
-    "piece": ("piece", "pieces", "piece id", "tune", "song", "melody"),
-    "name": ("name", "spelling"),
-}
-_SEPARATORS = "\t;,| "
-_HEADER_WITHIN = 50
-
-Row = tuple[int, list[str]]
-
-
-class _Note(NamedTuple):
-    pitch: int
-    step: int
-    onset: float | None
-    duration: float | None
-    phrase: str
+_FALSE = {"", "0", "false", "no", "none", "nan", "na"}
+# The numbers are ms3's, and the words music21's.
+_TIES = {"1": TIE_START, "0": TIE_START | TIE_STOP, "-1": TIE_STOP}
+_TIES |= {"start": TIE_START, "continue": TIE_START | TIE_STOP, "stop": TIE_STOP, "end": TIE_STOP}
+_WHOLE = re.compile(r"\d{1,9}")
+# Morphetic pitch numbers count letter names with middle C at 60.
+_MORPHETIC_SHIFT = 60 - pitches.step_of("C", 4)
 
 
 def read(data: bytes) -> list[Score]:
     """One score for each value in the piece column, in order of first appearance."""
-    columns, rows = _table(text_of(data))
-    lines = [line for line, _ in rows]
-    if not rows:
-        raise ReadError("it has a header but no notes")
-
-    def column(name: str) -> list[tuple[int, str]]:
-        found = [(line, row[columns[name]]) for line, row in rows] if name in columns else []
-        if empty := [line for line, text in found if not text]:
-            if len(empty) < len(found) or name == "pitch":
-                hint = " (for a rest, write 'rest')" * (name == "pitch")
-                raise ReadError(f"line {empty[0]}: the {name} is empty{hint}")
-            return []
-        return found
-
-    names = [row[columns["name"]] if "name" in columns else "" for _, row in rows]
-    pitches = [cells.pitch(*cell, name) for cell, name in zip(column("pitch"), names, strict=True)]
-    onsets = cells.numbers("onset", column("onset")) or [None] * len(lines)
-    durations = cells.numbers("duration", column("duration")) or [None] * len(lines)
-    piece, voice, phrase = (
-        [cells.label(text) for _, text in column(name)] or [""] * len(lines)
-        for name in ("piece", "voice", "phrase")
-    )
-    pieces = defaultdict[str, dict[str, list[_Note]]](lambda: defaultdict(list))
-    for index, (midi, step) in enumerate(pitches):
-        note = _Note(midi, step, onsets[index], durations[index], phrase[index])
-        pieces[piece[index]][voice[index].lower()].append(note)
-    return [_score(name, voices) for name, voices in pieces.items()]
+    text = text_of(data)
+    if (table := columns.table_in(text)) is None:
+        table = columns.bare_pitches(text)
+        table.warnings += symbols.doubt_about(table.columns["pitch"])
+    _leave_out_unsounded(table)
+    table_dialects.translate(table)
+    rows = _Rows(table)
+    names = [" ".join(label) for label in labels_in(table, ["piece"], "collection")]
+    pieces = {it: rows.staves(own) for it, own in grouped(range(len(names)), names).items()}
+    voices = [
+        voice
+        for staves in pieces.values()
+        for staff in staves.values()
+        for voice in grouped(staff, rows.layers).values()
+    ]
+    refuse_unknown_groups(table, voices, rows.onsets, rows.durations)
+    scores = [rows.score(name, staves) for name, staves in pieces.items()]
+    for score in scores:
+        score.warnings[:0] = table.warnings
+    return scores
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            row = [cell.strip() for cell in row]
-            if any(row) and not row[0].startswith("# "):
-                yield reader.line_num, row
-    except csv.Error as error:
-        raise ReadError(f"line {reader.line_num}: {error}") from None
+def _leave_out_unsounded(table: Table) -> None:
+    """Grace notes and percussion."""
+    for heading in table.headings("silent"):
+        flags = enumerate(table.columns[heading])
+        table.keep([row for row, flag in flags if cells.label(flag.lower()) in _FALSE])
+    if not table.lines:
+        raise ReadError("it has no pitched note")
 
 
-def _columns(row: list[str]) -> dict[str, int]:
-    plain = [" ".join(re.sub(r"[(\[].*|[\W_]", " ", cell.lower()).split()) for cell in row]
-    columns = {}
-    for name, spellings in _COLUMNS.items():
-        if spelling := next((each for each in spellings if each in plain), None):
-            columns[name] = plain.index(spelling)
-            if plain.count(spelling) > 1:
-                raise ReadError(f"the header has two columns named {spelling!r}")
-    return columns if "pitch" in columns else {}
+class _Rows:
+    """The columns of a table, read once for all its pieces."""
 
-
-def _table(text: str) -> tuple[dict[str, int], list[Row]]:
-    """Find the header: the row that names most columns, under the separator that parts it best."""
-    best: tuple[tuple[int, int], int, str, list[str]] = ((0, 0), 0, ",", [])
-    for separator in _SEPARATORS:
-        for line, row in islice(_rows(text, separator), _HEADER_WITHIN):
-            if (named := len(_columns(row))) and (merit := (named, line)) > best[0]:
-                best = (merit, line, separator, row)
-    _, header_line, separator, header = best
-    if not header:
-        return {"pitch": 0}, _bare_pitches(text)
-    rows = []
-    for line, row in _rows(text, separator):
-        if line > header_line and row != header:
-            if any(row[len(header) :]):
-                raise ReadError(
-                    f"line {line}: {len(row)} values under {len(header)} headings. "
-                    "If numbers have decimal commas, quote them or separate with semicolons"
-                )
-            rows.append((line, row + [""] * (len(header) - len(row))))
-    return _columns(header), rows
-
-
-def _bare_pitches(text: str) -> list[Row]:
-    """With no header, only one column or one row of pitches is plain enough to read."""
-    rows = [(line, row) for line, row in _rows(re.sub(r"[\t;,]", " ", text), " ")]
-    values = [(line, [cell]) for line, row in rows for cell in row if cell]
-    if not (values and len(rows) in (1, len(values)) and cells.is_pitch(values[0][1][0])):
-        raise ReadError(
-            "found no header row with a 'pitch' column "
-            "(the others may be onset, duration, voice, phrase and piece)"
+    def __init__(self, table: Table) -> None:
+        self.table, self.context = table, Context(table)
+        self.onsets, self.durations, self.seconds = times_of(table)
+        self.pitches, self.chords, self.ties = (
+            table.cells("pitch"),
+            table.cells("chord"),
+            _ties(table),
         )
-    return values
+        self.spellings = [table.cells(it) for it in ("name", "fifths", "morphetic", "letter")]
+        self.phrases = labels_in(table, ["phrase"])
+        # Where staves and voices are both numbered, a voice is a layer of its staff.
+        staves, voices = (list(map(cells.label, table.cells(it))) for it in ("staff", "voice"))
+        self.engraved = all(map(_WHOLE.fullmatch, {*staves, *voices}))
+        self.layers = [int(voice) if self.engraved else 0 for voice in voices]
+        roles = ["part", "staff"] if self.engraved else ["voice", "part", "staff"]
+        labels = labels_in(table, roles, "instrument")
+        self.staff_names = [" ".join(label).lower() for label in labels]
+        self.staff_numbers = staves
+        if self.engraved:
+            self.onsets, self.durations = (
+                [*map(_exact, it)] for it in (self.onsets, self.durations)
+            )
+
+    def staves(self, rows: list[int]) -> dict[str, list[int]]:
+        """The rows of each staff of one piece. A piece with no pitch has one staff, of chords."""
+        if not any(self.pitches[row] for row in rows) and any(self.chords[row] for row in rows):
+            return {"": rows}
+        staves = grouped(rows, self.staff_names)
+        if not self.engraved:
+            return staves
+        parts = list(dict.fromkeys(map(self.table.cells("part").__getitem__, rows)))
+
+        def place(staff: tuple[str, list[int]]) -> tuple[float, int]:
+            part = self.table.cells("part")[row := staff[1][0]]
+            rank = int(part) if _WHOLE.fullmatch(part) else parts.index(part)
+            return rank, int(self.staff_numbers[row])
+
+        return dict(sorted(staves.items(), key=place))
+
+    def score(self, name: str, staves: dict[str, list[int]]) -> Score:
+        """One piece, from the rows of its staves."""
+        score = Score(name=name, engraved=self.engraved, staves=list(staves))
+        numbers = [int(staff) for staff in staves if _WHOLE.fullmatch(staff)]
+        if len(set(numbers)) == len(staves):
+            score.numbers, score.staves = [] if self.engraved else numbers, [""] * len(staves)
+        every = [row for rows in staves.values() for row in rows]
+        pitched = any(self.pitches[row] for row in every) or not any(
+            self.chords[it] for it in every
+        )
+        events: dict[int, Event] = {}
+        for staff, rows in enumerate(staves.values()):
+            for voice in grouped(rows, self.layers).values() if pitched else [rows]:
+                events |= self._events(staff, voice, pitched=pitched)
+        score.events = list(events.values())
+        for event in score.events:
+            if not event.duration and event.pitch != REST:
+                event.pitch, event.step, score.warnings = REST, UNSPELLED, [NO_LENGTH]
+        onsets = {row: event.onset for row, event in events.items()}
+        end = max(event.onset + event.duration for event in score.events)
+        if not -MAX_QUARTERS < min(onsets.values()) <= end < MAX_QUARTERS:
+            return score
+        in_order = [sorted(rows, key=onsets.__getitem__) for rows in staves.values()]
+        score.keys = self.context.keys(in_order, onsets)
+        self.context.add_bars(score, onsets, end)
+        chords = self._chord_rows(sorted(every, key=onsets.__getitem__), onsets, pitched=pitched)
+        score.chords = [(onsets[row], self.chords[row]) for row in chords]
+
+        places = [(row, (it.staff, it.onset, it.pitch)) for row, it in events.items()]
+        places += [(row, (0, onsets[row], REST)) for row in chords]
+        stated = {"seconds": self.seconds, "duration": [] if pitched else self.durations}
+        if not score.metres:
+            stated |= {"bar": self.context.bars, "beat": self.context.beats}
+        for field, values in stated.items():
+            if given := {
+                at: values[row] for row, at in places if values and not math.isnan(values[row])
+            }:
+                score.stated[field] = given
+        return score
+
+    def _events(self, staff: int, rows: list[int], *, pitched: bool) -> dict[int, Event]:
+        """With no onsets, rows follow one another; with no durations, each lasts until the next."""
+        gaps = {}
+        if self.onsets:
+            rows = sorted(rows, key=self.onsets.__getitem__)
+            gaps = {a: b - a for a, b in pairwise(sorted({self.onsets[row] for row in rows}))}
+        events, now, phrase = {}, 0.0, tuple[str, ...]()
+        for row in rows:
+            onset = self.onsets[row] if self.onsets else now
+            duration = self.durations[row] if self.durations else gaps.get(onset, 1.0)
+            pitch, step = self._pitch(row) if pitched else (REST, UNSPELLED)
+            marks = self.ties[row] | PHRASE_START * (self.phrases[row] != phrase)
+            events[row] = Event(staff, self.layers[row], onset, duration, pitch, step, marks)
+            now, phrase = onset + duration, self.phrases[row]
+        return events
+
+    def _pitch(self, row: int) -> tuple[int, int]:
+        line, (name, fifths, morphetic, letter) = self.table.lines[row], self.spellings
+        if not self.pitches[row]:
+            raise ReadError(f"line {line}: the pitch is empty (for a rest, write 'rest')")
+        pitch, step = cells.pitch(line, self.pitches[row], name[row])
+        if step == UNSPELLED and pitch != REST:
+            step = _spelled(pitch, fifths[row], morphetic[row], letter[row])
+        return pitch, step
+
+    def _chord_rows(self, rows: list[int], onsets: dict[int, float], *, pitched: bool) -> list[int]:
+        """The rows, in order of time, at which a chord begins."""
+        given = [row for row in rows if self.chords[row]]
+        if not pitched:
+            for one, other in pairwise(given):
+                if onsets[one] == onsets[other]:
+                    lines = f"lines {self.table.lines[one]} and {self.table.lines[other]}"
+                    raise ReadError(f"{lines}: two chords of one piece begin at {onsets[one]:g}")
+            return given
+        # Beside pitches, numbers and truth values only say which notes sound together.
+        texts = {self.chords[row].lower() for row in given}
+        if all(cells.is_number(text) or text in ("true", "false") for text in texts):
+            return []
+        if len(given) < len(rows):
+            return given
+        return given[:1] + [b for a, b in pairwise(given) if self.chords[a] != self.chords[b]]
 
 
-def _score(name: str, voices: dict[str, list[_Note]]) -> Score:
-    score = Score(name=name, engraved=False, staves=list(voices))
-    numbers = [int(voice) for voice in voices if re.fullmatch(r"\d{1,9}", voice)]
-    if len(set(numbers)) == len(voices):
-        score.numbers, score.staves = numbers, [""] * len(voices)
-    for staff, notes in enumerate(voices.values()):
-        notes.sort(key=lambda note: note.onset or 0.0)
-        onsets = sorted({note.onset for note in notes if note.onset is not None})
-        gaps = {one: later - one for one, later in pairwise(onsets)}
-        now, phrase = 0.0, ""
-        for note in notes:
-            onset = now if note.onset is None else note.onset
-            duration = gaps.get(onset, 1.0) if note.duration is None else note.duration
-            marks = PHRASE_START * (note.phrase != phrase)
-            now, phrase = onset + duration, note.phrase
-            if note.duration != 0:
-                score.events.append(Event(staff, 0, onset, duration, note.pitch, note.step, marks))
-            else:
-                score.events.append(Event(staff, 0, onset, 0.0, marks=marks))
-                score.warnings = ["notes of duration 0 were left out, as grace notes"]
-    return score
+def _ties(table: Table) -> list[int]:
+    values = [cells.label(cell.lower()) for cell in table.cells("tie")]
+    # Among zeros and ones alone, 0 is no tie, and 1 does not say which way the tie goes.
+    marks = (
+        _TIES if "-1" in values or "" in values else {k: v for k, v in _TIES.items() if k.isalpha()}
+    )
+    for line, value in zip(table.lines, values, strict=True):
+        if value not in marks and value not in _FALSE:
+            raise ReadError(f"line {line}: write the tie {value!r} as start, continue or stop")
+    return [marks.get(value, 0) for value in values]
+
+
+@functools.lru_cache(maxsize=4096)
+def _spelled(pitch: int, fifths: str, morphetic: str, letter: str) -> int:
+    """A pitch's step from its place in fifths, its morphetic pitch or its letter, if it fits."""
+    steps = []
+    if (
+        re.fullmatch(r"-?\d\d?", fifths := cells.label(fifths))
+        and (7 * int(fifths) - pitch) % 12 == 0
+    ):
+        steps.append(pitches.step_at(pitch, int(fifths)))
+    if _WHOLE.fullmatch(morphetic := cells.label(morphetic)):
+        steps.append(int(morphetic) - _MORPHETIC_SHIFT)
+    if len(letter) == 1 and letter.upper() in pitches.LETTERS:
+        steps += [pitches.step_of(letter, pitch // 12 - octaves) for octaves in range(3)]
+    return next((step for step in steps if abs(pitch - pitches.natural(step)) <= 2), UNSPELLED)
+
+
+@functools.lru_cache(maxsize=4096)
+def _exact(time: float) -> float:
+    """A rounded time, such as 0.333, as the fraction that it stands for, so that layers meet."""
+    if not math.isfinite(time):
+        return time
+    fraction = float(Fraction(time).limit_denominator(64))
+    return fraction if abs(fraction - time) < 6e-4 else time

@@ -1,0 +1,18 @@
+"""Plain text: a note list, a bare list of pitches, or a sequence of symbols on each line."""
+
+from melogram.scores import symbols
+from melogram.scores.readers import columns, table, text_of
+from melogram.scores.score import Score
+
+
+def read(data: bytes) -> list[Score]:
+    """Text is a list of symbols only if it is not a list of pitches, nor a faulty one."""
+    text = text_of(data)
+    if (
+        columns.has_header(text)
+        or columns.is_pitch_list(text)
+        or symbols.are_meant_as_pitches(symbols.words_in(text))
+    ):
+        return table.read(data)
+    lines = symbols.sequences_in(text)
+    return [Score(number=str(number), symbols=line) for number, line in lines.items()]

@@ -1,0 +1,43 @@
+"""Time in seconds, from a score's tempo map."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from melogram.arrays import Floats
+
+# The tempo of a MIDI file that gives none, in quarter notes a minute.
+DEFAULT_TEMPO = 120.0
+
+
+def integral(rates: Sequence[tuple[float, float]], times: Floats) -> Floats:
+    """The integral from time 0 of a rate that changes in steps, given where each step begins.
+
+    The first rate also holds before it begins. Of two that begin together, the later one counts.
+    """
+    starts, values = np.array(sorted(dict(rates).items())).T
+    totals = np.cumsum(np.append(starts[0] * values[0], np.diff(starts) * values[:-1]))
+    step = np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)
+    return np.asarray(totals[step] + (times - starts[step]) * values[step])
+
+
+def seconds_at(
+    onsets: Floats, tempi: Sequence[tuple[float, float]], passages: Sequence[tuple[float, float]]
+) -> Floats | float:
+    """The time of some performed onsets in seconds, or NaN if there is no tempo.
+
+    `passages` are the stretches of written time that are played, or none if the score is read as
+    written. Each passage has the tempi that are written for it, however it is reached.
+    """
+    paces = [(onset, 60 / tempo) for onset, tempo in tempi if 0 < tempo < math.inf]
+    if not paces:
+        return math.nan
+    if not passages:
+        return integral(paces, onsets).round(9)
+    written = np.array(passages)
+    clock = integral(paces, written)
+    begins, elapsed = (np.append(0, np.diff(it).cumsum()[:-1]) for it in (written, clock))
+    at = np.maximum(np.searchsorted(begins, onsets + 1e-6, side="right") - 1, 0)
+    within = integral(paces, onsets - begins[at] + written[at, 0]) - clock[at, 0]
+    return np.asarray((elapsed[at] + within).round(9))
