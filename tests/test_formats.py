@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -11,9 +12,11 @@ import pytest
 import symusic
 
 import melogram as mg
+from melogram.analysis.patterns import exchange
 
 INPUTS = Path(__file__).with_name("inputs")
 EXPECTED = json.loads((INPUTS / "expected.json").read_text())
+MORE = json.loads((INPUTS / "more/expected.json").read_text())
 
 # A pickup, a key signature, an accidental that lasts, a tie over the bar line, a triplet, a grace
 # note, a rest and a chord.
@@ -217,6 +220,60 @@ def test_a_note_list_with_pieces_voices_phrases_and_rests(write):
 def test_small_files_that_music21_misreads(name):
     melodies = [piece.melody.pitches.tolist() for piece in mg.load(INPUTS / name)]
     assert melodies == EXPECTED[name]["melodies"], EXPECTED[name]["why"]
+
+
+@pytest.mark.filterwarnings("ignore::melogram.MelogramWarning")
+@pytest.mark.parametrize("name", MORE)
+def test_small_files_of_each_kind(name):
+    expected = MORE[name]
+    (piece,) = mg.load(INPUTS / "more" / name, **expected.get("options", {}))
+    notes = piece.melody.notes
+    for key, field in (("pitches", "pitch"), ("onsets", "onset"), ("durations", "duration")):
+        if key in expected:
+            assert notes[field].tolist() == pytest.approx(expected[key], abs=1e-3), expected["why"]
+
+
+def test_musescore_files_get_advice_even_in_a_folder(write, tmp_path):
+    with pytest.raises(mg.ScoreError, match="export it as MusicXML"):
+        mg.load(write("b.mscz", b"PK"))
+    write("a.mscx", "<museScore/>"), write("a.musicxml", XML)
+    with pytest.warns(mg.MelogramWarning, match=r"b\.mscz.*export it as MusicXML"):
+        corpus = mg.load(tmp_path)
+    assert (corpus.names, corpus.skipped) == (["a"], 1)
+
+
+def test_a_failure_within_a_reader_shows_no_python(write, monkeypatch):
+    monkeypatch.setattr("melogram.scores.readers.kern.read", lambda data: None.spine)
+    with pytest.raises(mg.ScoreError, match="damaged") as caught:
+        mg.load(write("a.krn", "**kern, but failing"))
+    assert not re.search("Error|NoneType", str(caught.value))
+
+
+def test_the_lowest_pitches_are_exported_as_valid_musicxml(tmp_path):
+    mg.save(mg.load([0, 5, 11, 12, 60])[0], path := tmp_path / "low.musicxml")
+    assert "<octave>-" not in path.read_text()
+    assert mg.load(path)[0].pitches.tolist() == [0, 5, 11, 12, 60]
+    with pytest.raises(mg.MelogramError, match="ten octaves"):
+        mg.save(mg.load([0, 127])[0], path)
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        {"type": "S", "ioi": 3, "staff": "1"},
+        {"type": "S", "duration": 4},
+        {"type": "S", "actual-duration": 4, "duration": 3},
+        {"ioi": 3},
+    ],
+)
+def test_dezrann_labels(write, label):
+    labels = [label | {"start": 0}, label | {"start": 8}, {"start": 4, "comment": "an instant"}]
+    path = write("a.dez", json.dumps({"labels": labels}))
+    (piece,) = mg.load([60, 62, 64, 65, 67, 69, 71, 72] * 2)
+    subject = [[(start + at, it) for at, it in enumerate([60, 62, 64, 65])] for start in (0, 8)]
+    assert exchange.read(path, piece) == [subject]
+    with pytest.raises(mg.MelogramError, match="label 1: its 'start' must be a number"):
+        exchange.read(write("b.dez", '{"labels": [{"ioi": 1}]}'), piece)
 
 
 def test_sounding_pitch_and_no_cues_in_musicxml(write):

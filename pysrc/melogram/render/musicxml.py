@@ -13,6 +13,7 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from xml.sax.saxutils import escape
 
+from melogram.exceptions import LimitError
 from melogram.render.bars import Bar, bars_of, written_times
 from melogram.scores import pitch
 from melogram.scores.metre import beat_length
@@ -122,6 +123,17 @@ class _Staves:
         self.divisions, self.colours = divisions, colours
         self.spelled = piece.notes[["pitch", "step"]].tolist()
         self.written = [0] * len(piece)
+        self.octaves = 0
+
+    def _octaves_up(self, members: list[int]) -> int:
+        """MusicXML has octaves 0 to 9, so a lower voice is written higher than it sounds."""
+        octaves = self.notes["step"][members] // 7 - 1
+        shift = max(-int(octaves.min()), 0)
+        if shift and octaves.max() + shift > 9:
+            raise LimitError(
+                "a voice spans more than the ten octaves of MusicXML: write it as MIDI"
+            )
+        return shift
 
     def measures(self, voice: int, bars: list[Bar]) -> Iterator[str]:
         members = (self.notes["voice"] == voice).nonzero()[0].tolist()
@@ -129,6 +141,12 @@ class _Staves:
         times = sorted(cuts.union(*((self.starts[it], self.ends[it]) for it in members)))
         low = self.notes["pitch"][members].mean() < _BASS_BELOW
         clef = "<clef><sign>{}</sign><line>{}</line></clef>".format(*("F4" if low else "G2"))
+        self.octaves = self._octaves_up(members)
+        if self.octaves:
+            clef += (
+                "<transpose><diatonic>0</diatonic><chromatic>0</chromatic>"
+                f"<octave-change>{-self.octaves}</octave-change></transpose>"
+            )
         ahead, sounding, before = members[::-1], list[int](), None
         for bar in bars:
             items: list[_Item] = []
@@ -185,7 +203,7 @@ class _Staves:
                 + "<chord/>" * bool(rank)
                 + f"<pitch><step>{pitch.LETTERS[step % 7]}</step>"
                 + f"<alter>{alter}</alter>" * bool(alter)
-                + f"<octave>{step // 7 - 1}</octave></pitch>{duration}"
+                + f"<octave>{step // 7 - 1 + self.octaves}</octave></pitch>{duration}"
                 + "".join(f'<tie type="{it}"/>' for it in ties)
                 + value
                 + accidental

@@ -1,9 +1,12 @@
 """Pieces as MusicXML or MIDI files."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
+
+import numpy as np
 
 from melogram import saving
 from melogram.exceptions import MelogramError
@@ -35,6 +38,18 @@ def save(piece: Piece, path: Path, colours: Mapping[int, str] | None = None) -> 
     saving.write(path, musicxml(piece, colours) if path.suffix.lower() in NOTATED else _midi(piece))
 
 
+def _tempi(piece: Piece) -> list[tuple[float, float]]:
+    """Where the tempo changes, going by the seconds between onsets. MIDI has none below 4."""
+    onsets, first = np.unique(piece.notes["onset"], return_index=True)
+    tempi: list[tuple[float, float]] = []
+    gaps = np.diff(piece.notes["seconds"][first])
+    for onset, quarters, seconds in zip(onsets, np.diff(onsets), gaps, strict=False):
+        tempo = 60 * quarters / seconds if seconds > 0 else 0
+        if 4 <= tempo < 1e6 and not (tempi and math.isclose(tempo, tempi[-1][1], rel_tol=1e-6)):
+            tempi.append((float(onset), float(tempo)))
+    return tempi
+
+
 def _midi(piece: Piece) -> bytes:
     """MIDI has no pickups, so a bar of another length gets a metre of its own."""
     import symusic
@@ -50,6 +65,9 @@ def _midi(piece: Piece) -> bytes:
             score.time_signatures.append(symusic.TimeSignature(time, *(metre := own)))
         if bar.sharps != sharps:
             score.key_signatures.append(symusic.KeySignature(time, sharps := bar.sharps, 0))
+    for onset, tempo in _tempi(piece):
+        time = round((onset - origin) * _TICKS) if len(score.tempos) else 0
+        score.tempos.append(symusic.Tempo(time, tempo))
     for line in piece.lines:
         track = symusic.Track(line.voices[line.top])
         for onset, duration, midi in line.notes[["onset", "duration", "pitch"]].tolist():

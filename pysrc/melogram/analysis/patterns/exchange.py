@@ -15,6 +15,8 @@ from melogram.scores import files
 from melogram.scores.metre import beat_length
 from melogram.scores.piece import Piece
 
+_NEAR = 1e-3
+
 
 def points(piece: Piece, notes: Ints) -> Points:
     """Some notes as onsets and pitches. A pickup comes before time 0."""
@@ -89,16 +91,36 @@ def _listed(path: Path, text: str) -> Annotations:
 
 
 def _labelled(path: Path, text: str, piece: Piece | None) -> Annotations:
+    """An ioi reaches the last note's onset, and a duration its end. A tag may stand for a type."""
     if piece is None:
         return []
-    patterns, notes = defaultdict(list), piece.notes
     try:
-        for label in json.loads(text)["labels"]:
-            start, staff = float(label["start"]), str(label.get("staff", ""))
-            end = start + float(label.get("duration", 0))
-            within = (notes["onset"] >= start - 1e-3) & (notes["onset"] < end - 1e-3)
-            within &= notes["voice"] == int(staff) if staff.isdecimal() else True
-            patterns[str(label["type"])].append(points(piece, np.flatnonzero(within)))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise MelogramError(f"{path}: it is not a list of Dezrann labels ({error!r})") from None
+        content = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise MelogramError(f"{path}, line {error.lineno}: it is not JSON ({error.msg})") from None
+    except (ValueError, RecursionError):
+        content = None
+    labels = content.get("labels") if isinstance(content, dict) else None
+    if not isinstance(labels, list) or not all(isinstance(label, dict) for label in labels):
+        raise MelogramError(f"{path}: it is not a list of Dezrann labels")
+    # In the earlier form of the format, which had actual-duration, a duration was an ioi.
+    earlier = any("actual-duration" in label for label in labels)
+    to_end, to_onset = ("actual-duration", "duration") if earlier else ("duration", "ioi")
+    patterns, onsets = defaultdict(list), piece.notes["onset"]
+    for number, label in enumerate(labels, 1):
+        place = f"{path}, label {number}"
+        start, staff = _time(place, label, "start"), str(label.get("staff", ""))
+        lengths = [(to_end, -_NEAR), ("ioi", _NEAR), (to_onset, _NEAR)]
+        ends = (start + _time(place, label, it) + edge for it, edge in lengths if label.get(it))
+        within = (onsets >= start - _NEAR) & (onsets < next(ends, -np.inf))
+        within &= piece.notes["voice"] == float(staff) if staff.isdecimal() else True
+        kind = str(label.get("type") or label.get("tag") or "")
+        patterns[kind].append(points(piece, np.flatnonzero(within)))
     return list(patterns.values())
+
+
+def _time(place: str, label: dict[str, Any], field: str) -> float:
+    try:
+        return float(label[field])
+    except (KeyError, ValueError, TypeError, OverflowError):
+        raise MelogramError(f"{place}: its {field!r} must be a number of quarter notes") from None
