@@ -15,22 +15,13 @@ A rule's body becomes a list of Line-Step pairs, where a step is one of
 call(Nonterminal), emit(Terminal), draw(Value, Switch) and goal(Goal).
 */
 
-:- use_module(library(lists), [last/2, member/2]).
+:- use_module(library(lists), [member/2]).
 :- use_module(library(error), [is_of_type/2]).
-:- use_module(library(sandbox), [safe_goal/1]).
 :- use_module(faults).
 :- use_module(language).
+:- use_module(vetting).
 
-:- dynamic rule/5, domain/3, tie/3, declared/2, helper/2.
-
-:- multifile sandbox:safe_primitive/1.
-
-% These are what a grammar may call besides Prolog's own safe predicates.
-sandbox:safe_primitive(language:option(_, _)).
-sandbox:safe_primitive(language:widened(_, _, _)).
-sandbox:safe_primitive(language:alphabet(_)).
-sandbox:safe_primitive(language:alphabet(_, _)).
-sandbox:safe_primitive(language:endings(_)).
+:- dynamic rule/5, domain/3, tie/3, declared/2.
 
 %!  rule(?Head, ?Label, ?Line, ?Guard, ?Steps) is nondet.
 %!  domain(?Switch, ?Line, ?Source) is nondet.
@@ -42,13 +33,16 @@ sandbox:safe_primitive(language:endings(_)).
 
 %!  load_grammar(+Text, +Module, +Trust) is det.
 %
-%   Load a grammar, with its helper predicates in the empty Module. Unless
-%   Trust is `trusted`, every goal must pass library(sandbox).
+%   Load a grammar, with its helper predicates in the empty Module. Trust is
+%   `trusted` or `sandboxed`, and every goal is checked by vet/3.
 
 load_grammar(Text, Module, Trust) :-
-    forall(member(Fact, [rule(_,_,_,_,_), domain(_,_,_), tie(_,_,_), declared(_,_),
-                         helper(_,_)]),
+    forall(member(Fact, [rule(_,_,_,_,_), domain(_,_,_), tie(_,_,_), declared(_,_)]),
            retractall(Fact)),
+    forget_helpers,
+    fix_random_numbers(Trust),
+    % Reading a quasi quotation would call its parser.
+    (   Trust == trusted -> true ; set_prolog_flag(quasi_quotations, false) ),
     set_module(Module:base(system)),
     module_property(language, exported_operators(Operators)),
     forall(member(op(Priority, Type, Name), Operators), op(Priority, Type, Module:Name)),
@@ -58,10 +52,7 @@ load_grammar(Text, Module, Trust) :-
     dynamic(Module:values/2),
     setup_call_cleanup(open_string(Text, In), load_terms(In, Module, Trust), close(In)),
     check_names,
-    (   Trust == trusted
-    ->  true
-    ;   forall(program_goal(Line, Goal), check_safe(Line, Goal))
-    ).
+    check_goals(Trust).
 
 load_terms(In, Module, Trust) :-
     catch(read_term(In, Term, [module(Module), term_position(Position), double_quotes(string)]),
@@ -100,7 +91,7 @@ load_term(Fact, Line, Module, _) :-
 
 load_clause(Head, _, Line, _) :-
     (   \+ callable(Head)
-    ;   Head = _:_
+    ;   functor(Head, Name, 2), memberchk(Name, [:, :-, =>, ?=>])
     ),
     !,
     fault(Line, "a grammar cannot define ~q", [Head]).
@@ -109,7 +100,7 @@ load_clause(_ :: _, _, Line, _) :-
     fault(Line, "a rule is written Head :: Label ==> Body", []).
 load_clause(Head, Body, Line, Module) :-
     assertz(Module:(Head :- Body)),
-    assertz(helper(Line, Module:Body)),
+    add_helper(Head, Line, Module:Body),
     forall(Head = values(Switch, Values),
            assertz(domain(Switch, Line, Values-(Module:Body)))),
     forall(Head = tied(Nonterminal, Name),
@@ -185,10 +176,7 @@ directive(Directive, _, _, _) :-
     subsumes_term(discontiguous(_), Directive),
     !.
 directive(Directive, Line, Module, Trust) :-
-    (   Trust == trusted
-    ->  true
-    ;   check_safe(Line, Module:Directive)
-    ),
+    vet(Trust, directive, [Line-(Module:Directive)]),
     (   first_solution(Line, Module:Directive)
     ->  true
     ;   fault(Line, "the directive ~q failed", [Directive])
@@ -242,31 +230,17 @@ check_step(Line-draw(_, Switch)) :-
     fault(Line, "unknown switch ~q: give its domain with values(~q, List)", [Switch, Switch]).
 check_step(_).
 
-program_goal(Line, Goal) :-
-    helper(Line, Goal).
-program_goal(Line, Guard) :-
+check_goals(Trust) :-
+    findall(Line-Body, helper(_, Line, Body), Helpers),
+    vet(Trust, directive, Helpers),
+    findall(Line-Goal, derivation_goal(Line, Goal), Goals),
+    vet(Trust, rule, Goals).
+
+derivation_goal(Line, Module:Head) :-
+    member(Head, [values(_, _), tied(_, _)]),
+    once(helper(Head, Line, Module:_)).
+derivation_goal(Line, Guard) :-
     rule(_, _, Line, Guard, _).
-program_goal(Line, Goal) :-
+derivation_goal(Line, Goal) :-
     rule(_, _, _, _, Steps),
     member(Line-goal(Goal), Steps).
-
-check_safe(Line, Goal) :-
-    at_line(Line, catch(safe_goal(Goal), error(Formal, Context), unsafe(Formal, Context, Line))).
-
-unsafe(permission_error(call, sandboxed, Refused), sandbox(_, Callers), Line) :-
-    !,
-    last([Refused|Callers], Outermost),
-    strip_module(Outermost, _, Goal),
-    functor(Goal, Name, Arity),
-    fault(Line, "~q is not allowed in a sandboxed grammar", [Name/Arity]).
-unsafe(instantiation_error, _, Line) :-
-    !,
-    fault(Line, "a goal that is not known until it runs is not allowed in a sandboxed grammar", []).
-unsafe(existence_error(procedure, Qualified), _, Line) :-
-    strip_module(Qualified, _, Goal),
-    callable(Goal),
-    !,
-    functor(Goal, Name, Arity),
-    fault(Line, "unknown predicate ~q", [Name/Arity]).
-unsafe(Formal, Context, _) :-
-    throw(error(Formal, Context)).

@@ -44,8 +44,19 @@ joined(Separator, Parts, Whole) :-
 records(version, [[version, Version]]) :-
     current_prolog_flag(version, Version).
 records(grammar(Text, Trust, Given, Data, Job), Records) :-
-    in_temporary_module(Module, true,
-                        service:grammar_records(Module, Text, Trust, Given, Data, Job, Records)).
+    Module = grammar,
+    Work = service:grammar_records(Module, Text, Trust, Given, Data, Job, Records),
+    keeping_flags(in_temporary_module(Module, true, Work)).
+
+%   A directive may set some flags, which must not reach the next grammar.
+
+keeping_flags(Goal) :-
+    findall(Flag-Value,
+            ( sandbox:safe_prolog_flag(Flag, _), current_prolog_flag(Flag, Value) ),
+            Flags),
+    call_cleanup(once(Goal),
+                 forall(( member(Flag-Value, Flags), \+ current_prolog_flag(Flag, Value) ),
+                        set_prolog_flag(Flag, Value))).
 
 grammar_records(Module, Text, Trust, Given, Data, Job, Records) :-
     load_grammar(Text, Module, Trust),

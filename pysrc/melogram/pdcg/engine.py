@@ -132,9 +132,10 @@ def ask(
     """Put a request to `service:serve/2`. Safe to call from any thread.
 
     `answer` turns the fields of a question from the engine into a Prolog term.
-    An engine that ran unchecked code is not to be reused: it may hold anything.
+    Without `reuse`, the request has an engine to itself. Unchecked code needs that, since it could
+    see what ran before it, and leave anything behind.
     """
-    engine = _take()
+    engine = _take() if reuse else _Engine()
     try:
         records = engine.ask(request, seconds, answer)
     except BaseException:

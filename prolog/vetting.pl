@@ -1,0 +1,282 @@
+:- module(vetting,
+          [ forget_helpers/0,
+            helper/3,                   % ?Head, ?Line, ?Body
+            add_helper/3,               % +Head, +Line, +Body
+            vet/3                       % +Trust, +Use, +Goals
+          ]).
+
+/** <module> Check a grammar's goals before they run
+
+Two things are checked. A goal must be safe to run, and its answer must follow
+from its arguments: otherwise the receiver of a code could not rebuild the
+grammar, and the code length would mean nothing.
+
+Each goal is followed through meta-calls and the grammar's own clauses, and all
+that it reaches must be permitted/2. Then it must pass library(sandbox) too. A
+trusted grammar is refused only the clocks, which nothing can make repeatable.
+*/
+
+:- use_module(library(lists), [append/3, last/2, member/2]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(library(sandbox), [safe_goal/1]).
+:- use_module(library(yall), [lambda_calls/2]).
+:- use_module(faults).
+:- use_module(language, []).
+:- use_module(permitted).
+
+:- dynamic helper/3, followed/1.
+
+:- multifile sandbox:safe_primitive/1.
+
+% These are what a grammar may call besides Prolog's own safe predicates.
+sandbox:safe_primitive(language:option(_, _)).
+sandbox:safe_primitive(language:widened(_, _, _)).
+sandbox:safe_primitive(language:alphabet(_)).
+sandbox:safe_primitive(language:alphabet(_, _)).
+sandbox:safe_primitive(language:endings(_)).
+
+%!  helper(?Head, ?Line, ?Body) is nondet.
+%!  add_helper(+Head, +Line, +Body) is det.
+%!  forget_helpers is det.
+%
+%   The grammar's own clauses. Body is qualified by the grammar's module.
+
+add_helper(Head, Line, Body) :-
+    assertz(helper(Head, Line, Body)).
+
+forget_helpers :-
+    retractall(helper(_, _, _)).
+
+%!  vet(+Trust, +Use, +Goals:list(pair)) is det.
+%
+%   Throw a fault unless each Line-(Module:Goal) may run. Use is `rule` for a
+%   goal that a derivation may run. It is `directive` for one that runs just
+%   once, as the file is loaded, and so may also add facts and load libraries.
+
+vet(Trust, Use, Goals) :-
+    retractall(followed(_)),
+    forall(member(Line-(Module:Goal), Goals),
+           at_line(Line, walk(Goal, site(Trust, Use, Module, Line)))),
+    forall(( Trust \== trusted, member(Line-Goal, Goals) ),
+           at_line(Line, catch(safe_goal(Goal), error(Formal, Context),
+                               unsafe(Formal, Context, Line)))).
+
+unsafe(permission_error(call, sandboxed, Refused), sandbox(_, Callers), Line) :-
+    !,
+    last([Refused|Callers], Outermost),
+    strip_module(Outermost, _, Goal),
+    refusal(forbidden(Goal), Line).
+unsafe(instantiation_error, _, Line) :-
+    !,
+    refusal(unknown_goal, Line).
+unsafe(existence_error(procedure, Qualified), _, Line) :-
+    strip_module(Qualified, _, Goal),
+    callable(Goal),
+    !,
+    refusal(undefined(Goal), Line).
+unsafe(Formal, Context, _) :-
+    throw(error(Formal, Context)).
+
+                 /*******************************
+                 *       FOLLOWING A GOAL       *
+                 *******************************/
+
+%   walk(+Goal, +Site)
+%
+%   Site is site(Trust, Use, Module, Line). The property implementation_module
+%   is the one that finds a predicate's library without loading it.
+
+walk(Goal, Site) :-
+    \+ callable(Goal),
+    !,
+    refuse(unknown_goal, Site).
+walk(Qualifier:Goal, Site) :-
+    !,
+    Site = site(_, _, Module, _),
+    (   atom(Qualifier), callable(Goal), Goal \= _:_,
+        predicate_property(Module:Goal, implementation_module(Qualifier)),
+        permitted_as_qualified(Qualifier, Goal)
+    ->  true
+    ;   refuse(qualified(Qualifier:Goal), Site)
+    ),
+    walk(Goal, Site).
+walk(Goal, Site) :-
+    Site = site(_, _, Module, _),
+    predicate_property(Module:Goal, implementation_module(Home)),
+    (   Home == Module
+    ->  walk_own(Goal, Site)
+    ;   check_call(Goal, Home, Site)
+    ->  forall(inner_goal(Goal, Home, Site, Inner), walk(Inner, Site))
+    ;   refuse(forbidden(Goal), Site)
+    ).
+
+%   A meta-predicate would look its arguments up in the qualifier's module.
+
+permitted_as_qualified(Module, Goal) :-
+    functor(Goal, Name, _),
+    permitted(Module, Name),
+    \+ predicate_property(Module:Goal, transparent).
+
+walk_own(_^Goal, Site) :-
+    !,
+    walk(Goal, Site).
+walk_own(Goal, Site) :-
+    compiled_in_place(Goal),
+    !,
+    refuse(forbidden(Goal), Site).
+walk_own(Goal, Site) :-
+    Site = site(Trust, Use, Module, _),
+    functor(Goal, Name, Arity),
+    functor(Head, Name, Arity),
+    (   followed(Head)
+    ->  true
+    ;   assertz(followed(Head)),
+        forall(helper(Head, Line, _:Body),
+               at_line(Line, walk_clause(Head, Body, site(Trust, Use, Module, Line))))
+    ),
+    check_functions(Goal, [clock], Site).
+
+%   The compiler gives these its own meaning, whatever clauses a grammar has for them.
+
+compiled_in_place(Goal) :-
+    functor(Goal, Name, _),
+    (   memberchk(Name, ['|', *->, @, call])
+    ->  true
+    ;   sub_atom(Name, 0, _, _, $)
+    ).
+
+walk_clause(Head, Body, Site) :-
+    check_functions(Head, [clock], Site),
+    walk(Body, Site).
+
+%   check_call(+Goal, +Home, +Site) is semidet.
+%
+%   Goal calls a predicate that is not the grammar's own.
+
+check_call(Goal, Home, Site) :-
+    functor(Goal, Name, _),
+    (   Site = site(_, directive, _, _), setting_up(Goal, Site)
+    ->  true
+    ;   unrepeatable(Home, Name, Cause)
+    ->  refuse(unrepeatable(Cause, Goal), Site)
+    ;   Home == language
+    ->  true
+    ;   Site = site(trusted, _, _, _)
+    ->  true
+    ;   permitted(Home, Name),
+        \+ runs_hidden_goal(Goal)
+    ),
+    (   memberchk(Name, [is, <, =<, >, >=, =:=, =\=])
+    ->  check_functions(Goal, [random, clock], Site)
+    ;   memberchk(Name, [',', ;, ->, *->])
+    ->  true
+    ;   check_functions(Goal, [clock], Site)
+    ).
+
+%   An expression may be passed about before it is evaluated. A clock is looked
+%   for everywhere, since first_solution/2 can catch only random numbers.
+
+check_functions(Term, Causes, Site) :-
+    forall(( sub_term(Function, Term), nonvar(Function),
+             unrepeatable_function(Function, Cause), memberchk(Cause, Causes)
+           ),
+           refuse(unrepeatable(Cause, Function), Site)).
+
+runs_hidden_goal(format(Format, _)) :-
+    \+ plain_format(Format).
+runs_hidden_goal(format(_, Format, _)) :-
+    \+ plain_format(Format).
+runs_hidden_goal(term_string(_, _, _)).
+runs_hidden_goal(copy_term(_, _, _)).
+
+%   setting_up(+Goal, +Site) is semidet.
+%
+%   What only a directive may do. The service puts the flags back after a job.
+
+setting_up(use_module(Spec), Site) :-
+    check_library(Spec, Site).
+setting_up(use_module(Spec, Imports), Site) :-
+    check_library(Spec, Site),
+    ground(Imports),
+    \+ sub_term(as(_, _), Imports).
+setting_up(set_prolog_flag(Flag, _), _) :-
+    atom(Flag),
+    sandbox:safe_prolog_flag(Flag, _),
+    current_prolog_flag(Flag, _).
+setting_up(Goal, site(_, _, Module, _)) :-
+    Goal =.. [Name, Fact],
+    memberchk(Name, [assert, asserta, assertz, retract, retractall]),
+    callable(Fact),
+    functor(Fact, Functor, _),
+    \+ memberchk(Functor, [:, :-, =>, ?=>]),
+    predicate_property(Module:Fact, implementation_module(Home)),
+    (   Home == Module
+    ->  true
+    ;   \+ predicate_property(Home:Fact, dynamic)
+    ).
+
+check_library(Spec, Site) :-
+    (   ground(Spec), Spec = library(Library), importable(Library)
+    ->  true
+    ;   refuse(loads(Spec), Site)
+    ).
+
+%   inner_goal(+Goal, +Home, +Site, -Inner) is nondet.
+%
+%   Goal, of a meta-predicate, calls Inner. A goal that cannot be told is given
+%   as a variable.
+
+inner_goal(Goal, yall, _, Inner) :-
+    functor(Goal, >>, _),
+    !,
+    ignore(catch(lambda_calls(Goal, Inner), error(_, _), true)).
+inner_goal(Goal, _, site(_, _, Module, _), Inner) :-
+    predicate_property(Module:Goal, meta_predicate(Modes)),
+    arg(Place, Modes, Mode),
+    arg(Place, Goal, Argument),
+    called(Mode, Argument, Inner).
+
+called(Mode, Closure, Goal) :-
+    integer(Mode),
+    length(Extra, Mode),
+    ignore(extended(Closure, Extra, Goal)).
+called(^, Goal, Goal).
+called(//, Body, Goal) :-
+    ignore(( nonvar(Body), dcg_translate_rule((head --> Body), (_ :- Goal)) )).
+
+extended(Closure, Extra, Goal) :-
+    callable(Closure),
+    (   Closure = Module:Plain
+    ->  extended(Plain, Extra, Inner),
+        Goal = Module:Inner
+    ;   Closure =.. Parts,
+        append(Parts, Extra, All),
+        Goal =.. All
+    ).
+
+                 /*******************************
+                 *           REFUSALS           *
+                 *******************************/
+
+refuse(Reason, site(Trust, _, _, Line)) :-
+    (   Trust == trusted, Reason \= unrepeatable(clock, _)
+    ->  true
+    ;   refusal(Reason, Line)
+    ).
+
+refusal(unknown_goal, Line) :-
+    fault(Line, "a goal that is not known until it runs is not allowed in a sandboxed grammar", []).
+refusal(undefined(Goal), Line) :-
+    functor(Goal, Name, Arity),
+    fault(Line, "unknown predicate ~q", [Name/Arity]).
+refusal(forbidden(Goal), Line) :-
+    functor(Goal, Name, Arity),
+    fault(Line, "~q is not allowed in a sandboxed grammar", [Name/Arity]).
+refusal(qualified(Goal), Line) :-
+    fault(Line, "~q names a module, which is not allowed in a sandboxed grammar", [Goal]).
+refusal(loads(Spec), Line) :-
+    fault(Line, "loading ~q is not allowed in a sandboxed grammar: it is not one of the \c
+                 vetted libraries", [Spec]).
+refusal(unrepeatable(Cause, Goal), Line) :-
+    functor(Goal, Name, Arity),
+    unrepeatable_fault(Line, Name/Arity, Cause).
