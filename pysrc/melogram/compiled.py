@@ -70,4 +70,19 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _CompileCheckpoint(event.Listener):  # type: ignore[misc]
+    """Ends a compilation between two passes once its job has been interrupted.
+
+    numba would take any ordinary exception for an error of typing, and remember it.
+    """
+
+    def on_start(self, started: Any) -> None:
+        if runtime.abandoned():
+            raise KeyboardInterrupt
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
 event.register("numba:compile", _CompileNotice())
+event.register("numba:run_pass", _CompileCheckpoint())

@@ -2,21 +2,31 @@
 
 Compiled kernels release the GIL, so threads are enough to fill the cores. Work is always split in
 the same way and gathered in the same order, so a result never depends on the number of cores.
+Work that holds the GIL goes to processes, none of which outlives this one.
 """
 
 import contextvars
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from melogram import interrupts
 from melogram.exceptions import MelogramError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_WATCH_SECONDS = 0.1
+
+
+class WorkerDiedError(MelogramError):
+    """A worker process ended before it gave its result."""
 
 
 class Display:
@@ -57,7 +67,7 @@ def running(jobs: int | None = None, display: Display | None = None) -> Iterator
     if jobs is not None and jobs < 1:
         raise MelogramError(f"jobs must be 1 or more, not {jobs!r}")
     count = jobs or available_cores()
-    with ThreadPoolExecutor(count, thread_name_prefix="melogram") as pool:
+    with interrupts.handled(), ThreadPoolExecutor(count, thread_name_prefix="melogram") as pool:
         stop = threading.Event()
         token = _run.set(_Run(count, display or Display(), pool, (stop,)))
         try:
@@ -88,6 +98,11 @@ def checkpoint() -> None:
     """End a long loop if the job has been interrupted, or has failed on another thread."""
     if any(stop.is_set() for stop in _run.get().stops):
         raise CancelledError
+
+
+def abandoned() -> bool:
+    """Whether the job that this thread works for has ended, so that nobody awaits its result."""
+    return any(stop.is_set() for stop in _run.get().stops[:1])
 
 
 def interruptible(function: Callable[[], Result]) -> Result:
@@ -139,3 +154,57 @@ def parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[
     if failures:
         raise min(failures, key=lambda failure: isinstance(failure, CancelledError))
     return [results[index] for index in range(len(items))]
+
+
+def _end_with(parent: int) -> None:
+    """Make this worker exit once its parent has gone, even if that was killed outright."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _cancel(results: Generator[Any]) -> None:
+    """Stop the calls that are left, without joblib's warning that they were not used."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        results.close()
+
+
+def in_processes(
+    function: Callable[..., Result],
+    calls: Iterable[tuple[Any, ...]],
+    count: int,
+    *,
+    ordered: bool = True,
+) -> Generator[Result]:
+    """Call `function` with each tuple of arguments, in `count` worker processes.
+
+    Results come in the order of the calls, or else as they are ready. Closing the generator stops
+    the work. Workers are kept for the next call, in the folder and the environment that they
+    started in, so paths must be absolute.
+    """
+    from joblib import Parallel, delayed
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    pool = Parallel(
+        count,
+        backend="loky",
+        return_as="generator" if ordered else "generator_unordered",
+        batch_size="auto" if ordered else 1,
+        max_nbytes=None,
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+    )
+    with pool, ExitStack() as cleanup:
+        with interrupts.withheld_from_children():
+            results = pool(delayed(function)(*arguments) for arguments in calls)
+            cleanup.callback(_cancel, results)
+        try:
+            # With `yield from`, the results would be closed before `_cancel` could do it quietly.
+            for result in results:  # noqa: UP028
+                yield result
+        except TerminatedWorkerError:
+            raise WorkerDiedError("a worker process died, perhaps for want of memory") from None

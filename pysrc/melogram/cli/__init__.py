@@ -2,16 +2,24 @@
 
 import atexit
 import gc
+import signal
 import sys
 import warnings
 
-from melogram.cli.commands import app
+from melogram import interrupts
 from melogram.exceptions import MelogramError, MelogramWarning
-from melogram.render.tables import printable
+
+_INTERRUPTED = 130
+
+
+def _complain(kind: str, message: object) -> None:
+    from melogram.render.tables import printable
+
+    print(f"{kind}: {printable(str(message))}", file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *_: object) -> None:
-    print(f"warning: {printable(str(message))}", file=sys.stderr)
+    _complain("warning", message)
 
 
 def main() -> None:
@@ -19,15 +27,24 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    run(sys.argv[1:])
+    try:
+        run(sys.argv[1:])
+    finally:
+        # All that is left is to exit, which another Ctrl-C would only break with a traceback.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def run(arguments: list[str]) -> None:
-    """Run one command. A user's mistake exits with 2, a message and no traceback."""
+    """Run one command. A user's mistake exits with 2 and Ctrl-C with 130, with no traceback."""
     with warnings.catch_warnings(action="always", category=MelogramWarning):
         warnings.showwarning = _show_warning  # type: ignore[assignment]
         try:
-            app(arguments, prog_name="melogram")
+            with interrupts.handled():
+                from melogram.cli.commands import app
+
+                app(arguments, prog_name="melogram")
+        except KeyboardInterrupt:
+            sys.exit(_INTERRUPTED)
         except MelogramError as error:
-            print(f"error: {printable(str(error))}", file=sys.stderr)
+            _complain("error", error)
             sys.exit(2)

@@ -23,12 +23,10 @@ def on_cores(batches: list[list[Job]], cores: int) -> Generator[list[Outcome]]:
     if cores == 1 or len(batches) == 1:
         yield from (perform(batch, code_hash(), cores) for batch in batches)
         return
-    from joblib import Parallel, delayed
-    from joblib.externals.loky.process_executor import TerminatedWorkerError
 
     def through(some: list[list[Job]]) -> Iterator[list[Outcome]]:
-        pool = Parallel(cores, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-        yield from pool(delayed(perform)(batch, code_hash()) for batch in some)
+        calls = [(batch, code_hash()) for batch in some]
+        return runtime.in_processes(perform, calls, cores, ordered=False)
 
     left = {batch[0].key: batch for batch in batches}
     while left:
@@ -36,11 +34,11 @@ def on_cores(batches: list[list[Job]], cores: int) -> Generator[list[Outcome]]:
             for outcomes in through(list(left.values())):
                 del left[outcomes[0].key]
                 yield outcomes
-        except TerminatedWorkerError:
+        except runtime.WorkerDiedError:
             for job in [job for key in list(islice(left, cores)) for job in left.pop(key)]:
                 try:
                     yield from through([[job]])
-                except TerminatedWorkerError:
+                except runtime.WorkerDiedError:
                     yield _lost([job], _DIED)
 
 

@@ -4,6 +4,7 @@ import atexit
 import json
 import os
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -94,6 +95,9 @@ class _Engine:
 
     def stop(self) -> None:
         assert self._process.stdin is not None
+        if sys.platform != "win32" and self.alive():
+            # The group holds whatever a trusted grammar has started.
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
         self._process.wait()
         with suppress(BrokenPipeError):

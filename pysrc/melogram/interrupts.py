@@ -1,0 +1,96 @@
+"""Ctrl-C as a plain KeyboardInterrupt, raised only where that is safe.
+
+Python raises KeyboardInterrupt in whatever code happens to run. That may be a callback from LLVM,
+or from a kernel that is building its result, which would lose the exception, wrap it in another or
+crash; or an import, which would be left half done. There the exception is put off until the next
+call of a function of melogram's.
+"""
+
+import inspect
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+# A kernel builds a named tuple by calling its constructor, whose module is namedtuple_<name>.
+_FRAGILE_MODULES = ("numba", "llvmlite", "namedtuple_", "importlib._bootstrap")
+
+
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def _is_fragile(frame: FrameType | None) -> bool:
+    """Whether any call since melogram's own code last ran is one that cannot take an exception."""
+    while frame and not _module(frame).startswith("melogram"):
+        if _module(frame).startswith(_FRAGILE_MODULES) or frame.f_code.co_name == "__del__":
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _raise_in_own_code(frame: FrameType, event: str, _: object) -> None:
+    """A profile function, which Python removes once it has raised.
+
+    A generator is passed over, since it may be resumed only to be discarded.
+    """
+    own = _module(frame).startswith("melogram") and _module(frame) != __name__
+    if event == "call" and own and not frame.f_code.co_flags & inspect.CO_GENERATOR:
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def handled() -> Iterator[None]:
+    """After Ctrl-C, leave the block with KeyboardInterrupt, whatever a library has made of it.
+
+    This does nothing off the main thread, or where SIGINT already has a handler of its own.
+    """
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if not on_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    pressed = False
+
+    def handle(_: int, frame: FrameType | None) -> None:
+        nonlocal pressed
+        pressed = True
+        if not _is_fragile(frame):
+            _withdraw()
+            raise KeyboardInterrupt
+        sys.setprofile(_raise_in_own_code)
+
+    signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    except Exception:
+        if not pressed:
+            raise
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        _withdraw()
+    if pressed:
+        raise KeyboardInterrupt
+
+
+def _withdraw() -> None:
+    if sys.getprofile() is _raise_in_own_code:
+        sys.setprofile(None)
+
+
+@contextmanager
+def withheld_from_children() -> Iterator[None]:
+    """Processes that are started inside never see Ctrl-C, which a terminal sends to all of them."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    # Starting this helper unblocks the signal, so it must not be started with the first worker.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
