@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from melogram.arrays import Ints, joined, offsets
+from melogram.arrays import Ints
 from melogram.coding import adaptive_bits, gamma_bits
 from melogram.slg import code, suffixes
-from melogram.slg.grammar import StraightLineGrammar
+from melogram.slg.sequitur import sequitur as sequitur
 from melogram.slg.text import Text
 
 _WEIGHT = 0.5
@@ -83,29 +83,3 @@ def gzip_size(text: Text) -> tuple[int, float]:
 def xz_size(text: Text) -> tuple[int, float]:
     """Size: the bytes of the file."""
     return _packed(text, lzma.compress(_bytes(text)))
-
-
-def sequitur(text: Text) -> StraightLineGrammar:
-    """The grammar of Nevill-Manning and Witten's one-pass algorithm."""
-    import sksequitur
-
-    parser, terminals = sksequitur.Parser(), len(text.alphabet)
-    parser.feed(text.letters.tolist())
-    rules = sksequitur.Grammar(parser.tree)
-    # The start rule is number 0. A separator becomes -1.
-    start, *bodies = (
-        np.array(
-            [
-                terminals + it - 1
-                if isinstance(it, sksequitur.Production)
-                else it
-                if it < terminals
-                else -1
-                for it in rules[rule]
-            ]
-        )
-        for rule in sorted(rules)
-    )
-    bodies = [part[:-1] for part in np.split(start, np.flatnonzero(start < 0) + 1)[:-1]] + bodies
-    first = offsets([len(body) for body in bodies])
-    return StraightLineGrammar(text.alphabet, text.strings, first, joined(bodies)).renumbered()
