@@ -17,12 +17,9 @@ values(leap, Leaps) :- widened(-16, 16, Leaps).
 % How far a neighbour note strays.
 values(step, Steps) :- numlist(-4, 4, Steps).
 % The ways to cross P in two moves, both in its direction.
-values(passing(P), Splits) :-
-    Most is abs(P) - 1,
-    findall((P1, P2), (between(1, Most, Size), P1 is sign(P) * Size, P2 is P - P1), Splits).
+values(passing(P), Splits) :- findall((P1, P2), (towards(P, P1), P2 is P - P1), Splits).
 % The ways to cross P after a step in the wrong direction.
-values(escape(P), Splits) :-
-    findall((P1, P2), (between(1, 4, Size), P1 is -sign(P) * Size, P2 is P - P1), Splits).
+values(escape(P), Splits) :- findall((P1, P2), (away(P, P1), P2 is P - P1), Splits).
 
 % The melody reaches its last note,
 s :: last ==> i(end).
@@ -42,3 +39,6 @@ i(P) :: esc ==> spans(P, 1, 16) | (P1, P2) ~ escape(P), i(P1), i(P2).
 
 % P is an interval of Least to Most semitones, up or down.
 spans(P, Least, Most) :- integer(P), Size is abs(P), between(Least, Most, Size).
+% The move P1 goes part of the way across P; or up to four semitones away from it.
+towards(P, P1) :- Most is abs(P) - 1, between(1, Most, Size), P1 is sign(P) * Size.
+away(P, P1) :- between(1, 4, Size), P1 is -sign(P) * Size.

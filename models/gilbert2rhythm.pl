@@ -6,29 +6,22 @@
 % and its duration. This codes more than pitches, so it is compared only with
 % other models of pitch and duration.
 
+% The roles, and the switches leap and step, are those of gilbert2.
+:- use_grammar(gilbert2, except([s/0, i/1])).
 :- viewpoint(interval+duration).
 :- start(s).
-:- role(rep, repeat).
-:- role(neigh, neighbour).
-:- role(pass, passing).
-:- role(esc, escape).
 
 % Whether a stretch is elaborated depends on its length, and on which rules apply.
 tied(i(_, D), i(D)).
 
-% An interval that elaborates nothing, and how long it lasts; how long the last note lasts.
-values(leap, Leaps) :- widened(-16, 16, Leaps).
+% How long a free interval lasts, and how long the last note does.
 values(length, Durations) :- durations(Durations).
 values(final, Durations) :- durations(Durations).
 % The ways to divide a duration in two.
 values(division(D), Divisions) :- findall(Division, division(D, Division), Divisions).
-% How far a neighbour note strays.
-values(step, Steps) :- numlist(-4, 4, Steps).
 % The first of two moves that cross P: both in its direction, or first away from it.
-values(passing(P), Moves) :-
-    Most is abs(P) - 1,
-    findall(P1, (between(1, Most, Size), P1 is sign(P) * Size), Moves).
-values(escape(P), Moves) :- findall(P1, (between(1, 4, Size), P1 is -sign(P) * Size), Moves).
+values(passing(P), Moves) :- findall(P1, towards(P, P1), Moves).
+values(escape(P), Moves) :- findall(P1, away(P, P1), Moves).
 
 % The melody reaches its last note,
 s :: last ==> D ~ final, i(end, D).
@@ -49,9 +42,6 @@ i(P, D) :: pass ==> spans(P, 2, 5), division(D, _) |
 % An escape note steps away from where the melody is going.
 i(P, D) :: esc ==> spans(P, 1, 16), division(D, _) |
     (D1, D2) ~ division(D), P1 ~ escape(P), {P2 is P - P1}, i(P1, D1), i(P2, D2).
-
-% P is an interval of Least to Most semitones, up or down.
-spans(P, Least, Most) :- integer(P), Size is abs(P), between(Least, Most, Size).
 
 % The durations of the data, and the usual spans of a beat and a bar.
 durations(Durations) :-

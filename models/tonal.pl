@@ -5,14 +5,11 @@
 % scale. The first degree is drawn like anything else, so the key is paid for.
 % The switches of the twelve degrees back off to shared ones.
 
-:- viewpoint(interval).
+% The roles, and the moves that an elaboration may make, are those of gilbert2.
+:- use_grammar(gilbert2, except([s/0, i/1])).
 :- start(melody).
 :- backoff(leap).
 :- backoff(i).
-:- role(rep, repeat).
-:- role(neigh, neighbour).
-:- role(pass, passing).
-:- role(esc, escape).
 
 % The degree of the first note.
 values(first, Degrees) :- scale(Degrees).
@@ -20,12 +17,10 @@ values(first, Degrees) :- scale(Degrees).
 values(leap(D), Leaps) :- numlist(-12, 12, All), include(stays(D), All, Leaps).
 values(stray, Leaps) :- widened(-16, 16, Leaps).
 % How far a neighbour note strays.
-values(step(_), Steps) :- numlist(-4, 4, Steps).
+values(step(_), Steps) :- get_values(step, Steps).
 % The first of two moves that cross P: both in its direction, or first away from it.
-values(passing(P, _), Moves) :-
-    Most is abs(P) - 1,
-    findall(P1, (between(1, Most, Size), P1 is sign(P) * Size), Moves).
-values(escape(P), Moves) :- findall(P1, (between(1, 4, Size), P1 is -sign(P) * Size), Moves).
+values(passing(P, _), Moves) :- findall(P1, towards(P, P1), Moves).
+values(escape(P), Moves) :- findall(P1, away(P, P1), Moves).
 
 melody :: key ==> D ~ first, s(D).
 
@@ -53,6 +48,3 @@ stays(D, P) :- moved(D, P, E), scale(Degrees), memberchk(E, Degrees).
 
 % After the move P1 from degree D, the melody is on E and has P2 left of P.
 via(P, D, P1, P2, E) :- P2 is P - P1, moved(D, P1, E).
-
-% P is an interval of Least to Most semitones, up or down.
-spans(P, Least, Most) :- integer(P), Size is abs(P), between(Least, Most, Size).

@@ -41,6 +41,11 @@ blame(_, fault(Line, Message)) :-
     string(Message),
     !,
     throw(fault(Line, Message)).
+blame(_, wanted(Line, Name)) :-
+    integer(Line),
+    atom(Name),
+    !,
+    throw(wanted(Line, Name)).
 blame(Line, error(resource_error(_), _)) :-
     !,
     fault(Line, "a goal ran out of memory: does it recurse for ever?", []).

@@ -1,5 +1,5 @@
 :- module(loader,
-          [ load_grammar/3,             % +Text, +Module, +Trust
+          [ load_grammar/3,             % +Files, +Module, +Trust
             rule/5,                     % ?Head, ?Label, ?Line, ?Guard, ?Steps
             domain/3,                   % ?Switch, ?Line, ?Values-Goal
             tie/3,                      % ?Nonterminal, ?Line, ?Name-Goal
@@ -19,6 +19,7 @@ call(Nonterminal), emit(Terminal), draw(Value, Switch) and goal(Goal).
 :- use_module(library(error), [is_of_type/2]).
 :- use_module(faults).
 :- use_module(language).
+:- use_module(sources).
 :- use_module(vetting).
 
 :- dynamic rule/5, domain/3, tie/3, declared/2.
@@ -31,15 +32,17 @@ call(Nonterminal), emit(Terminal), draw(Value, Switch) and goal(Goal).
 %   The grammar that was loaded last. A Source is Result-Goal, where Goal binds
 %   Result: the list of a switch's values, or the name of a shared switch.
 
-%!  load_grammar(+Text, +Module, +Trust) is det.
+%!  load_grammar(+Files, +Module, +Trust) is det.
 %
-%   Load a grammar, with its helper predicates in the empty Module. Trust is
-%   `trusted` or `sandboxed`, and every goal is checked by vet/3.
+%   Load a grammar, with its helper predicates in the empty Module. Files is
+%   as for set_sources/1. Trust is `trusted` or `sandboxed`, and every goal is
+%   checked by vet/3.
 
-load_grammar(Text, Module, Trust) :-
-    forall(member(Fact, [rule(_,_,_,_,_), domain(_,_,_), tie(_,_,_), declared(_,_)]),
+load_grammar(Files, Module, Trust) :-
+    set_sources(Files),
+    forall(member(Fact, [rule(_,_,_,_,_), domain(_,_,_), tie(_,_,_), declared(_,_),
+                         helper(_,_,_)]),
            retractall(Fact)),
-    forget_helpers,
     fix_random_numbers(Trust),
     % Reading a quasi quotation would call its parser.
     (   Trust == trusted -> true ; set_prolog_flag(quasi_quotations, false) ),
@@ -50,22 +53,28 @@ load_grammar(Text, Module, Trust) :-
            Module:import(language:Predicate/Arity)),
     assertz(Module:(get_values(Switch, Values) :- once(values(Switch, Values)))),
     dynamic(Module:values/2),
-    setup_call_cleanup(open_string(Text, In), load_terms(In, Module, Trust), close(In)),
+    load_file(0, Module, Trust),
     check_names,
     check_goals(Trust).
 
-load_terms(In, Module, Trust) :-
+load_file(File, Module, Trust) :-
+    once(source_text(File, Text)),
+    setup_call_cleanup(open_string(Text, In), load_terms(In, File, Module, Trust), close(In)).
+
+load_terms(In, File, Module, Trust) :-
     catch(read_term(In, Term, [module(Module), term_position(Position), double_quotes(string)]),
           error(syntax_error(What), stream(_, ErrorLine, Column, _)),
-          syntax_fault(What, ErrorLine, Column)),
+          syntax_fault(What, File, ErrorLine, Column)),
     (   Term == end_of_file
     ->  true
-    ;   stream_position_data(line_count, Position, Line),
+    ;   stream_position_data(line_count, Position, Own),
+        Line is File + Own,
         at_line(Line, load_term(Term, Line, Module, Trust)),
-        load_terms(In, Module, Trust)
+        load_terms(In, File, Module, Trust)
     ).
 
-syntax_fault(What, Line, Offset) :-
+syntax_fault(What, File, Own, Offset) :-
+    Line is File + max(Own, 1),
     Column is Offset + 1,
     error_text(syntax_error(What), Text),
     fault(Line, "~w (column ~d)", [Text, Column]).
@@ -99,12 +108,25 @@ load_clause(_ :: _, _, Line, _) :-
     !,
     fault(Line, "a rule is written Head :: Label ==> Body", []).
 load_clause(Head, Body, Line, Module) :-
-    assertz(Module:(Head :- Body)),
-    add_helper(Head, Line, Module:Body),
-    forall(Head = values(Switch, Values),
-           assertz(domain(Switch, Line, Values-(Module:Body)))),
-    forall(Head = tied(Nonterminal, Name),
-           assertz(tie(Nonterminal, Line, Name-(Module:Body)))).
+    findall(Fact, clause_fact(Head, Module:Body, Line, Fact), Facts),
+    clause_key(Head, Key),
+    define(Key, Line, [Module:(Head :- Body)|Facts]).
+
+clause_fact(Head, Body, Line, helper(Head, Line, Body)).
+clause_fact(values(Switch, Values), Body, Line, domain(Switch, Line, Values-Body)).
+clause_fact(tied(Nonterminal, Name), Body, Line, tie(Nonterminal, Line, Name-Body)).
+
+%   Domains and ties are replaced one name at a time, and other predicates whole.
+
+clause_key(Head, Key) :-
+    (   Head =.. [Name, Subject, _], memberchk(Name, [values, tied]), nonvar(Subject)
+    ->  indicator(Subject, Indicator),
+        Key =.. [Name, Indicator]
+    ;   indicator(Head, Key)
+    ).
+
+indicator(Term, Name/Arity) :-
+    functor(Term, Name, Arity).
 
                  /*******************************
                  *            RULES             *
@@ -121,7 +143,9 @@ load_rule(Left, Right, Line, Module) :-
         Body = Right
     ),
     phrase(steps(Body, Line, Module), Steps),
-    assertz(rule(Head, Label, Line, Module:Guard, Steps)).
+    indicator(Head, Nonterminal),
+    (   ground(Label) -> Name = Label ; indicator(Label, Name) ),
+    define(Nonterminal :: Name, Line, [rule(Head, Label, Line, Module:Guard, Steps)]).
 
 steps(Item, Line, _) -->
     { var(Item) },
@@ -168,10 +192,12 @@ directive(Directive, Line, _, _) :-
     ->  true
     ;   fault(Line, "~q should be ~w", [Directive, Usage])
     ),
-    (   declared(Other, Earlier), declaration(Other, Key, _, _)
-    ->  fault(Line, "~q is already declared on line ~d", [Key, Earlier])
-    ;   assertz(declared(Directive, Line))
-    ).
+    declare(Directive, Key, Line).
+directive(Directive, Line, Module, Trust) :-
+    nonvar(Directive),
+    Directive =.. [use_grammar|Arguments],
+    !,
+    use_grammar(Arguments, Line, Module, Trust).
 directive(Directive, _, _, _) :-
     subsumes_term(discontiguous(_), Directive),
     !.
@@ -181,6 +207,25 @@ directive(Directive, Line, Module, Trust) :-
     ->  true
     ;   fault(Line, "the directive ~q failed", [Directive])
     ).
+
+declare(_, Key, Line) :-
+    declared(Other, Earlier),
+    declaration(Other, Key, _, _),
+    file_of(Earlier, File),
+    file_of(Line, File),
+    !,
+    line_name(Earlier, Line, Where),
+    fault(Line, "~q is already declared on ~w", [Key, Where]).
+declare(side_bits(Bits), _, Line) :-
+    !,
+    % Each file pays for what it took from the data.
+    assertz(declared(side_bits(Bits), Line)).
+declare(Declaration, Key, Line) :-
+    declared(Declaration, _),
+    rival(Key, Line, _),
+    !.
+declare(Declaration, Key, Line) :-
+    define(Key, Line, [declared(Declaration, Line)]).
 
 %!  declaration(?Declaration, ?Key, -Check, -Usage) is nondet.
 
@@ -203,6 +248,39 @@ valid_option(Name, Type, Default) :-
     catch(is_of_type(Type, Default), _, fail).
 
                  /*******************************
+                 *        OTHER GRAMMARS        *
+                 *******************************/
+
+use_grammar([Name], Line, Module, Trust) :-
+    !,
+    use_grammar([Name, except([])], Line, Module, Trust).
+use_grammar([Name, Except], Line, Module, Trust) :-
+    atom(Name),
+    ground(Except),
+    Except = except(Unwanted),
+    is_list(Unwanted),
+    !,
+    used_file(Line, Name, File, Fresh),
+    (   Fresh == true
+    ->  load_file(File, Module, Trust)
+    ;   true
+    ),
+    forall(member(Nonterminal, Unwanted), leave_out(Nonterminal, Name, File, Line)).
+use_grammar(_, Line, _, _) :-
+    fault(Line, "write use_grammar(Name) or use_grammar(Name, except([Nonterminal/Arity])), \c
+                 where Name is that of a file, with no folder and no .pl", []).
+
+leave_out(Nonterminal, Name, File, Line) :-
+    (   defined(Nonterminal :: _)
+    ->  Nonterminal = Functor/Arity,
+        functor(Head, Functor, Arity),
+        forall(( rule(Head, _, Place, _, _), file_of(Place, Own), builds_on(File, Own) ),
+               retractall(rule(Head, _, Place, _, _)))
+    ;   fault(Line, "~q has no nonterminal ~q to leave out: write one as Name/Arity",
+              [Name, Nonterminal])
+    ).
+
+                 /*******************************
                  *            CHECKS            *
                  *******************************/
 
@@ -211,9 +289,16 @@ check_names :-
     ->  true
     ;   fault(0, "no rules: a rule is written Head :: Label ==> Body", [])
     ),
+    (   source_text(File, _), File > 0, \+ declared(start(_), _)
+    ->  fault(0, "a grammar that uses another must say where to begin, with \c
+                  :- start(Nonterminal).", [])
+    ;   true
+    ),
     forall(declared(start(Symbol), Line), check_step(Line-call(Symbol))),
     forall(( rule(_, _, _, _, Steps), member(Step, Steps) ), check_step(Step)),
-    forall(( declared(Role, Line), Role =.. [role, Label|_], \+ rule(_, Label, _, _, _) ),
+    forall(( declared(Role, Line), Role =.. [role, Label|_], \+ rule(_, Label, _, _, _),
+             \+ defined(_ :: Label)
+           ),
            fault(Line, "no rule has the label ~q", [Label])).
 
 check_step(Line-call(Symbol)) :-

@@ -25,15 +25,18 @@ Terms are written quoted, so they hold no tab and no newline.
 
 %!  serve(+Request, -Reply:atom) is det.
 %
-%   Request is `version`, or grammar(Text, Trust, Options, Data, Job).
+%   Request is `version`, or grammar(Files, Trust, Options, Data, Job).
+%   Files is as for set_sources/1.
 %   Options is a list of [Name, Value] lists of strings, and Data is as for
-%   set_context/2. After a mistake the reply is a single `fault` record.
+%   set_context/2. After a mistake the reply is a single `fault` record;
+%   if use_grammar/1 names a file that was not given, a single `wanted` one.
 
 serve(Request, Reply) :-
     catch(at_line(0, records(Request, Records)),
-          fault(Line, Message),
-          ( normalize_space(string(OneLine), Message),
-            Records = [[fault, Line, OneLine]]
+          Stop,
+          ( Stop =.. [Tag, Line, Message],
+            normalize_space(string(OneLine), Message),
+            Records = [[Tag, Line, OneLine]]
           )),
     maplist(joined('\t'), Records, Lines),
     joined('\n', Lines, Reply).
@@ -43,9 +46,9 @@ joined(Separator, Parts, Whole) :-
 
 records(version, [[version, Version]]) :-
     current_prolog_flag(version, Version).
-records(grammar(Text, Trust, Given, Data, Job), Records) :-
+records(grammar(Files, Trust, Given, Data, Job), Records) :-
     Module = grammar,
-    Work = service:grammar_records(Module, Text, Trust, Given, Data, Job, Records),
+    Work = service:grammar_records(Module, Files, Trust, Given, Data, Job, Records),
     keeping_flags(in_temporary_module(Module, true, Work)).
 
 %   A directive may set some flags, which must not reach the next grammar.
@@ -58,8 +61,8 @@ keeping_flags(Goal) :-
                  forall(( member(Flag-Value, Flags), \+ current_prolog_flag(Flag, Value) ),
                         set_prolog_flag(Flag, Value))).
 
-grammar_records(Module, Text, Trust, Given, Data, Job, Records) :-
-    load_grammar(Text, Module, Trust),
+grammar_records(Module, Files, Trust, Given, Data, Job, Records) :-
+    load_grammar(Files, Module, Trust),
     options(Given, Options),
     set_context(Options, Data),
     findall(Record, record(Job, Record), Records).

@@ -16,6 +16,7 @@ the order in which their switches are first met, a switch's own in a run.
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(faults).
 :- use_module(loader).
+:- use_module(sources).
 
 :- dynamic switch/4.
 
@@ -44,8 +45,8 @@ applicable(Nonterminal, Choices) :-
     pairs_keys_values(Rules, Sources, Expansions),
     msort(Sources, Sorted),
     (   append(_, [Same-Earlier, Again-Later|_], Sorted), Same == Again
-    ->  fault(Later, "~q has two rules labelled ~q: the other is on line ~d",
-              [Nonterminal, Same, Earlier])
+    ->  line_name(Earlier, Later, Where),
+        fault(Later, "~q has two rules labelled ~q: the other is on ~w", [Nonterminal, Same, Where])
     ;   pairs_keys_values(Sources, Labels, _)
     ),
     (   Labels == []

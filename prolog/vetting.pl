@@ -1,7 +1,5 @@
 :- module(vetting,
-          [ forget_helpers/0,
-            helper/3,                   % ?Head, ?Line, ?Body
-            add_helper/3,               % +Head, +Line, +Body
+          [ helper/3,                   % ?Head, ?Line, ?Body
             vet/3                       % +Trust, +Use, +Goals
           ]).
 
@@ -36,16 +34,9 @@ sandbox:safe_primitive(language:alphabet(_, _)).
 sandbox:safe_primitive(language:endings(_)).
 
 %!  helper(?Head, ?Line, ?Body) is nondet.
-%!  add_helper(+Head, +Line, +Body) is det.
-%!  forget_helpers is det.
 %
-%   The grammar's own clauses. Body is qualified by the grammar's module.
-
-add_helper(Head, Line, Body) :-
-    assertz(helper(Head, Line, Body)).
-
-forget_helpers :-
-    retractall(helper(_, _, _)).
+%   The grammar's own clauses, which the loader asserts. Body is qualified by
+%   the grammar's module.
 
 %!  vet(+Trust, +Use, +Goals:list(pair)) is det.
 %

@@ -7,7 +7,7 @@
 
 grounded(Text, Start) :-
     gensym(grammar, Module),
-    load_grammar(Text, Module, sandboxed),
+    load_grammar([file(0, test, Text, none, '')], Module, sandboxed),
     ground_grammar(Start).
 
 :- begin_tests(language).

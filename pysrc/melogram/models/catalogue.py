@@ -5,12 +5,11 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from melogram import locations
 from melogram.exceptions import GrammarError, MelogramError, unknown
 from melogram.models.base import Model
 from melogram.models.priors import EVERY, Priors, bare_name
 from melogram.models.sentences import Encoding
-from melogram.pdcg import terms
+from melogram.pdcg import sources, terms
 from melogram.pdcg.program import Program
 
 if TYPE_CHECKING:
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 ModelName = str | os.PathLike[str]
 DEFAULT_MODELS = ("p1gram", "p2gram", "phmm", "i1gram", "i2gram", "gilbert2", "slg")
-MAX_GRAMMAR_BYTES = 16 << 20
 _BY_SWITCH = ("alpha", "decay", "fixed")
 _SHARED = (*_BY_SWITCH, "method", "restarts", "anneal", "route", "viewpoint", "backoff")
 _COMPRESSORS = {
@@ -36,10 +34,6 @@ _BUILT_IN = {
 }
 
 
-def _grammars() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(locations.MODELS.glob("*.pl"))}
-
-
 def descriptions() -> dict[str, tuple[str, str]]:
     """Each built-in model's summary and file. A file's first line is `% name: summary.`"""
     described = {
@@ -47,7 +41,7 @@ def descriptions() -> dict[str, tuple[str, str]]:
             path.read_text("utf-8").partition("\n")[0].partition(": ")[2].rstrip("."),
             str(path.resolve()),
         )
-        for name, path in _grammars().items()
+        for name, path in sources.shipped().items()
     }
     return described | {name: (summary, "") for name, summary in _BUILT_IN.items()}
 
@@ -103,8 +97,8 @@ def _grammar(
 ) -> "ProbabilisticModel":
     if name.lower().endswith(".pl"):
         path = Path(name).expanduser()
-    elif name.lower() in _grammars():
-        path = _grammars()[name.lower()]
+    elif name.lower() in sources.shipped():
+        path = sources.shipped()[name.lower()]
     else:
         raise MelogramError(
             unknown("model", name, [it for it in descriptions() if it != name.lower()])
@@ -112,7 +106,7 @@ def _grammar(
         )
     if "viewpoint" in options:
         options["viewpoint"] = "+".join(Encoding.of(options["viewpoint"]).names)
-    program = Program(_grammar_text(path), name, options, trusted)
+    program = Program.read(path, name, options, trusted)
     _check_options(name, options, [*(fields[0] for fields in program.declared("option")), *_SHARED])
     try:
         return of_program(program, {key: it for key, it in settings.items() if it is not None})
@@ -192,14 +186,3 @@ def _check_options(name: str, options: dict[str, str], known: list[str]) -> None
         key = option.partition(".")[0]
         if (key if key in _BY_SWITCH else option) not in known:
             raise MelogramError(f"{name}: {unknown('option', option, known)}")
-
-
-def _grammar_text(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(MAX_GRAMMAR_BYTES + 1)
-    except OSError as error:
-        raise GrammarError(f"{path}: {error.strerror}") from None
-    if len(text) > MAX_GRAMMAR_BYTES:
-        raise GrammarError(f"{path}: it is larger than the limit of {MAX_GRAMMAR_BYTES >> 20} MB")
-    return text

@@ -19,12 +19,13 @@ from melogram.models.priors import Priors
 from melogram.pdcg import terms
 from melogram.pdcg.ground import Switch
 from melogram.pdcg.program import Program
+from melogram.pdcg.sources import Used
 from melogram.scores import readers
 
-# Version 1 has no shared priors.
-FORMAT, VERSION = "melogram model", 2
+# Version 1 has no shared priors, and version 2 (1 for hybrid) no grammars that are used.
+FORMAT, VERSION = "melogram model", 3
 PPM_FORMAT, PPM_VERSION = "melogram ppm", 1
-HYBRID_FORMAT, HYBRID_VERSION = "melogram hybrid", 1
+HYBRID_FORMAT, HYBRID_VERSION = "melogram hybrid", 2
 
 
 def check_path(path: Path) -> None:
@@ -52,6 +53,7 @@ def _grammar_fields(program: Program, fitted: Any) -> dict[str, Any]:
     return {
         "name": Path(program.origin).name,
         "grammar": program.text,
+        "used": [use._replace(origin=Path(use.origin).name)._asdict() for use in program.used],
         "options": dict(program.options),
         "priors": asdict(fitted.priors),
         "training": asdict(fitted.training),
@@ -61,8 +63,9 @@ def _grammar_fields(program: Program, fitted: Any) -> dict[str, Any]:
 def _grammar(stored: dict[str, Any], trusted: bool) -> tuple[Program, Priors]:
     priors = stored["priors"]
     fixed = {name: chances or "uniform" for name, chances in priors["fixed"].items()}
+    used = tuple(Used(**use) for use in stored.get("used", ()))
     return (
-        Program(stored["grammar"], str(stored["name"]), stored["options"], trusted),
+        Program(stored["grammar"], str(stored["name"]), stored["options"], trusted, used),
         Priors().updated(priors["alpha"], priors["decay"], fixed, priors.get("shared")),
     )
 
@@ -146,8 +149,10 @@ def load(path: Path, *, trusted: bool) -> tuple[str, Trained]:
         path,
         {
             (FORMAT, 1): lambda stored: _fitted(stored, trusted),
+            (FORMAT, 2): lambda stored: _fitted(stored, trusted),
             (FORMAT, VERSION): lambda stored: _fitted(stored, trusted),
             (PPM_FORMAT, PPM_VERSION): _ppm,
+            (HYBRID_FORMAT, 1): lambda stored: _hybrid(stored, trusted),
             (HYBRID_FORMAT, HYBRID_VERSION): lambda stored: _hybrid(stored, trusted),
         },
     )

@@ -1,8 +1,9 @@
 """A grammar file, and the jobs that Prolog does with it."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ import numpy as np
 from melogram.arrays import Floats, Ints
 from melogram.exceptions import GrammarError
 from melogram.inference.grammar import Equations
-from melogram.pdcg import engine, terms
+from melogram.pdcg import engine, sources, terms
 from melogram.pdcg.ground import Ground, Switch
+from melogram.pdcg.sources import Used
 from melogram.pdcg.terms import listed, quoted
 
 # A job may take so many seconds, and so many more for each symbol that it reads or writes.
@@ -47,17 +49,98 @@ def _lists(lists: Sequence[Sequence[Hashable]]) -> list[str]:
     return [listed(map(terms.term, symbols)) for symbols in lists]
 
 
+class _MissingGrammarError(GrammarError):
+    """A line says `use_grammar(name)`, and the program holds no text for it."""
+
+    line: int
+    name: str
+
+
 @dataclass(frozen=True)
 class Program:
-    """The text of a grammar and the user's options for it. `origin` names it in messages."""
+    """A grammar and the user's options for it. It holds all its texts, and so needs no file.
+
+    Attributes
+    ----------
+    origin
+        What messages call the main file, whose content is `text`.
+    used
+        The grammars that it takes with `use_grammar`, and those that they take.
+    files
+        The files that `read` took these texts from, the main one first.
+    """
 
     text: str
     origin: str
     options: Mapping[str, str] = field(default_factory=dict)
     trusted: bool = False
+    used: tuple[Used, ...] = ()
+    files: tuple[Path, ...] = field(default=(), compare=False)
+
+    @classmethod
+    def read(
+        cls, path: Path, origin: str, options: Mapping[str, str], trusted: bool = False
+    ) -> "Program":
+        """Load a grammar file, with every file that it uses.
+
+        Only Prolog can tell what a file uses, so the grammar is loaded until it misses none.
+        """
+        program = cls(sources.read(path), origin, options, trusted, files=(path,))
+        paths = [path]
+        while True:
+            try:
+                program.declared("start")
+            except _MissingGrammarError as missing:
+                user = program._file_at(missing.line)
+                try:
+                    if len(program.used) == sources.MAX_USES:
+                        raise GrammarError(f"use_grammar is limited to {sources.MAX_USES} uses")
+                    found, found_origin = sources.find(missing.name, paths[user])
+                    use = Used(user, missing.name, found_origin, sources.read(found))
+                except GrammarError as error:
+                    raise GrammarError(f"{program.place(missing.line)}: {error}") from None
+                paths.append(found)
+                program = replace(
+                    program, used=(*program.used, use), files=(*dict.fromkeys(paths),)
+                )
+            else:
+                return program
+
+    @property
+    def source(self) -> str:
+        """All that the grammar is made of, as one text that does not depend on where it lies."""
+        return self.text + "".join(f"\0{it.user} {it.name}\0{it.text}" for it in self.used)
+
+    @cached_property
+    def _lines_before(self) -> list[int]:
+        """For the main file and each use, the lines before it if the files are laid end to end.
+
+        Prolog numbers lines in this way. A text that is used twice is laid down only once.
+        """
+        before, total = dict[str, int](), 0
+        texts = [self.text, *(it.text for it in self.used)]
+        for text in dict.fromkeys(texts):
+            before[text] = total
+            total += text.count("\n") + 1
+        return [before[text] for text in texts]
+
+    def _file_at(self, line: int) -> int:
+        before = self._lines_before
+        return before.index(max((count for count in before if count < line), default=0))
 
     def place(self, line: int) -> str:
-        return f"{self.origin}, line {line}" if line else self.origin
+        """The file and the line that Prolog means by a line number; 0 is the whole grammar."""
+        file = self._file_at(line)
+        origin = self.used[file - 1].origin if file else self.origin
+        return f"{origin}, line {line - self._lines_before[file]}" if line else origin
+
+    def _files_term(self) -> str:
+        """The files, as `set_sources/1` in prolog/sources.pl takes them."""
+        files = [f"file(0,{quoted(self.origin)},{quoted(self.text)},none,'')"]
+        for before, use in zip(self._lines_before[1:], self.used, strict=True):
+            user, name = self._lines_before[use.user], terms.term(use.name)
+            files.append(f"file({before},{quoted(use.origin)},{quoted(use.text)},{user},{name})")
+        return listed(files)
 
     def _ask(
         self, job: str, data: Data = _NO_DATA, symbols: int = 0, weigher: Weigher | None = None
@@ -70,7 +153,7 @@ class Program:
         options = listed(listed(map(quoted, option)) for option in self.options.items())
         trust = "trusted" if self.trusted else "sandboxed"
         request = (
-            f"grammar({quoted(self.text)},{trust},{options},data({','.join(_lists(data))}),{job})"
+            f"grammar({self._files_term()},{trust},{options},data({','.join(_lists(data))}),{job})"
         )
         seconds = TIME_LIMIT + _TIME_PER_SYMBOL * symbols
         try:
@@ -79,6 +162,11 @@ class Program:
             raise GrammarError(f"{self.origin}: {error}") from None
         if records and records[0][0] == "fault":
             raise GrammarError(f"{self.place(int(records[0][1]))}: {records[0][2]}")
+        if records and records[0][0] == "wanted":
+            line, name = int(records[0][1]), records[0][2]
+            missing = _MissingGrammarError(f"{self.place(line)}: the grammar {name!r} is missing")
+            missing.line, missing.name = line, name
+            raise missing
         return records
 
     @cached_property

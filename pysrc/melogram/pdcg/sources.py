@@ -1,0 +1,55 @@
+"""Grammar files on disk, and the texts of those that a grammar takes with `use_grammar`."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from melogram import locations
+from melogram.exceptions import GrammarError, unknown
+
+MAX_GRAMMAR_BYTES = 16 << 20
+MAX_USES = 100
+
+
+class Used(NamedTuple):
+    """One file's use of another.
+
+    Attributes
+    ----------
+    user
+        The file that says `use_grammar(name)`: 0 for the main one, and otherwise the place, from
+        1, of the first use of that file.
+    origin
+        What messages call the file that is used.
+    """
+
+    user: int
+    name: str
+    origin: str
+    text: str
+
+
+def shipped() -> dict[str, Path]:
+    """The grammars that come with melogram, by name."""
+    return {path.stem: path for path in sorted(locations.MODELS.glob("*.pl"))}
+
+
+def find(name: str, user: Path) -> tuple[Path, str]:
+    """The file that `use_grammar(name)` means in the file `user`, and what messages call it."""
+    beside = {path.stem: path for path in sorted(user.parent.glob("*.pl")) if path.is_file()}
+    if name in beside and user.parent != locations.MODELS:
+        return beside[name], str(beside[name])
+    if name in shipped():
+        return shipped()[name], name
+    raise GrammarError(unknown("grammar", name, beside | shipped()))
+
+
+def read(path: Path) -> str:
+    """The text of a grammar file."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(MAX_GRAMMAR_BYTES + 1)
+    except OSError as error:
+        raise GrammarError(f"{path}: {error.strerror}") from None
+    if len(text) > MAX_GRAMMAR_BYTES:
+        raise GrammarError(f"{path}: it is larger than the limit of {MAX_GRAMMAR_BYTES >> 20} MB")
+    return text
