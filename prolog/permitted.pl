@@ -52,12 +52,15 @@ library(clpfd, clpfd).
 library(ctypes, ctypes).
 library(dcg/basics, dcg_basics).
 library(dcg/high_order, dcg_high_order).
+library(dicts, dicts).
 library(dif, dif).
 library(error, error).
+library(hashtable, hashtable).
 library(heaps, heaps).
 library(lists, lists).
 library(occurs, occurs).
 library(ordsets, ordsets).
+library(oset, oset).
 library(pairs, pairs).
 library(rbtrees, rbtrees).
 library(solution_sequences, solution_sequences).
@@ -69,10 +72,13 @@ library(yall, yall).
 
 part_of(apply_macros, apply_macros, []).
 part_of(backcomp, backward_compatibility,
-        [concat_atom, merge, merge_set, string_to_atom, string_to_list, sublist, sumlist]).
+        [ concat, concat_atom, merge, merge_set, proper_list, string_to_atom, string_to_list,
+          sublist, substring, sumlist ]).
 part_of(debug, prolog_debug, [assertion]).
 part_of(option, swi_option, [merge_options, option, select_option]).
 part_of(prolog_code, prolog_code, [comma_list, semicolon_list]).
+part_of(quintus, quintus, [ abs, acos, asin, atan, atan2, ceiling, cos, floor, log, log10,
+                            otherwise, pow, round, sign, sin, sqrt, tan ]).
 part_of(random, random, []).
 part_of(sort, sort, [predsort]).
 
@@ -85,7 +91,7 @@ built_ins([ var, nonvar, atom, number, integer, float, rational, string, atomic,
             callable, ground, nonground, is_list, cyclic_term, acyclic_term, =, \=, ==, \==, @<,
             @=<, @>, @>=, =@=, \=@=, ?=, compare, subsumes_term, unifiable,
             unify_with_occurs_check, is, <, =<, >, >=, =:=, =\=, between, succ, plus, divmod,
-            float_class, nth_integer_root_and_remainder ]).
+            float_class, nth_integer_root_and_remainder, attvar, blob ]).
 % Terms, lists and dicts.
 built_ins([ functor, arg, =.., compound_name_arity, compound_name_arguments, copy_term,
             copy_term_nat, duplicate_term, numbervars, term_variables, term_hash, variant_hash,
@@ -97,7 +103,8 @@ built_ins([ atom_chars, atom_codes, atom_concat, atom_length, atom_number, atom_
             char_type, code_type, downcase_atom, upcase_atom, name, normalize_space, number_chars,
             number_codes, number_string, split_string, string_chars, string_code, string_codes,
             string_concat, string_length, string_lower, string_upper, sub_atom, sub_atom_icasechk,
-            sub_string, term_string, term_to_atom, format, with_output_to, writeln ]).
+            sub_string, term_string, term_to_atom, format, with_output_to, writeln,
+            atom_prefix ]).
 
 %!  unrepeatable(+Module, +Name, -Cause) is semidet.
 %

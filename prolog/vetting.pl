@@ -150,6 +150,8 @@ check_call(Goal, Home, Site) :-
     ->  true
     ;   unrepeatable(Home, Name, Cause)
     ->  refuse(unrepeatable(Cause, Goal), Site)
+    ;   Goal = clause(Head, _), Site = site(_, _, Module, _), own_head(Head, Module)
+    ->  true
     ;   Home == language
     ->  true
     ;   Site = site(trusted, _, _, _)
@@ -196,15 +198,20 @@ setting_up(set_prolog_flag(Flag, _), _) :-
     current_prolog_flag(Flag, _).
 setting_up(Goal, site(_, _, Module, _)) :-
     Goal =.. [Name, Fact],
-    memberchk(Name, [assert, asserta, assertz, retract, retractall]),
-    callable(Fact),
-    functor(Fact, Functor, _),
-    \+ memberchk(Functor, [:, :-, =>, ?=>]),
-    predicate_property(Module:Fact, implementation_module(Home)),
-    (   Home == Module
-    ->  true
-    ;   \+ predicate_property(Home:Fact, dynamic)
+    (   memberchk(Name, [assert, asserta, assertz])
+    ->  own_head(Fact, _),
+        \+ ( functor(Fact, Functor, Arity), current_predicate(system:Functor/Arity) )
+    ;   memberchk(Name, [retract, retractall]),
+        own_head(Fact, Module)
     ).
+
+%   Head is that of a fact with no module, and names a predicate of Module if that is given.
+
+own_head(Head, Module) :-
+    callable(Head),
+    functor(Head, Name, _),
+    \+ memberchk(Name, [:, :-, =>, ?=>]),
+    (   var(Module) -> true ; predicate_property(Module:Head, implementation_module(Module)) ).
 
 check_library(Spec, Site) :-
     (   ground(Spec), Spec = library(Library), importable(Library)

@@ -61,6 +61,7 @@ UNCHECKED = [
     ":- user:assertz(file_search_path(library, '.')).",
     ":- loader:assertz(rule(s, x, 1, user:{mark}, [1-emit(a)])).",
     ":- call(loader:assertz, rule(s, x, 1, user:{mark}, [1-emit(a)])).",
+    ":- H = language:data(_, _, _), clause(H, _).",
     ":- apply:maplist(assertz, [x]).",
     "s :: free ==> {{language:retractall(consulted(_))}}, +a.",
     ':- print_message(error, format("~@", [{mark}])).',
@@ -111,6 +112,7 @@ ORDINARY = [
     ":- use_module(library(lists), [last/2]).\nv([a, b, X]) :- last([c], X).",
     "add :- forall(member(X, [a, b, c]), assertz(f(X))).\n:- add.\nv(L) :- findall(X, f(X), L).",
     "random(a). date(b). flag(c).\nv([A, B, C]) :- random(A), date(B), flag(C).",
+    "f(a). f(b). f(c).\nv(L) :- findall(X, clause(f(X), true), L).",
     "v([a, random(1), random_float]).",
 ]
 
