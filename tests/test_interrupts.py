@@ -151,6 +151,33 @@ def test_a_command_exits_with_130_and_no_traceback(write, place):
     assert process.returncode == 130
 
 
+def test_a_command_does_not_wait_for_a_long_kernel():
+    script = """
+import numba
+import melogram as mg
+from melogram.cli import main
+
+@numba.njit("int64(int64)", nogil=True)
+def spin(state):
+    while state:
+        state = state * 3 % 7
+    return state
+
+def list_models():
+    print("spinning", flush=True)
+    spin(1)
+
+mg.list_models = list_models
+main()
+"""
+    with started("-c", script, "models") as process:
+        assert process.stdout.readline() == "spinning\n"
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=20) == ("", "")
+    assert process.returncode == 130
+
+
 def test_ctrl_c_does_not_wait_for_another_thread_to_compile():
     script = """
 import _thread, threading, time

@@ -7,13 +7,19 @@ call of a function of melogram's.
 """
 
 import inspect
+import os
 import signal
+import socket
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+EXIT_STATUS = 130
+_GRACE_SECONDS = 1.0
+_SHOW_CURSOR = b"\x1b[?25h\n"
 # A kernel builds a named tuple by calling its constructor, whose module is namedtuple_<name>.
 _FRAGILE_MODULES = ("numba", "llvmlite", "namedtuple_", "importlib._bootstrap")
 
@@ -77,6 +83,28 @@ def handled() -> Iterator[None]:
 def _withdraw() -> None:
     if sys.getprofile() is _raise_in_own_code:
         sys.setprofile(None)
+
+
+def exit_promptly() -> None:
+    """End this process a moment after Ctrl-C, if it has not ended by then. For commands only.
+
+    Python handles a signal only once a kernel returns, which on a long melody takes many seconds.
+    But it writes the signal's number to the wakeup socket at once, where a thread can see it.
+    """
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    signal.set_wakeup_fd(writer.detach())
+
+    def watch() -> None:
+        while signal.SIGINT not in reader.recv(1):
+            pass
+        time.sleep(_GRACE_SECONDS)
+        if os.isatty(2):
+            # A progress bar may have hidden it.
+            os.write(2, _SHOW_CURSOR)
+        os._exit(EXIT_STATUS)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -9,8 +9,6 @@ import warnings
 from melogram import interrupts
 from melogram.exceptions import MelogramError, MelogramWarning
 
-_INTERRUPTED = 130
-
 
 def _complain(kind: str, message: object) -> None:
     from melogram.render.tables import printable
@@ -24,6 +22,7 @@ def _show_warning(message: Warning | str, *_: object) -> None:
 
 def main() -> None:
     """The program. Its libraries make a million objects that last, so collect garbage seldom."""
+    interrupts.exit_promptly()
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -31,7 +30,7 @@ def main() -> None:
         run(sys.argv[1:])
     finally:
         # All that is left is to exit, which another Ctrl-C would only break with a traceback.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, lambda *_: None)
 
 
 def run(arguments: list[str]) -> None:
@@ -44,7 +43,7 @@ def run(arguments: list[str]) -> None:
 
                 app(arguments, prog_name="melogram")
         except KeyboardInterrupt:
-            sys.exit(_INTERRUPTED)
+            sys.exit(interrupts.EXIT_STATUS)
         except MelogramError as error:
             _complain("error", error)
             sys.exit(2)
