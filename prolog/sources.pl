@@ -22,7 +22,8 @@ main file is 0.
 :- use_module(faults).
 :- use_module(language, []).
 
-:- dynamic source/5, loaded/1, uses/2, owner/2, stored/2.
+% Texts are kept apart, since a clause's text is copied whenever it is looked up.
+:- dynamic source/4, source_text/2, loaded/1, uses/2, owner/2, stored/2.
 :- meta_predicate define(+, +, :).
 
 %!  set_sources(+Files:list) is det.
@@ -31,23 +32,21 @@ main file is 0.
 %   Name, and messages call it Origin. The main file has the User `none`.
 
 set_sources(Files) :-
-    forall(member(Fact, [source(_,_,_,_,_), loaded(_), uses(_,_), owner(_,_), stored(_,_)]),
+    forall(member(Fact, [source(_,_,_,_), source_text(_,_), loaded(_), uses(_,_), owner(_,_),
+                         stored(_,_)]),
            retractall(Fact)),
     forall(member(file(File, Origin, Text, User, Name), Files),
-           assertz(source(File, Origin, Text, User, Name))),
+           ( assertz(source(File, Origin, User, Name)), assertz(source_text(File, Text)) )),
     assertz(loaded(0)).
 
 %!  source_text(?File, -Text) is nondet.
 
-source_text(File, Text) :-
-    source(File, _, Text, _, _).
-
 %!  file_of(+Line, -File) is det.
 
 file_of(Line, File) :-
-    source(File, _, _, _, _),
+    source(File, _, _, _),
     File < Line,
-    \+ ( source(Later, _, _, _, _), File < Later, Later < Line ),
+    \+ ( source(Later, _, _, _), File < Later, Later < Line ),
     !.
 
 %!  line_name(+Line, +SeenFrom, -Name:string) is det.
@@ -59,7 +58,7 @@ line_name(Line, SeenFrom, Name) :-
     Own is Line - File,
     (   file_of(SeenFrom, File)
     ->  format(string(Name), "line ~d", [Own])
-    ;   once(source(File, Origin, _, _, _)),
+    ;   once(source(File, Origin, _, _)),
         format(string(Name), "line ~d of ~w", [Own, Origin])
     ).
 
@@ -70,7 +69,7 @@ line_name(Line, SeenFrom, Name) :-
 
 used_file(Line, Name, File, Fresh) :-
     file_of(Line, User),
-    (   source(File, _, _, User, Name)
+    (   source(File, _, User, Name)
     ->  true
     ;   throw(wanted(Line, Name))
     ),
