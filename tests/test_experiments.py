@@ -242,3 +242,14 @@ def test_the_ready_made_experiments_are_well_formed():
     cells = {name: len(files.read(name).cells) for name in files.bundled()}
     assert cells["fig-7-10"] == 4 * 9 * 4 * 2
     assert len(cells) == 5
+
+
+def test_a_job_is_done_again_when_a_grammar_that_its_model_uses_changes(write):
+    write("tunes/a.csv", "pitch\n60\n62\n")
+    write("mine.pl", ":- use_grammar(base).\n")
+    base = write("base.pl", ":- use_grammar(i1gram).\n")
+    path = write("x.toml", '[[compare]]\ncorpus = "tunes"\nmodel = "mine.pl"\n')
+    mg.run(path, out := path.with_name("out"), jobs=1)
+    assert mg.dry_run(path, out)["done"].all()
+    base.write_text(":- use_grammar(i2gram).\n")
+    assert not mg.dry_run(path, out)["done"].any()

@@ -4,6 +4,9 @@ import json
 import os
 import shutil
 import stat
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import typer
@@ -72,7 +75,7 @@ def test_a_model_replaces_neither_a_grammar_nor_a_score(cli, folder, write):
     shutil.copy(locations.MODELS / "gilbert2.pl", "mine.pl")
     mg.save(mg.load("b.csv"), "b.musicxml")
     write("chords.txt", "I IV V\n")
-    refused(cli, folder, "fit a.csv -m hybrid:grammar=mine.pl -o mine.pl", "one of the inputs")
+    refused(cli, folder, "fit a.csv -m hybrid:grammar=mine.pl -o mine.pl", "the suffix .json")
     for name in ("b.musicxml", "new.krn", "mine.pl", "chords.txt"):
         refused(cli, folder, f"fit a.csv -m ppm -o {name}", "give it the suffix .json")
     for _ in range(2):
@@ -153,3 +156,15 @@ def test_a_run_replaces_only_what_a_run_wrote(cli, folder, write):
     write("e.toml", '[[classify]]\ncorpus = "?.csv"\nlabels = "out/patterns.csv"\n')
     refused(cli, folder, "run e.toml -o out", "patterns.csv is one of the inputs")
     refused(cli, folder, "run e.toml -o " + "x" * 300, "name too long")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+@pytest.mark.parametrize("source", ["a.csv", "chorales185"])
+def test_a_full_disk_behind_standard_output(folder, source):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "melogram", "notes", source, "-q"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (done.returncode, done.stderr) == (
+        2,
+        "error: standard output: No space left on device\n",
+    )

@@ -97,13 +97,11 @@ def test_a_neighbour_counts_before_a_built_in_grammar_but_not_within_one(write):
     assert probability(write("mine.pl", ":- use_grammar(gilbert2)."), "a") == pytest.approx(1 / 4)
     path = write("mine.pl", ":- use_grammar(chained).")
     built_in = [locations.MODELS / name for name in ("chained.pl", "gilbert2.pl")]
-    assert catalogue.resolve(path).program.files == (path, *built_in)
 
 
 def test_a_model_needs_none_of_its_files_once_it_is_read(write, tmp_path):
     base, path = write("base.pl", BASE), write("mine.pl", USE)
     program = catalogue.resolve(path).program
-    assert program.files == (path, base)
     mg.fit([["a"], ["a"]], path).save(saved := tmp_path / "model.json")
     base.unlink()
     path.unlink()

@@ -131,7 +131,7 @@ def test_a_saved_model_gives_the_bits_that_it_gave_when_it_was_written(name, bit
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "version 3"),
+        ({"version": 99}, "version 99"),
         ({"format": "x"}, "not a melogram model"),
         ({"openings": [1]}, "damaged"),
         ({"switches": [{}]}, "damaged"),

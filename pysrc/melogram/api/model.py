@@ -100,7 +100,8 @@ class FittedModel:
 
         A derivation is cut once it passes `max_notes`, and a warning says how many were.
         """
-        melodies = sampling.sample(self.fitted, count, seed, max_notes)
+        with working(None, True):
+            melodies = sampling.sample(self.fitted, count, seed, max_notes)
         pieces = [melody for melody in melodies if isinstance(melody, Piece)]
         return Corpus(pieces) if pieces else melodies
 

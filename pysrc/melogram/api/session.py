@@ -52,7 +52,7 @@ def with_chords(source: Source) -> Corpus:
 
 
 def check_output(path: str | os.PathLike[str] | None, *inputs: Source) -> None:
-    """Refuse a path that cannot be written, or that is read for one of some sources or models."""
+    """Refuse a path that cannot be written, or that is read for one of some sources."""
     check_outputs([Path(path)] if path else [], *inputs)
 
 
@@ -69,9 +69,7 @@ def _files_of(source: Source) -> Iterator[Path]:
         for each in source.values() if isinstance(source, dict) else source:
             yield from _files_of(each)
     elif isinstance(source, str | os.PathLike):
-        from melogram.models import catalogue
-
-        yield from (*files_of(source), *catalogue.files_of(os.fspath(source)))
+        yield from files_of(source)
 
 
 def melodies_of(source: Source, encoding: Encoding, voice: Voice) -> Sequence[Melody]:

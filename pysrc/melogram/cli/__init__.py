@@ -41,9 +41,17 @@ def run(arguments: list[str]) -> None:
             with interrupts.handled():
                 from melogram.cli.commands import app
 
-                app(arguments, prog_name="melogram")
+                try:
+                    app(arguments, prog_name="melogram")
+                finally:
+                    sys.stdout.flush()
         except KeyboardInterrupt:
             sys.exit(interrupts.EXIT_STATUS)
         except MelogramError as error:
             _complain("error", error)
+            sys.exit(2)
+        except OSError as error:
+            _complain("error", f"{error.filename or 'standard output'}: {error.strerror or error}")
+            # What is still in the buffer would fail again as the program exits.
+            sys.stdout = None
             sys.exit(2)

@@ -50,16 +50,6 @@ def needs_prolog(given: str) -> bool:
     return _split(given)[0].lower() not in ("ppm", *_COMPRESSORS)
 
 
-def files_of(given: str) -> list[Path]:
-    """The user's grammar files that are read for a model; none, if that is no model's name."""
-    try:
-        name, options = _split(given)
-    except MelogramError:
-        return []
-    path = Path(options.get("grammar", "") if name.lower() == "hybrid" else name).expanduser()
-    return [path] if path.suffix.lower() == ".pl" and os.path.isfile(path) else []  # noqa: PTH113
-
-
 def resolve(given: ModelName, *, trusted: bool = False, **settings: Any) -> Model:
     """Find and check a model. A grammar is loaded, so that its mistakes show before any work.
 

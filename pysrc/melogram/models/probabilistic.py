@@ -42,7 +42,7 @@ class ProbabilisticModel(Model):
 
     @property
     def source(self) -> str:
-        return self.program.text
+        return self.program.source
 
     def code_length(self, message: Message) -> CodeLength:
         return self._coding(message)[1]

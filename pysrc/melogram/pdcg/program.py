@@ -66,8 +66,6 @@ class Program:
         What messages call the main file, whose content is `text`.
     used
         The grammars that it takes with `use_grammar`, and those that they take.
-    files
-        The files that `read` took these texts from, the main one first.
     """
 
     text: str
@@ -75,7 +73,6 @@ class Program:
     options: Mapping[str, str] = field(default_factory=dict)
     trusted: bool = False
     used: tuple[Used, ...] = ()
-    files: tuple[Path, ...] = field(default=(), compare=False)
 
     @classmethod
     def read(
@@ -85,7 +82,7 @@ class Program:
 
         Only Prolog can tell what a file uses, so the grammar is loaded until it misses none.
         """
-        program = cls(sources.read(path), origin, options, trusted, files=(path,))
+        program = cls(sources.read(path), origin, options, trusted)
         paths = [path]
         while True:
             try:
@@ -100,9 +97,7 @@ class Program:
                 except GrammarError as error:
                     raise GrammarError(f"{program.place(missing.line)}: {error}") from None
                 paths.append(found)
-                program = replace(
-                    program, used=(*program.used, use), files=(*dict.fromkeys(paths),)
-                )
+                program = replace(program, used=(*program.used, use))
             else:
                 return program
 

@@ -1,6 +1,7 @@
 """Reading many files: from the cache where possible, and on every core where that pays."""
 
 import errno
+import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -59,11 +60,9 @@ def _parse(paths: list[Path], reading: Reading, kept: Path) -> Iterator[list[Ent
     if seconds <= _WORTH_PROCESSES or min(runtime.jobs(), len(paths)) == 1:
         yield from (_entries(path, reading, kept, parse=True) for path in paths)
         return
-    import joblib
-
-    # Workers outlive a call, and keep the folder and the environment that they started in.
-    jobs = (joblib.delayed(_entries)(it.absolute(), reading, kept, parse=True) for it in paths)
-    yield from joblib.Parallel(min(runtime.jobs(), len(paths)), return_as="generator")(jobs)
+    calls = ((path.absolute(), reading, kept) for path in paths)
+    parse = functools.partial(_entries, parse=True)
+    yield from runtime.in_processes(parse, calls, min(runtime.jobs(), len(paths)))
 
 
 def read_files(stems: dict[Path, str], reading: Reading) -> Corpus:

@@ -66,7 +66,7 @@ class HybridModel(Model):
 
     @property
     def source(self) -> str:
-        return self.settings.program.text
+        return self.settings.program.source
 
     def blank(self, voices: list[Voice]) -> FittedHybrid:
         """The model before it has learned anything, with room for some voices."""
