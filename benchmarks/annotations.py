@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 import melogram as mg
-from melogram.analysis.patterns.exchange import points
+from melogram.tasks.patterns.exchange import points
 
 
 def _points(path):

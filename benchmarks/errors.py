@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 import melogram as mg
-from melogram.analysis import held_out
-from melogram.analysis.errors import Recipe
-from melogram.analysis.trials import WAYS, Trial, moved
+from melogram.models.family import Settings
 from melogram.slg.methods import Search
 from melogram.slg.repeats import find_repeats
 from melogram.slg.text import Text
+from melogram.tasks.errors.detectors import Recipe
+from melogram.tasks.errors.trials import WAYS, Trial, moved
+from melogram.tasks.held_out import splits as held_out
 from timing import best_of, command, data_folder, new_folder, report
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -60,11 +61,11 @@ def accuracy():
     }
     for name, (pieces, train, seeds) in sets.items():
         trials = [Trial.of(piece, seed) for piece in pieces for seed in range(seeds)]
-        train = Recipe.of("joint", seed=0).melodies(train)
+        train = Recipe.of("joint", Settings()).melodies(train)
         kept = held_out.against(train, pieces, "variants").train
         print(f"{name}, {len(trials)} trials; trained on {len(kept)} of {len(train)} melodies")
         for model in ("joint", "ppm", "zz"):
-            detector = Recipe.of(model, seed=0).trained(kept)
+            detector = Recipe.of(model, Settings()).trained(kept)
             report_means(model, [trial.by_detector(detector) for trial in trials])
         if "alone" not in name:
             for method in COMPRESSORS:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 import melogram as mg
-from melogram.analysis.families.distances import THESIS
 from melogram.slg.repeats import find_repeats
 from melogram.slg.text import Text
+from melogram.tasks.families.distances import THESIS
 from timing import best_of, command, data_folder, report
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))

@@ -4,7 +4,7 @@ import numpy as np
 
 import melogram as mg
 from annotations import fugues
-from melogram.analysis.patterns.scoring import score
+from melogram.tasks.patterns.scoring import score
 from timing import best_of, data_folder
 
 SHARES = (0.01, 0.015, 0.02, 0.03, 0.05)

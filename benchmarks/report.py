@@ -3,7 +3,7 @@
 import verovio
 
 import melogram as mg
-from melogram.render.musicxml import musicxml
+from melogram.drawing.musicxml import musicxml
 from timing import best_of, data_folder, report
 
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 import melogram as mg
-from melogram.analysis import variants
+from melogram.tasks.held_out import variants
 from timing import best_of, data_folder, report
 
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import melogram as mg
-from melogram.analysis import habits, slips, trials
 from melogram.slg import patches
 from melogram.slg.methods import Search
 from melogram.slg.text import Text
+from melogram.tasks.errors import evidence, metrical, trials
 
 THEME = [60, 62, 64, 65, 67, 69, 67, 65, 64, 62, 60, 55]
 SLIPPED = THEME * 2 + [*THEME[:5], 71, *THEME[6:]]
@@ -21,7 +21,7 @@ def test_a_patch_never_claims_more_than_the_smallest_grammar_saves(strings):
     strings = [np.array(it + it[:-1]) for it in strings]
     text = Text.of(strings)
     base = Search("zz")(text)
-    places, changes = slips._changes(text, 0, strings[0], slips.STEPS[:2])
+    places, changes = evidence._changes(text, 0, strings[0], evidence.STEPS[:2])
     saved = patches.savings(text, base.grammar, places, changes).reshape(-1, 2)
     again = patches.savings(text, base.grammar, places[::-1].copy(), changes[::-1].copy())
     assert again[::-1].tolist() == saved.ravel().tolist()
@@ -34,9 +34,11 @@ def test_a_patch_never_claims_more_than_the_smallest_grammar_saves(strings):
 
 def test_a_patch_saves_about_what_a_new_search_does():
     piece = mg.load(SLIPPED)[0]
-    saved = slips.by_compressor(Search("zz"), piece, [piece], slips.STEPS[:2]).symbols[1][:, :2]
+    saved = evidence.by_compressor(Search("zz"), piece, [piece], evidence.STEPS[:2]).symbols[1][
+        :, :2
+    ]
     strings = [np.diff(piece.notes["step"]).astype(np.int64)]
-    afresh = slips.sizes_afresh(Search("zz"), strings, 0, slips.STEPS[:2])
+    afresh = evidence.sizes_afresh(Search("zz"), strings, 0, evidence.STEPS[:2])
     assert saved[29, 0] == saved.max()
     assert Search("zz")(Text.of(strings)).size - afresh[29, 0] - saved.max() in (0, 1)
 
@@ -120,9 +122,9 @@ def test_the_metre_tells_what_the_pitches_alone_cannot(write):
         return f"X:{number}\nM:4/4\nL:1/4\nK:C\n{bars}|\n\n"
 
     first, *others = mg.load(write("tunes.abc", "".join(map(tune, range(1, 30)))))
-    learned, down = habits.learn(others), list(slips.STEPS).index(-1)
-    saved = habits.by_habits(learned, trials.moved(first, np.array([24]), np.array([1])))
+    learned, down = metrical.learn(others), list(evidence.STEPS).index(-1)
+    saved = metrical.by_habits(learned, trials.moved(first, np.array([24]), np.array([1])))
     assert saved[:, down].argmax() == 24
     assert saved[24, down] > 3
-    assert not habits.by_habits(learned, mg.load(first.pitches.tolist())[0]).any()
-    assert np.allclose(habits.by_habits(habits.learn([mg.load(THEME)[0]]), first), 0)
+    assert not metrical.by_habits(learned, mg.load(first.pitches.tolist())[0]).any()
+    assert np.allclose(metrical.by_habits(metrical.learn([mg.load(THEME)[0]]), first), 0)

@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 
 import melogram as mg
-from melogram.cli.commands import app
-from melogram.models import catalogue
+from melogram.cli.commands import COMMANDS
+from melogram.models import registry
 from melogram.models.message import Message
 
 INPUTS = Path(__file__).with_name("inputs")
@@ -33,7 +33,6 @@ MEI = """<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"><mus
 </scoreDef><section><measure n="1"><staff n="1"><layer n="1"><note pname="d" oct="4" dur="4"/>
 <note pname="c" oct="5" dur="4" accid="s"/></layer></staff></measure></section></score>
 </mdiv></body></music></mei>"""
-COMMANDS = [command.name or command.callback.__name__ for command in app.registered_commands]
 
 
 def table_of(pitches):
@@ -87,7 +86,7 @@ def check_compare(rows):
     assert "die.pl" in Path("bits.svg").read_text("utf-8")
     bits = column(rows("compare tunes -m slg -m ppm -m hybrid -m i1gram"), "bits")
     assert 0 < min(bits) < max(bits) < 7 * sum(map(len, TUNES.values()))
-    model, message = catalogue.resolve("slg"), Message.of(mg.load("tunes"), "melody")
+    model, message = registry.resolve("slg"), Message.of(mg.load("tunes"), "melody")
     decoded = model.decode(model.encode(message), len(TUNES))
     assert sorted(melody.tolist() for melody in decoded) == sorted(TUNES.values())
 

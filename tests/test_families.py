@@ -10,11 +10,11 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 import melogram as mg
-from melogram.analysis.families import alignment, neighbours
 from melogram.arrays import joined, offsets
 from melogram.slg import pairs
 from melogram.slg.methods import Search
 from melogram.slg.text import Text
+from melogram.tasks.families import alignment, neighbours
 from oracles.plain_ppm import probability
 
 

@@ -12,7 +12,7 @@ import pytest
 import symusic
 
 import melogram as mg
-from melogram.analysis.patterns import exchange
+from melogram.tasks.patterns import exchange
 
 INPUTS = Path(__file__).with_name("inputs")
 EXPECTED = json.loads((INPUTS / "expected.json").read_text())

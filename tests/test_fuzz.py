@@ -15,9 +15,9 @@ import pytest
 
 import melogram as mg
 from melogram import locations
-from melogram.models import catalogue
+from melogram.models import registry
+from melogram.models.compressors.model import StraightLineModel
 from melogram.models.message import Message
-from melogram.models.straight_line import StraightLineModel
 from melogram.slg.methods import Search
 
 ROUNDS = int(os.environ.get("MELOGRAM_FUZZ", "40"))
@@ -156,7 +156,7 @@ def test_stored_files(write, stored):
 
 
 def test_model_options():
-    assert all(map(catalogue.resolve, OPTIONS))
+    assert all(map(registry.resolve, OPTIONS))
     for dice in rounds("options"):
         with suppress(mg.MelogramError):
             assert mg.compare([TUNE], mangled(dice.choice(OPTIONS), dice))["bits"][0] > 0

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import melogram as mg
-from melogram.analysis import held_out, variants
+from melogram.tasks.held_out import splits as held_out
+from melogram.tasks.held_out import variants
 
 NUMERALS = [
     "I IV V I",

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import melogram as mg
-from melogram.models import catalogue
+from melogram.models import registry
 from melogram.models.hybrid import lattice, moves
 from melogram.models.hybrid.voices import Voice
 from melogram.models.message import Message
@@ -162,4 +162,4 @@ def test_it_beats_ppm_and_serves_the_report_and_errors(chorales):
 )
 def test_mistakes(options, cause):
     with pytest.raises(mg.MelogramError, match=cause):
-        catalogue.resolve(f"hybrid:{options}")
+        registry.resolve(f"hybrid:{options}")

@@ -58,7 +58,7 @@ def test_gilbert2_scores_alike_on_both_routes():
 
 
 def test_no_figure_is_given_if_the_ending_cannot_be_settled(write, monkeypatch):
-    monkeypatch.setattr("melogram.models.tabled._BUDGETS", (2000,))
+    monkeypatch.setattr("melogram.models.grammar.tabled._BUDGETS", (2000,))
     model = mg.fit(None, f"{write('t.pl', WIDE)}:route=tabled", fixed={"t": [0.4, 0.6]})
     with pytest.raises(mg.LimitError, match="never end"):
         model.score(list("baa"))

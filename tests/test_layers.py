@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -10,34 +11,74 @@ import pytest
 import melogram
 
 PACKAGE = Path(melogram.__file__).parent
-LAYERS = ["scores", "inference", "pdcg", "slg", "models", "analysis", "experiments", "render"]
-LAYERS += ["api", "cli"]
+LAYERS = ["scores", "viewpoints", "inference", "pdcg", "slg", "models", "drawing", "tasks"]
+LAYERS += ["experiments", "cli"]
 # These know nothing of music.
 ONLY = {"inference": set(), "slg": set(), "pdcg": {"inference"}}
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+    if not path.relative_to(PACKAGE).parts[0].startswith("__")
+}
 
 
-def imports(node, in_method=False):
-    """Each module that is imported, and whether that happens within a class."""
-    if isinstance(node, ast.ImportFrom):
-        yield from ((f"{node.module}.{alias.name}", in_method) for alias in node.names)
-    elif isinstance(node, ast.Import):
-        yield from ((alias.name, in_method) for alias in node.names)
-    for child in ast.iter_child_nodes(node):
-        yield from imports(child, in_method or isinstance(node, ast.ClassDef))
+def imported(path):
+    """Each dotted name that a file imports: at its top, within a function or only for types."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, path
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def own_imports(path):
+    names = (it.removeprefix("melogram.") for it in imported(path) if it.startswith("melogram."))
+    return {name if name in MODULES else name.rpartition(".")[0] for name in names}
+
+
+GRAPH = {module: own_imports(path) for module, path in MODULES.items()}
 
 
 def test_imports_point_one_way():
-    """But a result may call render, from a method that shows it."""
-    paths = set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("__*"))
-    assert len(paths) > 100
-    for path in paths:
-        own = path.relative_to(PACKAGE).parts[0]
-        below = ONLY.get(own, LAYERS[: LAYERS.index(own)] if own in LAYERS else ())
-        for name, in_method in imports(ast.parse(path.read_text("utf-8"))):
-            package, layer, *_ = [*name.split("."), None]
-            assert package != "pyswip" or own == "pdcg", path
-            if package == "melogram" and layer in LAYERS:
-                assert layer in (own, *below) or (layer == "render" and in_method), (path, name)
+    assert len(GRAPH) > 100
+    for module, others in GRAPH.items():
+        layer = module.partition(".")[0]
+        below = ONLY.get(layer, LAYERS[: LAYERS.index(layer)] if layer in LAYERS else ())
+        for other in others:
+            assert other in MODULES, (module, other)
+            assert (it := other.partition(".")[0]) in (layer, *below) or it not in LAYERS, module
+        outside = {name.partition(".")[0] for name in imported(MODULES[module])}
+        assert "pyswip" not in outside or layer == "pdcg", module
+        # The public names are the top of the house.
+        assert "melogram" not in imported(MODULES[module]) or layer == "cli", module
+
+
+def test_no_modules_form_a_circle():
+    assert len(list(TopologicalSorter(GRAPH).static_order())) == len(MODULES)
+
+
+def test_no_folders_form_a_circle():
+    """A task's folder or a family's counts as one."""
+
+    def folder(module):
+        return ".".join(module.split(".")[:2])
+
+    graph = {folder(module): set() for module in GRAPH}
+    for module, others in GRAPH.items():
+        graph[folder(module)] |= set(map(folder, others)) - {folder(module)}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def test_only_the_registry_and_induction_know_a_family():
+    families = {"grammar", "hybrid", "ppm", "compressors"}
+    knowing = {
+        module
+        for module, others in GRAPH.items()
+        if any(it.startswith("models.") and it.split(".")[1] in families for it in others)
+        and not (module.startswith("models.") and module.split(".")[1] in families)
+    }
+    assert knowing == {"models.registry", "tasks.inducing.induction"}
 
 
 @pytest.mark.parametrize(

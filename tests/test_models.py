@@ -9,8 +9,8 @@ from scipy.special import gammaln
 import melogram as mg
 from melogram import locations
 from melogram.inference import routes
+from melogram.models.compressors.model import StraightLineModel
 from melogram.models.message import Message
-from melogram.models.straight_line import StraightLineModel
 from melogram.pdcg.program import Program
 from melogram.slg.methods import Search
 

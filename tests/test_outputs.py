@@ -13,7 +13,7 @@ import typer
 
 import melogram as mg
 from melogram import locations
-from melogram.cli.commands import app
+from melogram.cli.commands import COMMANDS, application
 
 TUNES = {"a": [60, 62, 64, 65, 67], "b": [72, 71, 69, 67, 69, 71, 72], "c": [55, 60, 59, 57]}
 
@@ -49,8 +49,8 @@ def test_repeated_sources_are_taken_together(cli, folder):
 def test_no_option_keeps_only_its_last_value(cli):
 
     tried = 0
-    for name, command in typer.main.get_command(app).commands.items():
-        for option in command.params:
+    for name in COMMANDS:
+        for option in typer.main.get_command(application(name)).commands[name].params:
             if option.opts[0].startswith("--") and not (option.multiple or option.is_flag):
                 outcome, tried = cli(name, *[option.opts[0], "1"] * 2), tried + 1
                 assert outcome.status == 2 and "takes one value" in outcome.err

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import melogram as mg
-from melogram.analysis.patterns.scoring import jaccard
+from melogram.tasks.patterns.scoring import jaccard
 
 FUGUE = """X:1
 M:4/4

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import melogram as mg
 from melogram.coding import Decoder, Encoder
 from melogram.inference.markov import contexts, mixture
-from melogram.models import ppm
 from melogram.models.message import Message, code_openings
+from melogram.models.ppm import model as ppm
 from oracles.plain_ppm import probability
 
 CONTEXTS = st.tuples(*[st.integers(0, 1)] * 3)
@@ -43,12 +43,12 @@ def test_all_short_melodies_have_a_probability_of_at_most_one(chorales):
 
 def test_the_one_pass_code_decodes(chorales):
     melodies = [piece.melody.pitches for piece in chorales[:8]]
-    model = ppm.PpmModel({})
+    model = ppm.PpmModel(ppm.Options()).fit(Message(()))
 
     def through(channel, sent):
         experts, got = model.experts, []
-        memory = contexts.new_memory(len(model.names), 1000, experts.order)
-        weights, work = mixture.first_weights(experts), mixture.new_work(experts, 200)
+        memory = contexts.new_memory(len(experts.anchor), 1000, experts.order)
+        weights, work = mixture.first_weights(experts), mixture.new_work(experts, 200, 0, 128)
         for first, melody in zip(
             code_openings(channel, [it and it[0] for it in sent]), sent, strict=True
         ):
@@ -58,11 +58,12 @@ def test_the_one_pass_code_decodes(chorales):
                 known, trial = np.array(pitches), mixture.Weights(*map(np.copy, weights))
                 scratch = contexts.Memory(*map(np.copy, memory))
                 found = np.ones((3, len(known)))
-                mixture.read(experts, scratch, trial, known, ppm._anchors(known), True, work, found)
+                string = model.strings.of_pitches(known)
+                mixture.read(experts, scratch, trial, string, True, work, found)
                 ends = None if melody is None else int(len(melody) == len(pitches))
                 if channel.choice(np.array([1 - found[0, -1], found[0, -1]]), ends):
                     break
-                pitches.append(channel.choice(work.chances, melody and melody[len(pitches)]))
+                pitches.append(channel.choice(work.probabilities, melody and melody[len(pitches)]))
             memory, weights = scratch, trial
             got.append(pitches)
         return got

@@ -12,8 +12,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import melogram as mg
-from melogram.api.session import message_of
 from melogram.inference.grammar import NONE
+from melogram.models.message import Message
+from melogram.tasks.session import corpus_of
 from oracles.enumeration import derivations, expectation, grammars, random_weights
 
 ROUTES = ("auto", "tabled")
@@ -75,7 +76,7 @@ def test_a_route_agrees_with_enumeration(route, grammar, seed):
         )
 
     found = Counter()
-    message = message_of(sentences, model.fitted.explainer.encoding, "melody", "top")
+    message = Message.of(corpus_of(sentences, "top", model.fitted.encoding.link))
     for _, _, explained, rule_weights in model.fitted.batches(message):
         ground, by_rule = explained.ground, explained.explanation.expect(rule_weights)[1]
         counts = ground.grammar.switches.parameter_counts(by_rule)

@@ -7,7 +7,8 @@ import pytest
 from scipy import stats
 
 import melogram as mg
-from melogram.render import report, results
+from melogram.experiments import summary as results
+from melogram.tasks.report import page as report
 
 
 def bootstrapped(statistic, *columns):

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 
 import melogram as mg
-from melogram.analysis import agreement
+from melogram.tasks.report import agreement
 
 matplotlib.use("agg")
 HOSTILE = "<script>alert(1)</script> $\\frac{$ \x07"

@@ -9,7 +9,7 @@ import pytest
 
 import melogram as mg
 from melogram import locations
-from melogram.models import catalogue
+from melogram.models import registry
 
 BASE = """:- viewpoint(symbols).
 :- start(s).
@@ -89,19 +89,20 @@ def test_one_of_the_files_must_declare_the_start(write):
 
 def test_every_file_pays_its_side_bits(write):
     write("base.pl", BASE + ":- side_bits(3).")
-    assert catalogue.resolve(write("mine.pl", USE + ":- side_bits(3).")).program.side_bits == 6
+    assert registry.resolve(write("mine.pl", USE + ":- side_bits(3).")).program.side_bits == 6
 
 
 def test_a_neighbour_counts_before_a_built_in_grammar_but_not_within_one(write):
     write("gilbert2.pl", BASE)
     assert probability(write("mine.pl", ":- use_grammar(gilbert2)."), "a") == pytest.approx(1 / 4)
-    path = write("mine.pl", ":- use_grammar(chained).")
+    used = registry.resolve(write("mine.pl", ":- use_grammar(chained).")).program.used
     built_in = [locations.MODELS / name for name in ("chained.pl", "gilbert2.pl")]
+    assert [it.text for it in used] == [path.read_text() for path in built_in]
 
 
 def test_a_model_needs_none_of_its_files_once_it_is_read(write, tmp_path):
     base, path = write("base.pl", BASE), write("mine.pl", USE)
-    program = catalogue.resolve(path).program
+    program = registry.resolve(path).program
     mg.fit([["a"], ["a"]], path).save(saved := tmp_path / "model.json")
     base.unlink()
     path.unlink()
@@ -122,7 +123,7 @@ def test_a_saved_model_never_reads_a_file(write, tmp_path):
 def test_the_source_depends_on_every_text_and_not_on_the_folder(write):
     def source(folder, base):
         write(f"{folder}/base.pl", base)
-        return catalogue.resolve(write(f"{folder}/mine.pl", USE)).program.source
+        return registry.resolve(write(f"{folder}/mine.pl", USE)).program.source
 
     assert source("one", BASE) == source("two", BASE) != source("one", BASE.replace("b]", "c]"))
 

@@ -30,7 +30,7 @@ class WorkerDiedError(MelogramError):
 
 
 class Display:
-    """Shows nothing. `melogram.render.progress` has the one that draws."""
+    """Shows nothing. `melogram.drawing.progress` has the one that draws."""
 
     @contextmanager
     def task(self, description: str, total: int | None) -> Iterator[Callable[[], None]]:
@@ -75,6 +75,11 @@ def running(jobs: int | None = None, display: Display | None = None) -> Iterator
         finally:
             stop.set()
             _run.reset(token)
+
+
+def is_running() -> bool:
+    """Tell whether this thread is already within `running`."""
+    return _run.get() is not _SERIAL
 
 
 def jobs() -> int:

@@ -11,7 +11,7 @@ from melogram.exceptions import MelogramError, MelogramWarning
 
 
 def _complain(kind: str, message: object) -> None:
-    from melogram.render.tables import printable
+    from melogram.drawing.tables import printable
 
     print(f"{kind}: {printable(str(message))}", file=sys.stderr)
 
@@ -39,10 +39,11 @@ def run(arguments: list[str]) -> None:
         warnings.showwarning = _show_warning  # type: ignore[assignment]
         try:
             with interrupts.handled():
-                from melogram.cli.commands import app
+                from melogram.cli.commands import application
 
                 try:
-                    app(arguments, prog_name="melogram")
+                    chosen = next((word for word in arguments if not word.startswith("-")), None)
+                    application(chosen)(arguments, prog_name="melogram")
                 finally:
                     sys.stdout.flush()
         except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""Commands that put the grammars to work."""
+"""The commands on straight-line grammars, and those that put the grammars to work."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,147 +7,154 @@ from typer import Option
 
 import melogram as mg
 from melogram import saving
-from melogram.cli import options
-from melogram.cli.printing import check_figure, remark, show, show_rows
-from melogram.cli.sources import Scores, check_output
+from melogram.cli.binding import Call, command
+from melogram.cli.printing import (
+    Figure,
+    Format,
+    Over,
+    check_figure,
+    output_option,
+    remark,
+    show,
+    show_option,
+    show_rows,
+)
 
 
-def errors(
-    scores: Scores,
-    sources: options.Sources,
-    model: Annotated[
-        str | None,
-        Option(
-            "--model", "-m", help="A compressor such as zz, or a model; by default, both joined."
-        ),
+@command()
+def compress(
+    call: Call,
+    transform: Annotated[
+        list[str] | None, Option(help="Allow just this kind of transform. Repeat for more.")
     ] = None,
-    top: Annotated[int | None, Option(help="List so many notes a piece, suspect or not.")] = None,
-    train: Annotated[
-        list[str] | None,
-        Option(
-            metavar="SOURCE",
-            help="What to learn from; by default, folk tunes and chorales. Repeat for more.",
-        ),
-    ] = None,
-    params: options.Params = None,
+    as_bytes: Annotated[bool, Option("--bytes", help="Take any file, byte by byte.")] = False,
+    rows: Annotated[
+        Literal["grammar", "motifs", "occurrences", "bits", "census"],
+        show_option("The rules; a list of motifs; each use; bits; or local optima."),
+    ] = "grammar",
+    output: Annotated[Path | None, output_option("Save one grammar: .json, .pl or .txt.")] = None,
+    figure: Figure = None,
+    over: Over = "roll",
+    style: Format = "table",
+) -> None:
+    """Find a small straight-line grammar for each piece."""
+    check_figure(figure)
+    call.check_outputs(output, figure)
+    together, transforms = call.given["together"], transform or call.given["transforms"]
+    if as_bytes and (together or rows == "census"):
+        raise mg.MelogramError("--together and --show census take scores, not --bytes")
+    if rows == "census":
+        show(call(mg.census), style)
+        return
+    inputs = call.given["source"] if as_bytes else call.read()
+    if (output or figure or rows != "grammar") and len(inputs) > 1 and not together:
+        raise mg.MelogramError(
+            "-o, --figure and --show take one grammar: name one piece, or add --together"
+        )
+    if as_bytes:
+        found = [call(mg.compress_bytes, source=path, transforms=transforms) for path in inputs]
+    else:
+        result = call(source=inputs, voice="all", transforms=transforms)
+        found = [result] if together else result
+    if output:
+        found[0].save(output)
+    if figure:
+        mg.save_figure(mg.plot_rules(found[0], over=over), figure)
+    if rows != "grammar":
+        show(getattr(found[0], rows.replace("bits", "note_bits"))(), style)
+    elif style != "table":
+        show_rows([each.row() for each in found], style)
+    elif len(found) == 1:
+        print(found[0])
+    else:
+        counts = [{"rules": len(it.rules), "transforms": len(it.transforms)} for it in found]
+        show_rows([it.row() | own for it, own in zip(found, counts, strict=True)], style)
+
+
+@command()
+def patterns(
+    call: Call,
+    rows: Annotated[
+        Literal["occurrences", "patterns"], show_option("What a row is.")
+    ] = "occurrences",
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write MusicXML with the suspects coloured.")
+        Path | None, output_option("Export: .txt for MIREX, .dez for Dezrann.")
     ] = None,
-    alpha: options.Alpha = "1",
-    voice: options.Voice = "top",
-    seed: options.Seed = 0,
-    trusted: options.Trusted = False,
-    style: options.Format = "table",
+    against: Annotated[
+        Path | None, Option(help="Print the scores against annotations in either format.")
+    ] = None,
+    style: Format = "table",
+) -> None:
+    """Find themes, motifs and repeated sections, with every occurrence."""
+    call.check_outputs(output, also=against)
+    if output:
+        saving.check_suffix(output, (".txt", ".dez"), "a list of patterns")
+    found = call()
+    if output:
+        found.save(output)
+    if against:
+        scores = found.score(against)
+        show_rows([{"measure": name, "value": value} for name, value in scores.items()], style)
+    else:
+        show(found.table(rows), style)
+
+
+@command()
+def errors(
+    call: Call,
+    params: Annotated[Path | None, Option(help="A model that `melogram fit -o` saved.")] = None,
+    style: Format = "table",
 ) -> None:
     """Rank the notes that may be wrong, with a correction for each."""
-    if params and model:
+    if params and call.given["model"]:
         raise mg.MelogramError("--params holds its own model: leave out --model")
-    check_output(output, params)
-    table = mg.errors(
-        scores.pending(sources),
-        mg.load_model(params, trusted=trusted) if params else model,
-        top=top,
-        train=scores.pending(train),
-        output=output,
-        alpha=alpha,
-        voice=voice,
-        seed=seed,
-        trusted=trusted,
-        **scores.run,
-    )
+    table = call(model=call(mg.load_model, path=params)) if params else call()
     show(table, style)
     if table.attrs["unchecked"]:
-        remark("Not every voice was checked; --voice all checks them all.", scores.quiet)
+        remark("Not every voice was checked; --voice all checks them all.", call.quiet)
 
 
+@command()
 def classify(
-    scores: Scores,
-    sources: options.Sources,
-    labels: Annotated[Path | None, Option(help="A file of piece,label.")] = None,
+    call: Call,
     viewpoint: Annotated[
         list[str] | None, Option(help="Repeat for more; 'thesis' stands for its eight.")
     ] = None,
-    method: Annotated[
-        str | None, Option(help="One of compress, ppm or align; by default, align with zz.")
-    ] = None,
-    transforms: options.Transforms = False,
-    combine: Annotated[
-        Literal["sum", "vote", "thesis-vote"], Option(help="How several distances decide.")
-    ] = "sum",
     rows: Annotated[
-        Literal["tunes", "confusion", "distances"], Option("--show", help="What to print.")
+        Literal["tunes", "confusion", "distances"], show_option("What to print.")
     ] = "tunes",
     query: Annotated[
         list[str] | None,
         Option(metavar="SOURCE", help="Instead, list the tunes nearest to this. Repeat for more."),
     ] = None,
     top: Annotated[int, Option(help="How many tunes to list for a query.")] = 5,
-    voice: options.Voice = "top",
-    seed: options.Seed = 0,
-    figure: options.Figure = None,
-    style: options.Format = "table",
+    figure: Figure = None,
+    style: Format = "table",
 ) -> None:
     """Give each tune the label of its nearest neighbour, by compression distance."""
     check_figure(figure)
-    source = scores.pending(sources)
-    given: dict[str, Any] = {"viewpoint": viewpoint, "method": method, "transforms": transforms}
-    given |= {"voice": voice, "seed": seed} | scores.run
     distances, known = None, dict[Any, Any]()
     if query:
-        show(mg.nearest(scores.pending(query), source, labels, top=top, **given), style)
+        show(call(mg.nearest), style)
     elif rows == "distances":
-        show(distances := mg.distances(source, **given), style, index="piece")
+        show(distances := call(mg.distances), style, index="piece")
     else:
-        table = mg.classify(source, labels, combine=combine, **given)
+        table = call()
         known = table.set_index("piece")["label"].dropna().to_dict()
         if rows == "tunes":
             show(table, style)
         else:
             show(mg.confusion(table), style, index="label")
         accuracy, count = table.attrs["accuracy"], table["label"].count()
-        remark(f"Leave-one-out accuracy: {accuracy:.3f} on {count} labelled tunes.", scores.quiet)
+        remark(f"Leave-one-out accuracy: {accuracy:.3f} on {count} labelled tunes.", call.quiet)
     if figure:
-        distances = mg.distances(source, **given) if distances is None else distances
+        distances = call(mg.distances) if distances is None else distances
         mg.save_figure(mg.plot_dendrogram(distances, known), figure)
 
 
-def patterns(
-    scores: Scores,
-    sources: options.Sources,
-    top: Annotated[int | None, Option(help="Give so many a piece, however small.")] = None,
-    rows: Annotated[
-        Literal["occurrences", "patterns"], Option("--show", help="What a row is.")
-    ] = "occurrences",
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Export: .txt for MIREX, .dez for Dezrann.")
-    ] = None,
-    against: Annotated[
-        Path | None, Option(help="Print the scores against annotations in either format.")
-    ] = None,
-    method: options.Method = "zz",
-    voice: options.Voice = "all",
-    seed: options.Seed = 0,
-    style: options.Format = "table",
-) -> None:
-    """Find themes, motifs and repeated sections, with every occurrence."""
-    check_output(output, sources, against)
-    if output:
-        saving.check_suffix(output, (".txt", ".dez"), "a list of patterns")
-    source = scores.pending(sources)
-    found = mg.patterns(source, top=top, method=method, voice=voice, seed=seed, **scores.run)
-    if output:
-        found.save(output)
-    if against:
-        show_rows(
-            [{"measure": key, "value": it} for key, it in found.score(against).items()], style
-        )
-    else:
-        show(found.table(rows), style)
-
-
+@command(without=("rules",))
 def edit(
-    scores: Scores,
-    sources: options.Sources,
+    call: Call,
     rule: Annotated[
         list[str] | None,
         Option(
@@ -157,21 +164,12 @@ def edit(
             "Repeat for more.",
         ),
     ] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Write MusicXML or MIDI.")] = None,
-    viewpoint: Annotated[str, Option(help="pitch or interval; or either, diatonic-.")] = "pitch",
-    method: options.Method = "anneal",
-    transforms: options.Transforms = False,
-    effort: options.Effort = 1.0,
-    voice: options.Voice = "all",
-    seed: options.Seed = 0,
-    style: options.Format = "table",
+    style: Format = "table",
 ) -> None:
     """Change a rule of a piece's grammar, and have every occurrence follow."""
     rules = {name.strip().upper(): to for name, _, to in (it.partition("=") for it in rule or ())}
     if len(rules) < len(rule or ()) or not all(rules.values()):
         raise mg.MelogramError("write each rule once, as in --rule R2=reverse")
-    search: dict[str, Any] = {"method": method, "transforms": transforms, "effort": effort}
-    search |= {"viewpoint": viewpoint, "voice": voice, "seed": seed}
-    found = mg.edit(scores.pending(sources), rules, output=output, **search, **scores.run)
-    show(found.changes, style)
-    remark(f"Wrote {output}" if output else "Nothing was written: add -o FILE.", scores.quiet)
+    show(call(rules=rules).changes, style)
+    output = call.given["output"]
+    remark(f"Wrote {output}" if output else "Nothing was written: add -o FILE.", call.quiet)

@@ -1,4 +1,4 @@
-"""The commands. Each calls the public function of its name, and prints what that gives."""
+"""The program, put together from the commands that the other modules here declare."""
 
 from collections import Counter
 from typing import Annotated, Any
@@ -8,16 +8,8 @@ from typer import Option
 from typer.core import TyperCommand
 
 import melogram as mg
-from melogram.cli import about, applications, experiments, grammars, scores
-from melogram.cli.sources import on_scores
-
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+from melogram.cli import applications, grammars, scores
+from melogram.cli.binding import COMMANDS
 
 
 class _Command(TyperCommand):
@@ -37,8 +29,7 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
-def melogram(
+def _program(
     version: Annotated[
         bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -46,21 +37,20 @@ def melogram(
     """Find the grammar of melodies in two ways, and compare them in bits per note."""
 
 
-for _command in (
-    grammars.compare,
-    grammars.parse,
-    grammars.fit,
-    grammars.induce,
-    grammars.sample,
-    grammars.surprise,
-    grammars.analyse,
-    scores.compress,
-    applications.patterns,
-    applications.errors,
-    applications.classify,
-    applications.edit,
-    scores.notes,
-):
-    app.command(cls=_Command)(on_scores(_command))
-for _other in (experiments.run, about.corpora, about.models, about.doctor):
-    app.command(cls=_Command)(_other)
+def application(chosen: str | None) -> typer.Typer:
+    """Build the program. Only the `chosen` command gets its options, and so imports its task."""
+    app = typer.Typer(
+        callback=_program,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    # The help lists the main commands first.
+    for module in (grammars, applications, scores):
+        for name, each in COMMANDS.items():
+            if each.run.__module__ == module.__name__:
+                function = each.bound() if name == chosen else lambda: None
+                app.command(name, cls=_Command, help=each.run.__doc__)(function)
+    return app

@@ -1,15 +1,31 @@
-"""Results to standard output, and remarks to standard error."""
+"""Results to standard output, remarks to standard error, and the options that say how."""
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
 
 from melogram import saving
-from melogram.render import tables
+from melogram.drawing import tables
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Format = Annotated[tables.Format, Option("--format", help="CSV and JSON keep every digit.")]
+Figure = Annotated[Path | None, Option(help="Also draw the result, as .svg, .pdf or .png.")]
+Over = Annotated[Literal["notation", "roll"], Option(help="How a figure shows the notes.")]
+
+
+def output_option(words: str) -> Any:
+    """Declare -o, with its help."""
+    return Option("--output", "-o", help=words)
+
+
+def show_option(words: str) -> Any:
+    """Declare --show, with its help."""
+    return Option("--show", help=words)
 
 
 def show(frame: "pd.DataFrame", style: tables.Format, index: str | None = None) -> None:
@@ -27,16 +43,17 @@ def show_rows(rows: Sequence[dict[str, Any]], style: tables.Format) -> None:
 
 
 def remark(text: str, quiet: bool) -> None:
+    """Say something on standard error, unless the user asked for quiet."""
     if not quiet:
         print(tables.printable(text), file=sys.stderr)
 
 
 def check_figure(path: Path | None) -> None:
-    """Before any work is done. Figures are drawn with no screen."""
+    """Check a figure's path before any work is done, and have figures drawn with no screen."""
     if path:
         import matplotlib
 
-        from melogram.render import plots
+        from melogram.drawing import plots
 
         matplotlib.use("agg")
         plots.check_suffix(path)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melogram.analysis import bootstrap
 from melogram.arrays import Floats
 from melogram.experiments.files import KEYS
+from melogram.experiments.plans import Row
 from melogram.experiments.running import CellResult
-from melogram.experiments.tasks import Row
+from melogram.tasks.comparing import comparison
+from melogram.tasks.held_out import bootstrap
 
 
 class Figure(NamedTuple):
@@ -31,9 +32,8 @@ FIGURES = {
     "classify": Figure("accuracy", "correct", None, True),
     "patterns": Figure("establishment_f1", "establishment_f1", None, True),
 }
-# Two cells can be compared only if they agree in these.
-TERMS = ["corpus", "every", "voice", "ties", "chords", "repeats", "phrases", "unit", "folds"]
-TERMS += ["test", "group", "codes", "labels", "annotations"]
+# Two cells can be compared only if they agree in their corpus and in these.
+TERMS = [*comparison.TERMS, "labels", "annotations"]
 COLUMNS = ["task", "terms", "setting", "figure", "value", "low", "high", "difference"]
 COLUMNS += ["difference_low", "difference_high", "pieces"]
 
@@ -44,7 +44,7 @@ def rows(task: str, results: Sequence[CellResult], measure: str) -> Iterator[Row
     cells = [(it.cell.settings | it.row, it) for it in results if figure.name in it.row]
     keys = [key for key in KEYS[task] if any(row[key] is not None for row, _ in cells)]
     varying = [key for key in (*keys, "codes") if len({row.get(key) for row, _ in cells}) > 1]
-    terms = ["corpus", *(key for key in varying if key in TERMS[1:])]
+    terms = ["corpus", *(key for key in varying if key in TERMS)]
     settings = [key for key in varying if key not in terms] or keys[-1:]
     groups: dict[str, list[tuple[Row, CellResult]]] = defaultdict(list)
     for row, result in cells:

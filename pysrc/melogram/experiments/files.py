@@ -1,10 +1,11 @@
 """Experiment files: reading one, checking it, and spreading its grids out into cells."""
 
+import inspect
 import math
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -12,31 +13,42 @@ from typing import Any
 
 from melogram import locations
 from melogram.exceptions import LimitError, MelogramError, unknown
+from melogram.models import registry
 from melogram.scores import files
 from melogram.scores.sources import files_of
+from melogram.tasks.comparing.api import compare
+from melogram.tasks.compressing.api import compress
+from melogram.tasks.errors.api import errors
+from melogram.tasks.errors.detectors import JOINT
+from melogram.tasks.families.api import classify
+from melogram.tasks.patterns.api import patterns
 
 VERSION = 1
 MAX_CELLS = 100_000
 Settings = dict[str, Any]
 
-_READING = dict.fromkeys(("ties", "chords", "repeats", "phrases"), str)
-_COMMON: Settings = {"corpus": str, "voice": "top", "every": 1, "seed": 0, **_READING}
+READING = ("ties", "chords", "repeats", "phrases")
+_WHOLE_NUMBERS = ("folds", "top")
+
+
+def _keys(function: Callable[..., Any], names: str, **own: Any) -> Settings:
+    """List a task's keys. Those in `names` have the defaults that its public function has."""
+    parameters = inspect.signature(function).parameters
+    keys: Settings = {"corpus": str, "voice": None, "every": 1, "seed": None}
+    keys |= dict.fromkeys(READING, str) | dict.fromkeys(names.split()) | own
+    for name in (name for name, default in keys.items() if default is None):
+        default = parameters[name].default
+        keys[name] = (int if name in _WHOLE_NUMBERS else str) if default is None else default
+    return keys
+
+
 # Each key's default, or its type if it has none.
 KEYS: dict[str, Settings] = {
-    "compare": _COMMON
-    | {"model": str, "alpha": 1.0, "unit": "melody", "folds": int, "test": str, "group": str},
-    "compress": _COMMON
-    | {
-        "voice": "all",
-        "viewpoint": "pitch",
-        "method": "anneal",
-        "transforms": False,
-        "effort": 1.0,
-    },
-    "errors": _COMMON | {"model": "joint", "train": str, "wrong": False, "afresh": False},
-    "classify": _COMMON
-    | {"labels": str, "viewpoint": str, "method": str, "transforms": False, "combine": "sum"},
-    "patterns": _COMMON | {"voice": "all", "method": "zz", "top": int, "annotations": str},
+    "compare": _keys(compare, "model alpha unit folds test group", model=str),
+    "compress": _keys(compress, "viewpoint method transforms effort"),
+    "errors": _keys(errors, "model train", model=JOINT, wrong=False, afresh=False),
+    "classify": _keys(classify, "labels viewpoint method transforms combine"),
+    "patterns": _keys(patterns, "method top", annotations=str),
 }
 _TOP: Settings = {"version": VERSION, "title": "", "measure": "bits_per_note", "parquet": False}
 _WORDS = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
@@ -82,9 +94,12 @@ class Experiment:
         return [path for it in places if not os.path.isdir(it) for path in files_of(it)]  # noqa: PTH112
 
     def model(self, given: str) -> str:
-        """A model with the same done to its grammar file, if it names one."""
-        file = r"(?i)(?<=grammar=)[^,]+\.pl|^(?!hybrid:).+\.pl"
-        return re.sub(file, lambda found: self.place(found[0]), given)
+        """Do what `place` does to each file that a model names."""
+        name, options = registry.split(given)
+        name, *values = (
+            self.place(it) if registry.is_file(it) else it for it in (name, *options.values())
+        )
+        return f"{name}:{','.join(map('{}={}'.format, options, values))}".rstrip(":")
 
 
 def bundled() -> dict[str, Path]:

@@ -6,15 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from melogram.exceptions import MelogramWarning
-from melogram.experiments.files import Cell, Experiment
+from melogram.experiments.files import READING, Cell, Experiment
 from melogram.experiments.jobs import digest, notes_hash
 from melogram.models.base import Model
-from melogram.models.message import Melody
-from melogram.scores import loading
 from melogram.scores.corpus import Corpus
 from melogram.scores.piece import Piece
-
-_READING = ("ties", "chords", "repeats", "phrases")
+from melogram.tasks.session import Pending, corpus_of
+from melogram.viewpoints import Link
 
 
 @dataclass
@@ -29,19 +27,27 @@ class Inputs:
     _hashes: dict[Piece, str] = field(default_factory=dict)
 
     def corpus(
-        self, cell: Cell, key: str = "corpus", voice: str | None = None, *, chords: bool = False
+        self,
+        cell: Cell,
+        key: str = "corpus",
+        voice: str | None = None,
+        *,
+        chords: bool = False,
+        link: Link | None = None,
     ) -> Corpus:
-        """The source under some key. With `chords`, it is read again with all their notes."""
-        reading: dict[str, Any] = {name: cell[name] for name in _READING}
+        """Read the source under some key, as chord symbols if a viewpoint needs those.
+
+        With `chords`, it is read again with every note of its chords.
+        """
+        reading: dict[str, Any] = {name: cell[name] for name in READING}
         reading |= {"chords": "spell"} if chords else {}
-        whole = (cell[key], *reading.values())
+        whole = (cell[key], *reading.values(), bool(link and "symbols" in link.needs))
         if whole not in self._read:
+            source = Pending(self.experiment.place(cell[key]), reading)
             with warnings.catch_warnings(
                 action="ignore" if chords else "always", category=MelogramWarning
             ):
-                self._read[whole] = found = loading.load(
-                    self.experiment.place(cell[key]), **reading
-                )
+                self._read[whole] = found = corpus_of(source, "all", link)
             self.corpora.append(
                 {"source": cell[key], "reading": {name: it for name, it in reading.items() if it}}
                 | {"problems": list(map(str, found.problems)), "hash": self.hash(found)}
@@ -50,19 +56,19 @@ class Inputs:
         part = (whole, voice or cell["voice"], cell["every"] if key == "corpus" else 1)
         if part not in self._read:
             found = self._read[whole]
-            self._read[part] = Corpus(found[:: part[2]].voice(part[1]), found.problems)
+            self._read[part] = corpus_of(Corpus(found[:: part[2]], found.problems), part[1])
         return self._read[part]
 
-    def hash(self, pieces: Sequence[Melody]) -> str:
+    def hash(self, pieces: Sequence[Piece]) -> str:
+        """Give a hash of the notes of some pieces."""
         for piece in pieces:
-            assert isinstance(piece, Piece)
             if piece not in self._hashes:
                 self._hashes[piece] = notes_hash(piece)
-        hashes = [self._hashes[piece] for piece in pieces if isinstance(piece, Piece)]
+        hashes = [self._hashes[piece] for piece in pieces]
         return hashes[0] if len(hashes) == 1 else digest(*hashes)
 
     def model_hash(self, cell: Cell, model: object) -> str:
-        """Of its name, its options and its grammar's text."""
+        """Give a hash of a model's name, its options and its grammar's text."""
         if isinstance(model, Model) and model.source:
             self.grammars[cell["model"]] = digest(model.source)
         return digest(cell["model"], cell["seed"], self.grammars.get(cell["model"]))

@@ -2,15 +2,18 @@
 
 import functools
 import hashlib
+import inspect
 import time
+import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from melogram import locations, runtime
+from melogram import locations, runtime, viewpoints
 from melogram.exceptions import MelogramError, MelogramWarning
+from melogram.models import registry
 from melogram.scores.piece import Piece
 
 # A batch holds about so much work, counted in notes that are compressed.
@@ -50,17 +53,29 @@ def code_hash() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:32]
 
 
+@functools.cache
+def _source_hash(function: Callable[..., Any]) -> str:
+    """Hash the file of a function that a user registered. With no file, no job is used again."""
+    try:
+        return digest(Path(inspect.getfile(function)).read_bytes())
+    except (OSError, TypeError):
+        return uuid.uuid4().hex
+
+
 def notes_hash(piece: Piece) -> str:
     """Of all that an analysis can see of a piece. Its name is not part of that."""
     marked = sorted(piece.marked & set(piece.voices))
-    return hashlib.sha256(f"{piece.top}{marked}".encode() + piece.notes.tobytes()).hexdigest()[:32]
+    facts = f"{piece.top}{marked}{piece.symbols or ''!a}"
+    return hashlib.sha256(facts.encode() + piece.notes.tobytes()).hexdigest()[:32]
 
 
 def job(
     what: str, function: Callable[..., Any], *arguments: Any, on: object, work: int = _BATCH_WORK
 ) -> Job:
     """`on` stands for the arguments in the key."""
-    return Job(digest(code_hash(), function.__name__, on), what, function, arguments, work)
+    functions: list[Any] = [it.build for it in registry.registered()]
+    added = [*map(_source_hash, functions + [it.function for it in viewpoints.registered()])]
+    return Job(digest(code_hash(), added, function.__name__, on), what, function, arguments, work)
 
 
 def batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:

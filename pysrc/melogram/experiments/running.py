@@ -10,8 +10,8 @@ from melogram.experiments import workers
 from melogram.experiments.files import KEYS, Cell, Experiment
 from melogram.experiments.inputs import Inputs
 from melogram.experiments.jobs import Job, Outcome, batches
+from melogram.experiments.plans import TASKS, Plan, Row
 from melogram.experiments.store import Store
-from melogram.experiments.tasks import TASKS, Plan, Row
 
 
 class CellResult(NamedTuple):
@@ -97,7 +97,7 @@ class Run:
             failures += failed
             if plan.separate or not failed:
                 row, pieces = plan.rows([outcome.result for outcome in outcomes])
-                row["skipped"] = self.inputs.corpus(cell).skipped
+                row["skipped"] = plan.corpus.skipped
                 row["seconds"] = sum(outcome.seconds for outcome in outcomes)
                 results.append(CellResult(cell, row, pieces))
         for text in said:

@@ -54,6 +54,7 @@ def _in_turn(parcel: bytes, code: str) -> list[Outcome]:
 def on_cluster(batches: list[list[Job]], address: str) -> Generator[list[Outcome]]:
     """Outcomes as they come. Jobs carry their notes and grammars, so no disk need be shared."""
     try:
+        import cloudpickle
         import distributed
     except ImportError:
         raise MelogramError(
@@ -71,7 +72,7 @@ def on_cluster(batches: list[list[Job]], address: str) -> Generator[list[Outcome
         while True:
             # Enough to keep every worker busy, but not the whole corpus in the scheduler at once.
             for batch in islice(ahead, max(4 * len(client.nthreads()) + 16 - len(out), 0)):
-                future = client.submit(_in_turn, pickle.dumps(batch), code_hash(), pure=False)
+                future = client.submit(_in_turn, cloudpickle.dumps(batch), code_hash(), pure=False)
                 out[future] = batch
                 finished.add(future)
             if not out:

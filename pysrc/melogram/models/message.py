@@ -1,6 +1,9 @@
-"""The message that every model codes: each melody's MIDI pitches, and where each melody ends."""
+"""The message that every model codes: each melody's MIDI pitches, and where each melody ends.
 
-from collections.abc import Iterable
+A sequence of chord symbols stands where a melody would, with a symbol for each note.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -11,10 +14,8 @@ from melogram.arrays import Floats, Ints
 from melogram.coding import Channel, adaptive_bits
 from melogram.exceptions import MelogramError, unknown
 from melogram.scores.piece import Piece
-from melogram.scores.strings import SymbolString
 
 Unit = Literal["melody", "phrase"]
-Melody = Piece | SymbolString
 _PITCHES = 128
 _MIDDLE_C = 60
 _OPENING_WEIGHT = 0.5
@@ -22,20 +23,28 @@ _OPENING_WEIGHT = 0.5
 
 @dataclass(frozen=True)
 class Message:
-    """Melodies, or phrases, each to be coded as one sentence. The receiver knows their number."""
+    """Melodies, or phrases, each to be coded as one sentence. The receiver knows their number.
 
-    melodies: tuple[Melody, ...]
+    Attributes
+    ----------
+    melodies
+        Each is a piece of one voice.
+    unit
+        Whether they are whole melodies or phrases.
+    """
+
+    melodies: tuple[Piece, ...]
     unit: Unit = "melody"
 
     @classmethod
-    def of(cls, pieces: Iterable[Melody], unit: Unit = "melody") -> "Message":
-        """Every voice of some pieces, whole or in phrases."""
+    def of(cls, pieces: Iterable[Piece], unit: Unit = "melody") -> "Message":
+        """Take every voice of some pieces, whole or in phrases. Chords are cut only at marks."""
         if unit not in get_args(Unit):
             raise MelogramError(unknown("unit", unit, get_args(Unit)))
-        melodies: list[Melody] = []
-        unmarked = []
+        melodies, unmarked = [], []
         for line in lines_of(pieces):
-            if isinstance(line, SymbolString) or unit == "melody":
+            is_whole = line.symbol_table is not None and len(set(line.notes["phrase"])) < 2
+            if unit == "melody" or is_whole:
                 melodies.append(line)
                 continue
             melodies += line.phrases
@@ -48,25 +57,24 @@ class Message:
 
     @property
     def notes(self) -> int:
+        """The number of notes in all the melodies."""
         return sum(map(len, self.melodies))
 
     @property
-    def pieces(self) -> list[Piece]:
-        """The melodies that are made of notes."""
-        return [melody for melody in self.melodies if isinstance(melody, Piece)]
-
-    @property
     def openings(self) -> list[int]:
-        """Each melody's first pitch."""
-        return [int(melody.notes["pitch"][0]) for melody in self.pieces]
+        """The first pitch of each melody. Sequences of symbols have none."""
+        return [int(it.notes["pitch"][0]) for it in self.melodies if it.symbol_table is None]
 
     @property
     def opening_counts(self) -> Ints:
+        """How many melodies begin on each MIDI pitch."""
         return np.bincount(np.array(self.openings, np.int64), minlength=_PITCHES)
 
     def opening_information(self, counts: Ints) -> Floats:
-        """The bits for each melody's first pitch, after training on so many of each."""
-        return np.asarray(-np.log2(opening_chances(counts))[self.openings])
+        """Give the bits for each melody's first pitch, after training on so many of each."""
+        if not (openings := self.openings):
+            return np.zeros(len(self.melodies))
+        return np.asarray(-np.log2(opening_probabilities(counts))[openings])
 
     @property
     def opening_bits(self) -> float:
@@ -77,23 +85,27 @@ class Message:
     def opening_shares(self) -> Floats:
         """`opening_bits`, shared among the melodies in proportion to their first pitches' bits."""
         bits = self.opening_information(self.opening_counts)
-        return np.asarray(bits * self.opening_bits / bits.sum())
+        return np.asarray(bits * self.opening_bits / (bits.sum() or 1))
 
 
-def lines_of(pieces: Iterable[Melody]) -> list[Melody]:
-    """Every voice of some pieces."""
-    return [line for it in pieces for line in (it.lines if isinstance(it, Piece) else [it])]
+def lines_of(pieces: Iterable[Piece]) -> list[Piece]:
+    """List every voice of some pieces."""
+    return [line for piece in pieces for line in piece.lines]
 
 
-def place_of(melody: Melody) -> dict[str, Any]:
-    """The fields that say which melody a row is about. A whole melody has no phrase."""
-    if isinstance(melody, Piece):
-        return {"piece": melody.name, "voice": melody.top, "phrase": melody.part}
-    return {"piece": melody.name, "voice": None, "phrase": None}
+def place_of(melody: Piece) -> dict[str, Any]:
+    """Give the fields that say which melody a row is about. A whole melody has no phrase."""
+    voice = melody.top if melody.symbol_table is None else None
+    return {"piece": melody.name, "voice": voice, "phrase": melody.part}
 
 
-def opening_chances(counts: Ints) -> Floats:
-    """The posterior mean of the first pitch, after so many of each."""
+def content_of(melody: Piece) -> tuple[str, Sequence[Hashable]]:
+    """Give the heading and the values of the column that says what each note is."""
+    return ("pitch" if melody.symbol_table is None else "symbol"), list(melody)
+
+
+def opening_probabilities(counts: Ints) -> Floats:
+    """Give the posterior mean of the first pitch's distribution, after so many of each."""
     return np.asarray((counts + _OPENING_WEIGHT) / (counts + _OPENING_WEIGHT).sum())
 
 

@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,6 +99,8 @@ class Piece:
     part: int | None = None
     chords: "Piece | None" = None
     symbol_table: tuple[Hashable, ...] | None = None
+    # How a piece draws itself in a notebook. melogram.drawing fills this in.
+    to_svg: ClassVar[Callable[["Piece"], str] | None] = None
 
     def __len__(self) -> int:
         return len(self.notes)
@@ -108,10 +110,12 @@ class Piece:
             return f"<Piece {self.place}: {len(self)} symbols>"
         return f"<Piece {self.place}: {len(self)} notes in {len(self.voices)} voice(s)>"
 
-    def _repr_svg_(self) -> str | None:
-        from melogram.render.sheets import excerpt_svg
+    def __iter__(self) -> Iterator[Hashable]:
+        """Go through the MIDI pitches, or the symbols of a piece that has those."""
+        return iter(self.pitches.tolist() if self.symbols is None else self.symbols)
 
-        return excerpt_svg(self) if self.symbol_table is None else None
+    def _repr_svg_(self) -> str | None:
+        return None if Piece.to_svg is None else Piece.to_svg(self)
 
     @property
     def place(self) -> str:

@@ -1,14 +1,15 @@
 """Several PPM models of one string of values, mixed log-linearly with weights learned on line.
 
-Each expert sees the values in a frame of its own, and remembers either the strings that came before
+Each expert sees the values as symbols of its own, and remembers either the strings that came before
 or the present one. Whether a string ends is settled first, by a logistic mixture of the experts
-that have seen strings end; and then its next value, by a normalised product of them all.
+that have seen strings end. Its next value then comes from a normalised product of them all.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melogram.arrays import Bools, Floats, Ints
 from melogram.compiled import bare_kernel, inline
@@ -16,25 +17,56 @@ from melogram.inference.markov import contexts
 from melogram.inference.markov.contexts import Memory, Smoothing
 
 VALUES = 128
-MOVING = -1
+MOVING, TABULATED = -1, -2
 HOPELESS = 3.0
 # A difference of two values, or its class, is a symbol once _ZERO is added.
-_ZERO, _START, _END = VALUES - 1, 2 * VALUES - 1, 2 * VALUES
+_ZERO, START, _END = VALUES - 1, 2 * VALUES - 1, 2 * VALUES
+FIRST_TABULATED = _END + 1
 _RATE, _END_RATE, _FIRST_SQUARES = 0.06, 0.15, 4.0
 _LENGTH_BINS = 48
 
 
 class Experts(NamedTuple):
-    """Expert `e` measures values from row `anchor[e]` of the anchors, or from the value before if
-    that is MOVING. It knows a difference `d` only as `classes[e, d + VALUES - 1]`, which never
-    falls as `d` rises. `lasting` experts remember earlier strings."""
+    """How each expert turns values into symbols, and how they all count.
+
+    Attributes
+    ----------
+    anchor : (experts,)
+        The row of `String.anchors` that an expert measures values from. With MOVING it measures
+        from the value before. With TABULATED it reads table `table[e]` of `String.symbols`.
+    classes : (experts, 2 * VALUES - 1)
+        An expert that measures knows a difference `d` only as `classes[e, d + VALUES - 1]`, which
+        never falls as `d` rises. Its values are below VALUES.
+    lasting : (experts,)
+        Whether an expert remembers earlier strings, and not the present one.
+    """
 
     anchor: Ints
+    table: Ints
     classes: Ints
     lasting: Bools
     order: int
     exclude: bool
     smoothing: Smoothing
+
+
+class String(NamedTuple):
+    """A string of values, with all that the experts need to see it.
+
+    Attributes
+    ----------
+    anchors : (rows, length)
+        What the value after place `k` is measured from. It may depend on the values up to `k`.
+    symbols : (tables, length + 1, choices)
+        The symbol that each value would be at each place, from FIRST_TABULATED up, or else START.
+    choices : (length + 1,)
+        How many values can come at each place.
+    """
+
+    values: Ints
+    anchors: Ints
+    symbols: NDArray[np.int32]
+    choices: Ints
 
 
 class Weights(NamedTuple):
@@ -52,62 +84,84 @@ class Work(NamedTuple):
     """One thread's arrays: the present string's memory, and what the latest prediction found.
 
     `logs[e]` is an expert's log probability of each value, less that of one that it never saw.
-    It is 0 outside the values `known[0]:known[1]`.
-    `lowest[e, c]` is the first difference in a class.
+    It is 0 outside the values `known[0]:known[1]`, and there are `known[2]` values in all.
+    `lowest[e, c]` is the first difference in a class, and `members` counts a symbol's values.
     """
 
+    longest: int
     piece: Memory
     lowest: Ints
     context: Ints
     path: Ints
     mass: Floats
     seen: Ints
+    members: Ints
     logs: Floats
     known: Ints
     odds: Floats
     depth: Ints
-    chances: Floats
+    probabilities: Floats
 
 
 def first_weights(experts: Experts) -> Weights:
-    """A geometric mean, a little sharpened."""
+    """Give the weights before any learning: a geometric mean, a little sharpened."""
     shape = (len(experts.anchor), experts.order + 2)
     value, end = np.full((2, *shape), _FIRST_SQUARES), np.full((2, *shape), _FIRST_SQUARES)
     value[0], end[0] = len(experts.anchor) ** -0.8, 1 / max(experts.lasting.sum(), 1)
     return Weights(value, end, np.array([[0.0] * _LENGTH_BINS, [0.1] * _LENGTH_BINS]))
 
 
-def new_work(experts: Experts, longest: int) -> Work:
-    count, symbols = len(experts.anchor), _END + 1
-    every = np.arange(symbols + 1) - _ZERO
+def new_work(experts: Experts, longest: int, tabulated: int, choices: int) -> Work:
+    """Make room for strings of some length, with so many tabulated symbols and so many values."""
+    count, symbols = len(experts.anchor), FIRST_TABULATED + tabulated
+    every = np.arange(FIRST_TABULATED + 1) - _ZERO
     return Work(
+        longest=longest,
         piece=contexts.new_memory(count, longest + 1, experts.order),
         lowest=np.array([np.searchsorted(row, every) - _ZERO for row in experts.classes]),
         context=np.zeros(experts.order, np.int64),
         path=np.zeros(experts.order + 1, np.int64),
         mass=np.zeros(symbols),
         seen=np.zeros(symbols + 1, np.int64),
-        logs=np.zeros((count, VALUES)),
-        known=np.zeros(2, np.int64),
+        members=np.zeros(symbols, np.int64),
+        logs=np.zeros((count, choices)),
+        known=np.zeros(3, np.int64),
         odds=np.zeros(count),
         depth=np.zeros(count, np.int64),
-        chances=np.zeros(VALUES),
+        probabilities=np.zeros(choices),
     )
+
+
+def has_room(work: Work, length: int, tabulated: int, choices: int) -> bool:
+    """Tell whether some arrays from `new_work` will do for a string."""
+    symbols = FIRST_TABULATED + tabulated
+    return length <= work.longest and symbols <= len(work.mass) and choices <= work.logs.shape[1]
+
+
+@inline
+def _symbol(experts: Experts, expert: int, string: String, place: int, origin: int) -> int:
+    """Give the symbol that an expert sees at a place, if it measures from `origin`."""
+    value = string.values[place]
+    if experts.anchor[expert] == TABULATED:
+        return int(np.int64(string.symbols[experts.table[expert], place, value]))
+    return int(experts.classes[expert, value - origin + _ZERO] + _ZERO)
 
 
 @inline
 def _look_back(
-    experts: Experts, expert: int, values: Ints, anchors: Ints, at: int, context: Ints
+    experts: Experts, expert: int, string: String, at: int, context: Ints
 ) -> tuple[int, int]:
-    """Fill in an expert's context for a place. Returns its length, and what to measure from."""
-    row = experts.anchor[expert]
-    origin, place = values[at - 1] if row == MOVING else anchors[row, at - 1], at - 1
+    """Fill in an expert's context for a place. Return its length, and what to measure from."""
+    row, values = experts.anchor[expert], string.values
+    origin, place = values[at - 1] if row < 0 else string.anchors[row, at - 1], at - 1
     for length in range(experts.order):
         if place < (row == MOVING):
-            context[length] = _START
+            context[length] = START
             return length + 1, origin
         base = values[place - 1] if row == MOVING else origin
-        context[length] = experts.classes[expert, values[place] - base + _ZERO] + _ZERO
+        context[length] = _symbol(experts, expert, string, place, base)
+        if context[length] == START:
+            return length + 1, origin
         place -= 1
     return experts.order, origin
 
@@ -117,8 +171,7 @@ def _remember(
     experts: Experts,
     memory: Memory,
     lasting: np.bool_,
-    values: Ints,
-    anchors: Ints,
+    string: String,
     at: int,
     step: int,
     work: Work,
@@ -126,10 +179,9 @@ def _remember(
     """Count the value at a place, or the end, for the experts of one kind; or take it out."""
     for expert in range(len(experts.anchor)):
         if experts.lasting[expert] == lasting:
-            length, origin = _look_back(experts, expert, values, anchors, at, work.context)
-            symbol = _END
-            if at < len(values):
-                symbol = experts.classes[expert, values[at] - origin + _ZERO] + _ZERO
+            length, origin = _look_back(experts, expert, string, at, work.context)
+            is_end = at == len(string.values)
+            symbol = _END if is_end else _symbol(experts, expert, string, at, origin)
             context = work.context[:length]
             contexts.count(memory, expert, context, symbol, step, experts.exclude, work.path)
 
@@ -145,52 +197,71 @@ def _known(work: Work) -> range:
 
 
 @bare_kernel
-def _consult(
-    experts: Experts, corpus: Memory, values: Ints, anchors: Ints, at: int, work: Work
-) -> None:
+def _consult(experts: Experts, corpus: Memory, string: String, at: int, work: Work) -> None:
     """Ask every expert what comes at a place."""
     for expert in range(len(experts.anchor)):
         for value in _known(work):
             work.logs[expert, value] = 0.0
-    least, most = VALUES, 0
+    choices = string.choices[at]
+    least, most = choices, 0
     for expert in range(len(experts.anchor)):
-        length, origin = _look_back(experts, expert, values, anchors, at, work.context)
+        length, origin = _look_back(experts, expert, string, at, work.context)
         memory = corpus if experts.lasting[expert] else work.piece
         context = work.context[:length]
         left, listed, work.depth[expert] = contexts.predict(
             memory, expert, context, experts.smoothing, work.path, work.mass, work.seen
         )
-        floor = left / (VALUES + 1)
+        floor = left / (choices + 1)
         ending = work.mass[_END] + floor
         work.odds[expert] = experts.lasting[expert] * math.log(ending / max(1 - ending, 1e-9))
+        if experts.anchor[expert] == TABULATED:
+            _spread(string.symbols[experts.table[expert], at, :choices], floor, expert, work)
+            least, most = 0, choices
+            for symbol in work.seen[:listed]:
+                work.mass[symbol] = 0.0
+            continue
         for symbol in work.seen[:listed]:
             rise, work.mass[symbol] = math.log(1 + work.mass[symbol] / floor), 0.0
             low, high = work.lowest[expert, symbol], work.lowest[expert, symbol + 1]
             for value in range(max(origin + low, 0), min(origin + high, VALUES)):
                 work.logs[expert, value] = rise
                 least, most = min(least, value), max(most, value + 1)
-    work.known[0], work.known[1] = min(least, most), most
+    work.known[0], work.known[1], work.known[2] = min(least, most), most, choices
+
+
+@inline
+def _spread(symbols: NDArray[np.int32], floor: float, expert: int, work: Work) -> None:
+    """Share each symbol's probability evenly among the values that would be that symbol."""
+    for symbol in symbols:
+        work.members[symbol] += 1
+    for value, symbol in enumerate(symbols):
+        if work.mass[symbol]:
+            work.logs[expert, value] = math.log(
+                1 + work.mass[symbol] / work.members[symbol] / floor
+            )
+    for symbol in symbols:
+        work.members[symbol] = 0
 
 
 @bare_kernel
 def _mix(weights: Weights, at: int, work: Work) -> float:
-    """Put each value's chance, given that the string goes on, in `chances`. Returns the end's."""
-    chances, odds = work.chances, weights.length[0, _length_bin(at)]
+    """Find each value's probability given that the string goes on, and return the end's."""
+    probabilities, odds = work.probabilities, weights.length[0, _length_bin(at)]
     for value in _known(work):
-        chances[value] = 0.0
+        probabilities[value] = 0.0
     for expert in range(len(work.depth)):
         weight = weights.value[0, expert, work.depth[expert]]
         odds += weights.end[0, expert, work.depth[expert]] * work.odds[expert]
         for value in _known(work):
-            chances[value] += weight * work.logs[expert, value]
+            probabilities[value] += weight * work.logs[expert, value]
     low, high = work.known[0], work.known[1]
-    total = float(VALUES - (high - low))
+    total = float(work.known[2] - (high - low))
     for value in _known(work):
-        chances[value] = math.exp(min(chances[value], 600.0))
-        total += chances[value]
+        probabilities[value] = math.exp(min(probabilities[value], 600.0))
+        total += probabilities[value]
     share = 1 / total
-    for value in range(VALUES):
-        chances[value] = chances[value] * share if low <= value < high else share
+    for value in range(work.known[2]):
+        probabilities[value] = probabilities[value] * share if low <= value < high else share
     return 1 / (1 + math.exp(-min(max(odds, -30.0), 30.0)))
 
 
@@ -210,7 +281,7 @@ def _learn(weights: Weights, values: Ints, at: int, ending: float, work: Work) -
         if at < len(values):
             gradient = work.logs[expert, values[at]]
             for value in _known(work):
-                gradient -= work.chances[value] * work.logs[expert, value]
+                gradient -= work.probabilities[value] * work.logs[expert, value]
             _step(weights.value, expert, work.depth[expert], gradient, _RATE)
 
 
@@ -219,49 +290,48 @@ def read(
     experts: Experts,
     corpus: Memory,
     weights: Weights,
-    values: Ints,
-    anchors: Ints,
+    string: String,
     learn: bool,
     work: Work,
     found: Floats,
 ) -> None:
-    """Go through a string from its second value. `anchors[r, k]` may depend on values up to `k`.
+    """Go through a string from its second value, predicting each and perhaps learning from it.
 
-    Column `k` of `found` is about what follows value `k`: the chance of the end; that of the next
-    value, given that there is one; and unless learning, the entropy of that choice in nats.
-    `work.chances` is left as the choice that would come after the last value.
+    Column `k` of `found` is about what follows value `k`: the probability of the end; that of the
+    next value, given that there is one; and unless learning, the entropy of that choice in nats.
+    `work.probabilities` is left as the choice that would come after the last value.
     """
     contexts.clear(work.piece, len(experts.anchor))
-    one = int(np.int64(1))
+    one, values = int(np.int64(1)), string.values
     for at in range(1, len(values) + 1):
-        _consult(experts, corpus, values, anchors, at, work)
+        _consult(experts, corpus, string, at, work)
         found[0, at - 1] = _mix(weights, at, work)
         if learn:
             _learn(weights, values, at, found[0, at - 1], work)
         else:
-            found[2, at - 1] = _entropy(work.chances)
+            found[2, at - 1] = _entropy(work.probabilities[: work.known[2]])
         if at < len(values):
-            found[1, at - 1] = work.chances[values[at]]
-            _remember(experts, work.piece, np.bool_(False), values, anchors, at, one, work)
+            found[1, at - 1] = work.probabilities[values[at]]
+            _remember(experts, work.piece, np.bool_(False), string, at, one, work)
     for at in range(1, len(values) + 1 if learn else 0):
-        _remember(experts, corpus, np.bool_(True), values, anchors, at, one, work)
+        _remember(experts, corpus, np.bool_(True), string, at, one, work)
 
 
 @inline
-def _entropy(chances: Floats) -> float:
+def _entropy(probabilities: Floats) -> float:
     total = last = term = 0.0
-    for chance in chances:
-        if chance != last:
-            last, term = chance, -chance * math.log(max(chance, 1e-300))
+    for probability in probabilities:
+        if probability != last:
+            last, term = probability, -probability * math.log(max(probability, 1e-300))
         total += term
     return total
 
 
 @bare_kernel
-def hold(experts: Experts, values: Ints, anchors: Ints, work: Work) -> None:
+def hold(experts: Experts, string: String, work: Work) -> None:
     """Add a whole string to the present memory."""
-    for at in range(1, len(values)):
-        _remember(experts, work.piece, np.bool_(False), values, anchors, at, int(np.int64(1)), work)
+    for at in range(1, len(string.values)):
+        _remember(experts, work.piece, np.bool_(False), string, at, int(np.int64(1)), work)
 
 
 @bare_kernel
@@ -269,33 +339,35 @@ def alternatives(
     experts: Experts,
     corpus: Memory,
     weights: Weights,
-    values: Ints,
-    anchors: Ints,
+    string: String,
     reach: int,
     others: Ints,
     work: Work,
     nats: Floats,
 ) -> None:
-    """What each place and the `reach` after it would cost if it had each of `others[place]`.
+    """Price each place and the `reach` after it, if it had each of `others[place]`.
 
-    The string must be held. That passage is taken out of the memory meanwhile, so it is priced as
-    if it were sent last, after all that surrounds it. A negative value costs infinity, and so does
-    one that falls HOPELESS nats behind the first of its row.
+    The string must be held, and no expert may be tabulated. The passage is taken out of the memory
+    meanwhile, so it is priced as if it were sent last, after all that surrounds it. A negative
+    value costs infinity, and so does one that falls HOPELESS nats behind the first of its row.
     """
+    values = string.values
     for place in range(len(values)):
         own, low, high = values[place], max(place, 1), min(place + reach, len(values)) + 1
         for step in range(-1, 2, 2):
             for at in range(low, min(high, len(values))):
-                _remember(experts, work.piece, np.bool_(False), values, anchors, at, step, work)
+                _remember(experts, work.piece, np.bool_(False), string, at, step, work)
             for column in range(others.shape[1] if step < 0 else 0):
                 values[place] = others[place, column]
                 cost = 0.0 if values[place] >= 0 else math.inf
                 limit = nats[place, 0] + HOPELESS if column else math.inf
                 for at in range(low, high):
                     if cost < limit:
-                        _consult(experts, corpus, values, anchors, at, work)
+                        _consult(experts, corpus, string, at, work)
                         ending = _mix(weights, at, work)
-                        chance = ending if at == len(values) else work.chances[values[at]]
-                        cost -= math.log(max(chance, 1e-300))
+                        probability = (
+                            ending if at == len(values) else work.probabilities[values[at]]
+                        )
+                        cost -= math.log(max(probability, 1e-300))
                 nats[place, column] = cost if cost < limit else math.inf
             values[place] = own

@@ -11,7 +11,7 @@ import numpy as np
 from melogram.arrays import Floats, Ints, offsets
 from melogram.exceptions import GrammarError, LimitError
 from melogram.inference.grammar import NONE
-from melogram.models.sentences import END
+from melogram.models.encoding import END
 from melogram.pdcg.ground import Ground
 
 MAX_ARCS = 200_000

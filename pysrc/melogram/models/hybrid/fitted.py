@@ -1,6 +1,7 @@
-"""What `hybrid` has learned, and the probabilities that follow from it."""
+"""A fitted `hybrid` behind the interface of all models."""
 
-from collections.abc import Iterator, Mapping
+import base64
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,20 +10,20 @@ from scipy.special import entr
 
 from melogram import runtime
 from melogram.arrays import Floats, Ints
-from melogram.inference.estimates import Estimator
-from melogram.models.base import Profile, Trained, Training
-from melogram.models.fitted import switch_rows
-from melogram.models.hybrid import lattice, leanings, library, moves
-from melogram.models.hybrid.automaton import TOP, Automaton
-from melogram.models.hybrid.lattice import Lattice
-from melogram.models.hybrid.leanings import STOP, Leanings, Table
-from melogram.models.hybrid.library import Library
+from melogram.models.base import Profile, Stored, Trained, Training
+from melogram.models.family import write_options
+from melogram.models.grammar import programs
+from melogram.models.grammar.fitted import switch_rows
+from melogram.models.hybrid import leanings, moves, parsing
+from melogram.models.hybrid.automaton import TOP
+from melogram.models.hybrid.leanings import STOP
 from melogram.models.hybrid.moves import Moves, Sources
+from melogram.models.hybrid.parameters import Parameters
 from melogram.models.hybrid.voices import MAX_NOTES, Voice, voices_of
-from melogram.models.message import Message, draw_opening, opening_chances
+from melogram.models.message import Message, draw_opening, opening_probabilities
 from melogram.models.priors import Priors
-from melogram.models.sentences import Encoding
-from melogram.pdcg.program import Program, Sentence
+from melogram.models.trees import Ranking
+from melogram.pdcg.program import Sentence
 from melogram.scores import tonality
 from melogram.scores.piece import Piece
 
@@ -30,46 +31,19 @@ from melogram.scores.piece import Piece
 _REACH = 6
 
 
-@dataclass(frozen=True, eq=False)
-class Settings:
-    """What does not change in learning."""
-
-    options: Mapping[str, str]
-    program: Program
-    priors: Priors
-    automaton: Automaton
-    estimator: Estimator
-    allowed: tuple[bool, bool, bool]
-    varied: bool
-
-
 @dataclass(eq=False)
-class FittedHybrid(Trained):
-    """`counts` are of the grammar's switches, `log_factors` of motifs and `table` of leanings.
+class FittedHybrid(Parameters, Trained):
+    """The parameters, and how their training went."""
 
-    Voice `v` of `voices` lies in the library at `starts[v]:starts[v + 1]`.
-    """
-
-    settings: Settings
-    counts: Floats
-    log_factors: Floats
-    table: Table
-    library: Library
-    voices: list[Voice] = field(default_factory=list)
-    starts: list[int] = field(default_factory=lambda: [0])
     training: Training = field(default_factory=Training)
 
     @property
-    def encoding(self) -> Encoding:
-        return Encoding.of("pitch")
-
-    @property
-    def program(self) -> Program:
-        return self.settings.program
+    def name(self) -> str:
+        return "hybrid"
 
     @property
     def priors(self) -> Priors:
-        return self.settings.priors
+        return self.design.priors
 
     @property
     def openings(self) -> Ints:
@@ -77,25 +51,8 @@ class FittedHybrid(Trained):
         notes, places = self.library.notes, self.library.places
         return np.bincount(notes[places == 0], minlength=STOP)
 
-    def remember(self, voice: Voice) -> None:
-        library.add(self.library, self.starts[-1], voice.notes, voice.tonics)
-        self.voices.append(voice)
-        self.starts.append(self.starts[-1] + len(voice.notes))
-
-    def sources(self, voice: Voice) -> Sources:
-        settings = self.settings
-        arcs = settings.automaton.weighted(settings.estimator.probabilities(self.counts))
-        factors = np.exp(np.append(self.log_factors, 0.0))
-        rest = (self.library, settings.allowed, settings.varied, (0, 0))
-        return Sources(voice.notes, voice.tonics, arcs, factors, *rest)
-
-    def read(self, given: Sources, low: int, high: int, room: Moves) -> tuple[Leanings, Lattice]:
-        runtime.checkpoint()
-        leaned = leanings.lean(self.table, given.notes, given.tonics, low, high)
-        return leaned, lattice.forward(given, low, high, leaned.chances, room)
-
     def information(self, message: Message) -> list[Profile]:
-        opening = -np.log2(chances := opening_chances(self.openings))
+        opening = -np.log2(chances := opening_probabilities(self.openings))
 
         def profiles(voice: Voice) -> Iterator[Profile]:
             given, room = self.sources(voice), moves.new_moves()
@@ -154,9 +111,28 @@ class FittedHybrid(Trained):
 
     def switch_rows(self) -> dict[str, Any]:
         """Those of the grammar."""
-        estimator = self.settings.estimator
+        estimator = self.design.estimator
         switches, chances = (
-            self.settings.automaton.ground.switches,
+            self.design.automaton.ground.switches,
             estimator.probabilities(self.counts),
         )
         return switch_rows(switches, chances, self.counts, estimator.prior)
+
+    def parse(self, message: Message, top: int) -> list[Ranking]:
+        return parsing.rankings(self, message, top)
+
+    def stored(self) -> Stored:
+        """The rows of feature weights that are not 0 are kept as 32-bit floats, in base 64."""
+        rows = np.flatnonzero(self.table.any(axis=1))
+        fields = programs.fields_of(self.design.program, self.priors, self.training) | {
+            "settings": write_options(self.design.options),
+            "counts": self.counts.tolist(),
+            "log_factors": self.log_factors.tolist(),
+            "rows": rows.tolist(),
+            "leanings": base64.b64encode(self.table[rows].astype("<f4").tobytes()).decode(),
+            "voices": [
+                [voice.name, [voice.notes[low:high].tolist() for low, high in voice.sentences]]
+                for voice in self.voices
+            ],
+        }
+        return Stored("melogram hybrid", 2, fields)

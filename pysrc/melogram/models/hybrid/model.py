@@ -1,78 +1,66 @@
 """The model's options, and its one-pass code: each sentence is sent, and only then learned from."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 
 from melogram import runtime
 from melogram.arrays import Floats
-from melogram.exceptions import MelogramError, unknown
+from melogram.exceptions import MelogramError
 from melogram.inference.estimates import Estimator
 from melogram.models.base import CodeLength, Model, Training, topped_up
-from melogram.models.catalogue import encoding_of
+from melogram.models.family import Settings, read_options
+from melogram.models.grammar.options import BY_SWITCH, named
+from melogram.models.grammar.programs import encoding_of
 from melogram.models.hybrid import lattice, leanings, library, moves
 from melogram.models.hybrid.automaton import Automaton
-from melogram.models.hybrid.fitted import FittedHybrid, Settings
+from melogram.models.hybrid.fitted import FittedHybrid
+from melogram.models.hybrid.parameters import Design, Options
 from melogram.models.hybrid.voices import Voice, voices_of
 from melogram.models.message import Message
 from melogram.models.priors import Priors
-from melogram.models.sentences import Encoding
 from melogram.pdcg.program import Program
 
-OPTIONS = {
-    "grammar": "gilbert2",
-    "depth": "2",
-    "motifs": "+".join(moves.KINDS),
-    "varied": "true",
-    "leanings": "+".join(leanings.GROUPS),
-}
 _LEANING_RATE, _FACTOR_RATE = 0.1, 0.3
 
 
 class HybridModel(Model):
-    """`options` are all but the grammar, as a user writes them. docs/hybrid.md describes them."""
+    """A grammar of intervals with its priors, and the options of the motifs and features."""
 
-    encoding = Encoding.of("pitch")
+    @classmethod
+    def of(cls, texts: Mapping[str, str], settings: Settings) -> "HybridModel":
+        """Read a user's options. Those for the priors of switches are passed on to the grammar."""
+        priors = {key: it for key, it in texts.items() if key.partition(".")[0] in BY_SWITCH}
+        own = {key: it for key, it in texts.items() if key not in (*priors, "grammar")}
+        options = read_options(Options, own)
+        grammar = named(texts.get("grammar", "gilbert2"), priors, settings)
+        return cls(grammar.program, grammar.priors, options)
 
-    def __init__(self, program: Program, priors: Priors, options: Mapping[str, str]) -> None:
-        chosen = {key: it.lower() for key, it in options.items()}
-        kinds, groups = (set(chosen[it].split("+")) - {"none"} for it in ("motifs", "leanings"))
-        for what, given, known in (
-            ("kind of motif", kinds, moves.KINDS),
-            ("leaning", groups, leanings.GROUPS),
-            ("value for varied", {chosen["varied"]}, ("true", "false")),
-        ):
-            for value in sorted(given - set(known)):
-                raise MelogramError(unknown(what, value, known))
-        if not re.fullmatch("[0-9]", chosen["depth"]):
-            raise MelogramError(f"depth must be from 0 to 9, not {chosen['depth']!r}")
+    def __init__(self, program: Program, priors: Priors, options: Options) -> None:
         if len(priors.grid()) > 1:
             raise MelogramError("it learns in one pass, so cannot choose from a grid of priors")
         if encoding_of(program).names != ("interval",) or not (ground := program.ground()):
             raise MelogramError(f"{program.origin} must be a finite grammar of intervals")
         elaborations = {label for label, *_ in program.declared("role")}
-        own, transposed, borrowed = (kind in kinds for kind in moves.KINDS)
-        self.settings = Settings(
-            options=chosen,
-            program=program,
-            priors=priors,
-            automaton=Automaton.of(ground, elaborations, int(chosen["depth"])),
-            estimator=Estimator(ground.grammar.switches, *priors.arrays(ground.switches)),
-            allowed=(own, transposed, borrowed),
-            varied=chosen["varied"] == "true",
-        )
-        self._rates = _LEANING_RATE * np.array([it in {*groups, ""} for it, _ in leanings.FEATURES])
+        automaton = Automaton.of(ground, elaborations, options.depth)
+        estimator = Estimator(ground.grammar.switches, *priors.arrays(ground.switches))
+        self.design = Design(options, program, priors, automaton, estimator)
+        groups = {*options.leanings, ""}
+        self._rates = _LEANING_RATE * np.array([group in groups for group, _ in leanings.FEATURES])
+
+    @property
+    def name(self) -> str:
+        return "hybrid"
 
     @property
     def source(self) -> str:
-        return self.settings.program.source
+        return self.design.program.source
 
     def blank(self, voices: list[Voice]) -> FittedHybrid:
         """The model before it has learned anything, with room for some voices."""
         return FittedHybrid(
-            self.settings,
-            counts=np.zeros(len(self.settings.estimator.prior)),
+            self.design,
+            counts=np.zeros(len(self.design.estimator.prior)),
             log_factors=moves.first_log_factors(),
             table=np.zeros((leanings.ROWS, leanings.WIDTH), np.float32),
             library=library.new_library(sum(len(voice.notes) for voice in voices)),
@@ -102,9 +90,9 @@ class HybridModel(Model):
                 step = by_factor[:-1].reshape(fitted.log_factors.shape)
                 factor_squares += step * step
                 fitted.log_factors += _FACTOR_RATE * step / np.sqrt(1 + factor_squares)
-                fitted.counts += self.settings.automaton.counts(uses) * self.settings.estimator.free
+                fitted.counts += self.design.automaton.counts(uses) * self.design.estimator.free
             fitted.remember(voice)
-        opening, side = message.opening_bits, self.settings.program.side_bits
+        opening, side = message.opening_bits, self.design.program.side_bits
         length = CodeLength(opening + side + float(np.sum(bits)), opening, side)
         fitted.training = Training(message.unit, message.notes, length=length if bits else None)
         return fitted, length, np.array(bits)

@@ -48,7 +48,7 @@ class Voice:
 def voices_of(message: Message) -> list[Voice]:
     """A phrase joins the one before it if it is the next of the same voice."""
     groups: list[list[Piece]] = []
-    for melody in message.pieces:
+    for melody in message.melodies:
         last = groups[-1][-1] if groups else melody
         if last.part and (melody.name, melody.top, melody.part) == (
             last.name,

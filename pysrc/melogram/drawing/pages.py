@@ -1,0 +1,24 @@
+"""What the HTML pages share. Whatever goes into a template is escaped, unless it is Markup."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from melogram.drawing import tables
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def fill(template: Path, **values: Any) -> str:
+    """Render a template, which may include the files beside it and those that all pages share."""
+    folders = jinja2.FileSystemLoader([template.parent, Path(__file__).with_name("templates")])
+    environment = jinja2.Environment(loader=folders, autoescape=True)
+    return environment.get_template(template.name).render(values)
+
+
+def table(frame: "pd.DataFrame") -> dict[str, Any]:
+    """Give a table in the form that the macro `table` takes."""
+    columns = [tables.shown(name, values) for name, values in tables.columns_of(frame).items()]
+    return {"heads": list(frame.columns), "rows": list(zip(*columns, strict=True))}

@@ -1,0 +1,141 @@
+"""Parse trees drawn from the top down, with the terminals and their notes along the bottom."""
+
+import html
+import shutil
+from typing import NamedTuple
+
+from melogram.drawing.tables import printable
+from melogram.models.trees import Node
+from melogram.scores import pitch
+from melogram.scores.piece import Piece
+
+# A constituent that most parses lack is marked as doubtful.
+DOUBTFUL = 0.5
+_GAP = 1
+_CHARACTER, _LINE = 7.3, 40
+
+
+class Tree(NamedTuple):
+    """A tree over the notes of a melody, with the posterior probability of the whole of it."""
+
+    root: Node
+    melody: Piece
+    posterior: float
+
+
+class _Box(NamedTuple):
+    """A node's lines of text, centred on a column, in a row counted from the top."""
+
+    lines: list[str]
+    centre: int
+    row: int
+
+
+def _text(node: Node, tree: Tree) -> list[str]:
+    if node.label is None:
+        if tree.melody.symbol_table is not None:
+            return [node.symbol]
+        return [
+            node.symbol,
+            pitch.name(*tree.melody.notes[["pitch", "step"]][node.begin].tolist()),
+        ]
+    return [node_text(node) + "?" * (node.posterior < DOUBTFUL)]
+
+
+def node_text(node: Node) -> str:
+    """As in the chapter's figures, i(5) under the rule pass is shown as 5:pass."""
+    name, bracket, arguments = node.symbol.partition("(")
+    shown = arguments[:-1] if bracket and len(name) == 1 else node.symbol
+    return f"{shown}:{node.label}".rstrip(":")
+
+
+def _lay_out(root: Node, tree: Tree) -> tuple[dict[Node, _Box], int]:
+    """Every subtree gets columns of its own, so no two texts can meet. Also gives the width."""
+    nodes = list(root.walk())
+    lines = {node: [printable(line) for line in _text(node, tree)] for node, _ in nodes}
+    left, right, centre = dict[Node, int](), dict[Node, int](), dict[Node, int]()
+    starts = {}
+    for node, _ in reversed(nodes):
+        # Extents are measured from the subtree's own centre.
+        edge, places = 0, []
+        for child in node.children:
+            places.append(edge + left[child])
+            edge += left[child] + right[child] + 1 + _GAP
+        middle, half = (places[0] + places[-1]) // 2 if places else 0, max(map(len, lines[node]))
+        starts[node] = [place - middle for place in places]
+        left[node] = max(middle, half // 2)
+        right[node] = max(edge - _GAP - 1 - middle, (half - 1) // 2)
+    centre[root] = left[root]
+    bottom = max(depth for _, depth in nodes)
+    boxes = {}
+    for node, depth in nodes:
+        centre |= {
+            child: centre[node] + at for child, at in zip(node.children, starts[node], strict=True)
+        }
+        boxes[node] = _Box(lines[node], centre[node], bottom if node.label is None else depth)
+    return boxes, left[root] + right[root] + 1
+
+
+def _systems(tree: Tree, width: int) -> list[Node]:
+    """The root, several times over if need be, each time with as many children as fit a line."""
+    root, systems, used = tree.root, list[Node](), width
+    for child in root.children:
+        needed = _lay_out(child, tree)[1] + _GAP
+        if used + needed > width:
+            systems.append(Node(root.symbol, root.label, child.begin, child.end))
+            used = 0
+        systems[-1].children.append(child)
+        used += needed
+    return systems or [root]
+
+
+def _drawing(root: Node, tree: Tree) -> str:
+    boxes, width = _lay_out(root, tree)
+    rows = [[" "] * width for _ in range(2 * max(box.row for box in boxes.values()) + 2)]
+    for node, box in boxes.items():
+        for offset, line in enumerate(box.lines):
+            start = box.centre - len(line) // 2
+            rows[2 * box.row + offset][start : start + len(line)] = line
+        below, fork = [boxes[child] for child in node.children], rows[2 * box.row + 1]
+        for child in below:
+            for row in rows[2 * box.row + 1 : 2 * child.row]:
+                row[child.centre] = "│"
+        if len(below) > 1:
+            first, last = below[0].centre, below[-1].centre
+            fork[first : last + 1] = "┌" + "─" * (last - first - 1) + "┐"
+            for child in below[1:-1]:
+                fork[child.centre] = "┬"
+            fork[box.centre] = "┼" if fork[box.centre] == "┬" else "┴"
+    return "\n".join("".join(row).rstrip() for row in rows).rstrip()
+
+
+def as_text(tree: Tree, heading: str) -> str:
+    """Draw a tree in characters, wrapped to the terminal's width."""
+    width = shutil.get_terminal_size((100, 24)).columns
+    return "\n".join([heading, *(_drawing(it, tree) + "\n" for it in _systems(tree, width))])
+
+
+def as_svg(tree: Tree, heading: str) -> str:
+    """Draw a tree as a picture. A constituent is as dark as its posterior is high."""
+    boxes, width = _lay_out(tree.root, tree)
+    shapes = [f'<text x="0" y="14">{html.escape(heading)}</text>']
+    for node, box in boxes.items():
+        x, y = (box.centre + 0.5) * _CHARACTER, (box.row + 1) * _LINE
+        for child in (boxes[each] for each in node.children):
+            across = (child.centre + 0.5) * _CHARACTER
+            path = f"M{x:.1f} {y + 5}L{across:.1f} {y + _LINE - 14}V{(child.row + 1) * _LINE - 14}"
+            shapes.append(f'<path d="{path}" fill="none" stroke="gray"/>')
+        style = f'opacity="{0.4 + 0.6 * node.posterior:.2f}"' + ' font-weight="bold"' * (
+            node.label is None
+        )
+        shapes += [
+            f'<text x="{x:.1f}" y="{y + 15 * at}" text-anchor="middle" {style}>'
+            f"{html.escape(line)}</text>"
+            for at, line in enumerate(box.lines)
+        ]
+    across = max(width, len(heading)) * _CHARACTER + 4
+    down = (max(box.row for box in boxes.values()) + 1) * _LINE + 24
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{across:.0f}" height="{down}" '
+        f'font-family="monospace" font-size="12" fill="currentColor">{"".join(shapes)}</svg>'
+    )

@@ -1,0 +1,1 @@
+"""The family of compressors: `slg` and its baselines."""

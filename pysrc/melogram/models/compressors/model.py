@@ -1,0 +1,148 @@
+"""Compressors as models: `slg` and its baselines, on the intervals of all the melodies at once."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from melogram import locations, runtime
+from melogram.arrays import Floats, Ints, joined
+from melogram.coding import Decoder, Encoder
+from melogram.exceptions import LimitError, MelogramError
+from melogram.models.base import CodeLength, Model, Training, topped_up
+from melogram.models.encoding import Encoding, vocabulary_bits
+from melogram.models.grammar.explained import Explainer
+from melogram.models.grammar.fitted import Fitted
+from melogram.models.grammar.posterior import Posterior
+from melogram.models.message import Message, code_openings
+from melogram.models.priors import Priors
+from melogram.pdcg import terms
+from melogram.pdcg.ground import Switch
+from melogram.pdcg.program import Program, Sentence
+from melogram.scores.piece import Piece
+from melogram.slg import code
+from melogram.slg.grammar import StraightLineGrammar
+from melogram.slg.methods import Found, Search
+from melogram.slg.text import MAX_LENGTH, Text
+from melogram.viewpoints import SYMBOLS
+
+
+@dataclass(frozen=True)
+class StraightLineModel(Model):
+    """The first pitches, and then the intervals in the code of whatever `search` finds.
+
+    For sequences of symbols, their vocabulary is spelled out and then they are compressed.
+    """
+
+    search: Search
+    encoding: Encoding = field(default=Encoding.of("interval"))
+
+    @property
+    def name(self) -> str:
+        return "slg" if self.search.finds_rules else self.search.method
+
+    def for_symbols(self) -> Model:
+        return replace(self, encoding=Encoding.of(SYMBOLS))
+
+    def _strings(self, melodies: Sequence[Piece]) -> tuple[list[Ints], Sentence]:
+        """Give each melody as integers, and the symbols that those stand for if they are not notes.
+
+        A text needs one string, even if that is empty.
+        """
+        if self.encoding.of_notes:
+            return [np.diff(melody.pitches) for melody in melodies] or [joined([])], ()
+        sentences = [self.encoding.sentence(melody) for melody in melodies] or [()]
+        vocabulary = self.encoding.data(sentences).symbols
+        number = {symbol: at for at, symbol in enumerate(vocabulary)}
+        return [np.array([*map(number.get, it)], np.int64) for it in sentences], vocabulary
+
+    def _compress(self, message: Message) -> tuple[Found, CodeLength, Sentence]:
+        strings, vocabulary = self._strings(message.melodies)
+        found, opening = self.search(Text.of(strings)), message.opening_bits
+        side = vocabulary_bits(vocabulary) if vocabulary else 0.0
+        return found, CodeLength(opening + side + found.bits, opening, side), vocabulary
+
+    def _rules(self, found: Found) -> StraightLineGrammar:
+        if found.grammar is None:
+            raise MelogramError(f"{self.name} has no rules: it serves in compare alone")
+        return found.grammar
+
+    def code_length(self, message: Message) -> CodeLength:
+        return self._compress(message)[1]
+
+    def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
+        """Score each test melody alone, with the rules of the training melodies.
+
+        A compressor with no rules scores what the melody adds to the compressed training set.
+        """
+        if self.search.finds_rules:
+            return super().held_out(train, test)
+        strings, _ = self._strings(train.melodies + test.melodies)
+        known = strings[: len(train.melodies)]
+        alone = self.search(Text.of(known)).bits
+
+        def added(string: Ints) -> float:
+            runtime.checkpoint()
+            return self.search(Text.of([*known, string])).bits - alone
+
+        opening = test.opening_information(train.opening_counts)
+        bits = opening + runtime.parallel(added, strings[len(known) :])
+        return CodeLength(float(bits.sum()), float(opening.sum())), bits
+
+    def shares(self, message: Message) -> tuple[CodeLength, Floats]:
+        """A melody's share is what it takes in the stream. With no rules, the shares are NaN."""
+        found, length, _ = self._compress(message)
+        if found.grammar is None:
+            return length, np.full(len(message.melodies), np.nan)
+        shares = code.bits_by_string(found.grammar) + message.opening_shares
+        return length, topped_up(shares, length, message)
+
+    def fit(self, message: Message) -> Fitted:
+        """Make a grammar that draws each rule, as a motif, as often as the start rule has it."""
+        found, length, vocabulary = self._compress(message)
+        grammar, encoding = self._rules(found), self.encoding
+        plain = vocabulary or grammar.alphabet.tolist()
+        # A symbol may have any name, so a motif among symbols is a term that no symbol can be.
+        motifs = [f"r({n})" if vocabulary else f"r{n}" for n in range(1, grammar.rules + 1)]
+        words = [*map(terms.term, plain), *motifs]
+        text = (locations.PROLOG / "motifs.pl").read_text("utf-8")
+        text += f"motifs([{', '.join(motifs)}]).\n"
+        for rule, name in enumerate(motifs):
+            body = ", ".join(f"w({words[it]})" for it in grammar.body(grammar.strings + rule))
+            text += f"w({name}) :: motif ==> {body}.\n"
+        program = Program(text, "slg", {"viewpoint": encoding.link.name})
+        data = encoding.data(map(encoding.sentence, message.melodies))
+        if not (ground := program.ground(data)):
+            raise LimitError(f"slg: {grammar.rules:,} rules are too many to predict or parse with")
+        if vocabulary:
+            words = [*next(it.values for it in ground.switches if it.name == "word")]
+        used = Counter(words[it] for it in grammar.symbols[: grammar.first[grammar.strings]])
+        posterior = Posterior(
+            Explainer(program, encoding, data, ground),
+            Priors(),
+            "vb",
+            message.opening_counts,
+            ground.consulted,
+            (Switch("rule", "s", ("last", "grow")), Switch("draw", "word", tuple(used))),
+            np.array([len(message.melodies), used.total(), *used.values()], np.float64),
+        )
+        return Fitted(posterior, Training(message.unit, message.notes, length=length))
+
+    def encode(self, message: Message) -> bytes:
+        """The stream whose length `code_length` gives."""
+        channel = Encoder()
+        code_openings(channel, message.openings)
+        code.send(channel, self._rules(self._compress(message)[0]))
+        return channel.finish()
+
+    def decode(self, data: bytes, melodies: int, longest: int = MAX_LENGTH) -> list[Ints]:
+        """The pitches of so many melodies, from a stream of at most `longest` symbols."""
+        try:
+            channel = Decoder(data)
+            openings = code_openings(channel, [None] * melodies)
+            strings = code.receive(channel, melodies, longest=longest).expand()
+        # constriction asserts that its data could have been written.
+        except (AssertionError, EOFError, LookupError, OverflowError, ValueError) as error:
+            raise MelogramError(f"the stream is damaged: {error}") from None
+        return [np.cumsum([first, *rest]) for first, rest in zip(openings, strings, strict=True)]

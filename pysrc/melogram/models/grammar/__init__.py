@@ -1,0 +1,1 @@
+"""The family of probabilistic grammars, which are written in Prolog."""

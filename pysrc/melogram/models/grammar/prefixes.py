@@ -1,0 +1,80 @@
+"""What a fitted grammar expects after each prefix of a melody."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import entr
+
+from melogram import runtime
+from melogram.arrays import Floats
+from melogram.inference.prediction import Predictor
+from melogram.models.base import Profile
+from melogram.models.encoding import answers
+from melogram.models.grammar import tabled
+from melogram.models.grammar.explained import Explainer
+from melogram.models.grammar.posterior import Batch, Posterior
+from melogram.models.message import Message, opening_probabilities
+from melogram.pdcg.program import Data, Sentence
+
+
+def information(posterior: Posterior, message: Message) -> list[Profile]:
+    """Give each note's information content and entropy, from the prefix probabilities."""
+    openings, profiles = posterior.opening_information(message), {}
+    doubt = entr(opening_probabilities(posterior.openings)).sum() * posterior.encoding.pays_opening
+    for batch in posterior.batches(message):
+        found, strings = _causal(posterior, batch), batch.explained.sentences
+        for member, at in zip(batch.members, batch.explained.index.tolist(), strict=True):
+            (chances, entropies), count = found[at], len(message.melodies[member])
+            with np.errstate(divide="ignore"):
+                bits = 0.0 - np.log2(chances)
+            # The symbol that leaves a note is heard when the next note sounds.
+            if any(map(posterior.encoding.is_ending, strings[at][-1:])):
+                bits, entropies = np.append(openings[member], bits), np.append(doubt, entropies)
+            bits = np.append(bits[:count], bits[count:].sum())
+            profiles[member] = Profile(bits, entropies[:count] / math.log(2))
+    return [profiles[member] for member in range(len(profiles))]
+
+
+def _causal(posterior: Posterior, batch: Batch) -> list[Floats]:
+    """`_predicted`, with a range or an alphabet stretched only from the symbol that needs it."""
+    strings, consulted = batch.explained.sentences, batch.explained.ground.consulted
+    found = _predicted(posterior, batch.explainer, strings)
+    alike: dict[object, list[tuple[int, slice, Data]]] = defaultdict(list)
+    for at, sentence in enumerate(strings):
+        for stage, data in posterior.early_stages(sentence, consulted):
+            alike[answers(consulted, data)].append((at, stage, data))
+    for stages in alike.values():
+        prefixes = [strings[at][: stage.stop] for at, stage, _ in stages]
+        early = _predicted(posterior, posterior.explainer_for(stages[0][2]), prefixes)
+        for (at, stage, _), table in zip(stages, early, strict=True):
+            # A grammar may need the later symbol to derive this one at all.
+            np.copyto(found[at][:, stage], table[:, stage], where=table[0, stage] > 0)
+    return found
+
+
+def _predicted(
+    posterior: Posterior, explainer: Explainer, strings: Sequence[Sentence]
+) -> list[Floats]:
+    """For each symbol of a sentence, and then for its end: the probability, and entropy in nats."""
+    if explainer.ground is None:
+        tables = tabled.next_symbols(explainer.program, explainer.data, strings, posterior.weigh)
+        return [_from_tables(*pair) for pair in zip(strings, tables, strict=True)]
+    predictor = Predictor(explainer.ground.grammar, posterior.rule_weights(explainer.ground))
+
+    def profile(words: Any) -> Floats:
+        runtime.checkpoint()
+        table = predictor.next_words(words)
+        chances = table[np.arange(len(table)), np.append(words, -1)]
+        chances[:-1][words < 0] = 0.0
+        return np.array([chances, entr(table).sum(axis=1)])
+
+    return runtime.parallel(profile, explainer.ground.words(strings))
+
+
+def _from_tables(sentence: Sentence, tables: list[dict[Any, float]]) -> Floats:
+    tables = tables + [{}] * (len(sentence) + 1 - len(tables))
+    chances = [table.get(word, 0.0) for table, word in zip(tables, (*sentence, None), strict=True)]
+    return np.array([chances, [entr(list(table.values())).sum() for table in tables]])

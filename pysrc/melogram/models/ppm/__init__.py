@@ -1,0 +1,1 @@
+"""The family of variable-order Markov models."""

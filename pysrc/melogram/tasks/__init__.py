@@ -1,0 +1,1 @@
+"""A folder for each thing that users do. Its `api.py` has the public functions."""

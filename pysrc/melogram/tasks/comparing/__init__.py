@@ -1,0 +1,1 @@
+"""Ranking models by the bits that each needs for the same melodies."""

@@ -1,0 +1,120 @@
+"""Comparing models."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from melogram.exceptions import MelogramError
+from melogram.models import registry
+from melogram.models.family import Settings
+from melogram.models.message import Unit
+from melogram.models.priors import Weights
+from melogram.models.registry import ModelName
+from melogram.pdcg import engine
+from melogram.scores.loading import Source
+from melogram.scores.piece import Voice
+from melogram.tasks.comparing import comparison
+from melogram.tasks.held_out import splits
+from melogram.tasks.held_out.splits import Group
+from melogram.tasks.options import documented
+from melogram.tasks.session import are_symbols, corpus_of, working
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_MODELS = ("p1gram", "p2gram", "phmm", "i1gram", "i2gram", "gilbert2", "slg")
+DEFAULT_FOR_SYMBOLS = (*(f"ngram:viewpoint=symbols,order={n}" for n in (1, 2)), "ppm", "slg")
+
+
+@documented
+def compare(
+    source: Source,
+    models: ModelName | Iterable[ModelName] | None = None,
+    *,
+    unit: Unit = "melody",
+    alpha: Weights = 1.0,
+    folds: int | None = None,
+    test: Source | None = None,
+    group: Group = "variants",
+    voice: Voice = "top",
+    seed: int = 0,
+    drop_underivable: bool = False,
+    trusted: bool = False,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> "pd.DataFrame":
+    """Rank models by the bits that each needs for the same melodies.
+
+    Parameters
+    ----------
+    models
+        A name, NAME:OPTION=VALUE or a .pl file. It may be a list of those. By default they are the
+        six grammars of Abdallah, Gold and Marsden and `slg`; or for chord symbols, two n-gram
+        models, `ppm` and `slg`.
+    test
+        Train on the source, and score this one held out.
+    drop_underivable
+        Leave out, for every model, the melodies that some grammar cannot derive.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each model, the shortest code first. Held-out bits have bootstrap intervals.
+
+    Examples
+    --------
+    >>> compare([[60, 62, 64, 62, 60]] * 9, ["p1gram", "slg"])["model"].tolist()
+    ['slg', 'p1gram']
+    """
+    models = [models] if isinstance(models, str | os.PathLike) else models
+    names = list(dict.fromkeys(map(str, DEFAULT_MODELS if models is None else models)))
+    if not names:
+        raise MelogramError("there is no model to compare")
+    splits.check_choice(folds, test)
+    if any(registry.family_of(name).needs_prolog for name in names):
+        engine.warm_up()
+    import pandas as pd
+
+    settings = Settings(seed, trusted, alpha)
+    with working(jobs, progress):
+        found = {name: registry.resolve(name, settings) for name in names}
+        links = (it.encoding.link for it in found.values() if not it.encoding.of_notes)
+        pieces = corpus_of(source, voice, next(links, None))
+        if are_symbols(pieces):
+            if models is None:
+                found = {name: registry.resolve(name, settings) for name in DEFAULT_FOR_SYMBOLS}
+            found = {name: model.for_symbols() for name, model in found.items()}
+        comparison.check_comparable(found)
+        link = next(iter(found.values())).encoding.link
+        tested = None if test is None else corpus_of(test, voice, link)
+        rows = comparison.compare(
+            *(pieces, found, unit),
+            splits=splits.chosen(pieces, tested, folds, seed, group),
+            seed=seed,
+            drop=drop_underivable,
+            skipped=pieces.skipped + (tested.skipped if tested else 0),
+        )
+    return pd.DataFrame(rows)
+
+
+def list_models() -> "pd.DataFrame":
+    """List the models that can be named.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each, with its ``name``, its ``description`` and the ``file`` that defines it.
+
+    Examples
+    --------
+    >>> "gilbert2" in list_models()["name"].tolist()
+    True
+    """
+    import pandas as pd
+
+    rows = [
+        (name, summary, family.files.get(name, ""))
+        for family in registry.families()
+        for name, summary in family.models.items()
+    ]
+    return pd.DataFrame(rows, columns=["name", "description", "file"])

@@ -1,0 +1,1 @@
+"""Finding the straight-line grammar of a piece."""

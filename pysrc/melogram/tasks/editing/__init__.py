@@ -1,0 +1,1 @@
+"""Editing a piece through the rules of its straight-line grammar."""

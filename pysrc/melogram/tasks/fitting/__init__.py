@@ -1,0 +1,1 @@
+"""Fitting a model, saving it and showing what it has learned."""

@@ -1,0 +1,71 @@
+"""What a model has learned, as a figure."""
+
+from typing import TYPE_CHECKING, Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+
+from melogram.drawing.plots import axes, plain, tidy
+from melogram.drawing.shapes import PALETTE
+from melogram.exceptions import MelogramError, unknown
+from melogram.tasks.training import NamedModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def plot_switches(model: NamedModel, switch: str | None = None, ax: Axes | None = None) -> Axes:
+    """A fitted model's probabilities: bars for one switch, or shades for all those of one name.
+
+    By default, the name that most rules were chosen under. `ppm` shows its mixture's weights.
+    """
+    import pandas as pd
+
+    table = pd.DataFrame(model.fitted.switch_rows())
+    if "weight" in table:
+        table = table.assign(
+            switch=table["memory"] + " " + table["viewpoint"], value=table["order"]
+        )
+        return _shades(table, "weight", ("longest context", ""), ax)
+    bare = table["switch"].str.partition("(")[0]
+    if switch is None:
+        switch = str(
+            (table["count"] + 1e-6 * (table["kind"] == "rule")).groupby(bare).sum().idxmax()
+        )
+    chosen = table[(bare == switch) | (table["switch"] == switch.replace(" ", ""))]
+    if chosen.empty:
+        raise MelogramError(unknown("switch", switch, dict.fromkeys(bare)))
+    if chosen["switch"].nunique() > 1:
+        return _shades(chosen, "probability", ("", ""), ax)
+    ax = axes(ax, 6, 3)
+    ax.bar(range(len(chosen)), chosen["probability"], color=PALETTE[0])
+    ax.set_xticks(*_ticks(chosen["value"].tolist(), 18))
+    return tidy(ax, plain(switch), "probability")
+
+
+def _ticks(names: list[Any], most: int) -> tuple[range, list[str]]:
+    step = len(names) // (most + 1) + 1
+    return range(0, len(names), step), list(map(plain, names[::step]))
+
+
+def _in_order(names: "pd.Series") -> list[Any]:
+    """By the number in each, if it has one."""
+    distinct = names.drop_duplicates()
+    numbers = distinct.astype(str).str.extract(r"(-?\d+)")[0].astype(float)
+    return list(distinct.iloc[np.argsort(numbers.to_numpy(), kind="stable")])
+
+
+def _shades(table: "pd.DataFrame", value: str, titles: tuple[str, str], ax: Axes | None) -> Axes:
+    rows, columns = _in_order(table["switch"]), _in_order(table["value"])
+    grid = table.pivot_table(value, "switch", "value", "first").reindex(index=rows, columns=columns)
+    if len(rows) > 2 * len(columns):
+        grid, titles = grid.T, titles[::-1]
+    ax = axes(ax, 7, min(1.6 + 0.25 * len(grid), 6))
+    colours = mpl.colormaps["Blues"].with_extremes(bad="0.82")
+    image = ax.imshow(grid, cmap=colours, vmin=0, aspect="auto", interpolation="nearest")
+    ax.set_xticks(*_ticks(list(grid.columns), 36), rotation=90, fontsize="small")
+    ax.set_yticks(*_ticks(list(grid.index), 30), fontsize="small")
+    ax.figure.colorbar(image, ax=ax, label=value)
+    ax.set(xlabel=titles[0], ylabel=titles[1])
+    return ax

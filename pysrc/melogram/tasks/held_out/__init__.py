@@ -1,0 +1,1 @@
+"""Keeping test pieces and their variants out of the training, and intervals for the scores."""

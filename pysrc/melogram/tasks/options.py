@@ -1,0 +1,72 @@
+"""The options that several tasks share, each described once.
+
+A public function's signature gives an option its default, and its docstring describes the options
+that are its own. The command line and the keys of an experiment are both read off those two.
+"""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The first sentence of a description is also the option's help on the command line.
+SHARED = {
+    "source": "A corpus name, a piece in one (chorales185:bwv270), a file, a folder or a glob. "
+    "In Python it may be anything that `load` takes, or what that gave.",
+    "model": "A name, NAME:OPTION=VALUE or a .pl file; by default, gilbert2. It may also be a "
+    "fitted model.",
+    "train": "What the model learns from; by default, chorales185 without the variants of the "
+    "melody that it is given.",
+    "params": "A model that `melogram fit -o` saved, to use in place of training one.",
+    "uniform": "Leave every switch uniform, in place of training.",
+    "folds": "Hold out each of so many folds of the pieces in turn, and train on the others.",
+    "group": "What stays on one side of a held-out split: a tune's variants, the pieces of one "
+    "label, or none for the plain deal that most papers use.",
+    "unit": "What one sentence is: a melody or a phrase. Figures of different units cannot be "
+    "compared.",
+    "alpha": "Every Dirichlet weight; or a grid such as 0.1/1, whose best point is paid for. "
+    "A dict gives them by switch, with ``'*'`` for the rest.",
+    "voice": "A voice's number or name, or top, chords or all. With all, every voice is a melody.",
+    "seed": "Fixes every random choice.",
+    "trusted": "Run grammar files outside the sandbox.",
+    "jobs": "How many cores to use; by default, all.",
+    "progress": "Whether to show progress and notices on standard error.",
+    "method": "The search for a grammar: anneal, bits, exact, zz, zz-nested, irr-mc, irr-ml, "
+    "irr-mf, irc-oo, bitmask or sequitur; or lzw, bwt, gzip or xz, which give a size but no rules.",
+    "transforms": "Let a reference to a rule be transposed, inverted, reversed or varied. True "
+    "allows all that mean something in the viewpoint. A list names the kinds, and may hold "
+    "functions of your own, each from a list of symbols to another or to None.",
+    "effort": "How much work anneal and exact do, so that 10 is ten times 1. It is counted in "
+    "steps, so results repeat.",
+    "labels": "A file of piece,label; by default, those of the corpus's manifest. It may also be a "
+    "dict or a Series.",
+    "ax": "The matplotlib axes to draw on; by default, new ones.",
+    "over": "Whether the notes are shown as notation or as a piano roll.",
+}
+_HEADING = "Parameters\n----------\n"
+_SECTION = re.compile(r"\n\n(?=\w[\w ]*\n---+\n)")
+
+
+def descriptions(function: Callable[..., Any]) -> dict[str, str]:
+    """Describe each parameter of a function, by its docstring or else by `SHARED`."""
+    sections = _SECTION.split(inspect.getdoc(function) or "")
+    own = next((it.removeprefix(_HEADING) for it in sections if it.startswith(_HEADING)), "")
+    entries = re.findall(r"^(\w+)\n((?: +.*\n?)+)", own, re.MULTILINE)
+    known = SHARED | {name: " ".join(text.split()) for name, text in entries}
+    return {name: known[name] for name in inspect.signature(function).parameters if name != "self"}
+
+
+def documented(function: Function) -> Function:
+    """Complete a function's NumPy-style docstring with the shared options that it takes."""
+    if function.__doc__:
+        summary, *sections = _SECTION.split(inspect.cleandoc(function.__doc__))
+        entries = (
+            f"{name}\n{textwrap.fill(text, 96, initial_indent=' ' * 4, subsequent_indent=' ' * 4)}"
+            for name, text in descriptions(function).items()
+        )
+        others = (section for section in sections if not section.startswith(_HEADING))
+        function.__doc__ = "\n\n".join([summary, _HEADING + "\n".join(entries), *others])
+    return function

@@ -1,0 +1,1 @@
+"""Parsing melodies into trees, and reducing them level by level."""

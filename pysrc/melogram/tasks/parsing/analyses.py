@@ -1,0 +1,69 @@
+"""The parses of several melodies, as tables and as reductions."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from melogram.exceptions import MelogramError, unknown
+from melogram.models import trees
+from melogram.models.message import content_of, place_of
+from melogram.scores.piece import Piece
+from melogram.tasks.parsing import reduction
+from melogram.tasks.parsing.parses import Parses
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Rows = Literal["parses", "notes", "nodes", "spans"]
+
+
+class Analyses(list[Parses]):
+    """The parses of some melodies or phrases, in order."""
+
+    def table(self, rows: Rows = "parses") -> "pd.DataFrame":
+        """A row for each parse; for each note or node of each parse; or for each possible span.
+
+        Notes count from 1 within the melody or phrase that was parsed.
+        """
+        import pandas as pd
+
+        if rows not in get_args(Rows):
+            raise MelogramError(unknown("kind of row", rows, get_args(Rows)))
+        table = pd.DataFrame([row for parses in self for row in _rows(parses, rows)])
+        whole = [name for name in ("voice", "phrase", "parent") if name in table]
+        return table.astype(dict.fromkeys(whole, "Int64"))
+
+    def reductions(self) -> list[Piece]:
+        """For each melody, a score of its best parse: all notes on top, and fewer on each staff."""
+        scores = []
+        for _, group in groupby(self, lambda it: (it.melody.name, place_of(it.melody)["voice"])):
+            best = [parses[0] for parses in group]
+            phrases = [parse.reductions()[-1] for parse in best]
+            scores.append(
+                reduction.stacked(phrases, [depth for it in best for _, depth in it.roles])
+            )
+        return scores
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self))
+
+    def _repr_html_(self) -> str:
+        return "".join(parses._repr_html_() for parses in self)
+
+
+def _rows(parses: Parses, kind: Rows) -> Iterable[dict[str, Any]]:
+    melody, place = parses.melody, place_of(parses.melody)
+    if kind == "spans":
+        yield from (place | row for row in parses.span_rows())
+        return
+    for parse in parses:
+        ranked = place | {"rank": parse.rank}
+        if kind == "parses":
+            overall = {"parses": parses.parses, "entropy": parses.entropy}
+            yield parse.figures() | overall | {"tree": parse.bracketed()}
+        elif kind == "nodes":
+            yield from (ranked | row for row in trees.node_rows(parse.root))
+        else:
+            what, values = content_of(melody)
+            for note, (value, (role, depth)) in enumerate(zip(values, parse.roles, strict=True), 1):
+                yield ranked | {"note": note, what: value, "role": role, "depth": depth}

@@ -1,0 +1,1 @@
+"""The information content and the entropy of each note."""

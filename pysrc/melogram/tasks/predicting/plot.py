@@ -1,0 +1,39 @@
+"""The information profile of a melody."""
+
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.axes import Axes
+
+from melogram.drawing.plots import axes, legend, plain, tidy
+from melogram.drawing.shapes import PALETTE
+from melogram.exceptions import MelogramError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_DASHES = ("-", "--", ":", "-.")
+_IDYOM = {"melody.name": "piece", "note.id": "note", "information.content": "information"}
+
+
+def plot_information(table: "pd.DataFrame", ax: Axes | None = None) -> Axes:
+    """Each note's bits under each model, from `surprise` or `Study.note_bits`, for one melody."""
+    table = table.rename(columns=_IDYOM)
+    if (
+        len(table[[it for it in ("piece", "voice", "melody.id") if it in table]].drop_duplicates())
+        != 1
+    ):
+        raise MelogramError("an information profile is of one melody: name one piece and one voice")
+    ax, handles, models = axes(ax, 9, 3), [], list(dict.fromkeys(table["model"]))
+    for at, model in enumerate(models):
+        own = table[table["model"] == model]
+        style: Any = {"ls": _DASHES[at % len(_DASHES)], "lw": 1.3}
+        handles += ax.plot(
+            own["note"], own["information"], color=PALETTE[at % len(PALETTE)], **style
+        )
+    if "phrase" in table:
+        for note in own["note"][own["phrase"].diff().fillna(0) != 0]:
+            ax.axvline(note - 0.5, color="0.8", lw=0.8, zorder=0)
+    ax.set_ylim(bottom=0)
+    ax.set_title(plain(table["piece"].iloc[0]), loc="left", fontsize="medium")
+    legend(ax, handles, models)
+    return tidy(ax, "note", "information in bits")

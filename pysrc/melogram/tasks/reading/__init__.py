@@ -1,0 +1,1 @@
+"""Loading music, looking at what was read, and writing it out."""

@@ -1,0 +1,1 @@
+"""Both analyses of the same notes, as tables and as one page."""

@@ -1,0 +1,168 @@
+"""Laying both analyses over the same notes."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from melogram import runtime
+from melogram.arrays import Floats
+from melogram.drawing import engraving
+from melogram.exceptions import MelogramError
+from melogram.models import registry
+from melogram.models.base import Model
+from melogram.models.family import Settings
+from melogram.models.message import Unit
+from melogram.models.priors import Weights
+from melogram.models.registry import ModelName
+from melogram.scores.loading import Source
+from melogram.scores.piece import Piece, Voice
+from melogram.slg.methods import Search
+from melogram.tasks.comparing.api import compare
+from melogram.tasks.compressing.inputs import Input
+from melogram.tasks.compressing.transforms import Transforms
+from melogram.tasks.held_out import splits as held_out
+from melogram.tasks.held_out.splits import Split
+from melogram.tasks.options import documented
+from melogram.tasks.parsing.parses import Parses, parser
+from melogram.tasks.report.findings import SLG, PieceStudy, VoiceStudy
+from melogram.tasks.report.study import Study
+from melogram.tasks.session import check_output, corpus_of, with_chords, working
+from melogram.tasks.training import DEFAULT_MODEL, DEFAULT_TRAINING, bundled_melodies
+
+_Key = tuple[str, int]
+
+
+@documented
+def analyse(
+    source: Source,
+    models: ModelName | Iterable[ModelName] | None = None,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    top: int = 3,
+    pieces: int = 8,
+    train: Source | None = None,
+    transforms: Transforms = True,
+    effort: float = 1.0,
+    unit: Unit = "melody",
+    alpha: Weights = 1.0,
+    voice: Voice = "top",
+    seed: int = 0,
+    trusted: bool = False,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Study:
+    """Parse each piece, find the rules of its intervals, and measure where the two agree.
+
+    Parameters
+    ----------
+    models
+        The models that give each note's bits, of which the first also gives the trees; by default,
+        gilbert2 and ppm.
+    output
+        Write the report, as one HTML page.
+    top
+        How many parses of each phrase it offers.
+    pieces
+        For how many pieces of a corpus it shows the score.
+    train
+        What the models learn from; by default, chorales185. A melody's trees and bits are from
+        models that have seen no copy, excerpt or variant of it.
+    unit
+        What one sentence is, for the bits. Trees are by phrase.
+    voice
+        The voices that get trees and bits. Rules are found in them all.
+
+    Returns
+    -------
+    Study
+        Both analyses of each piece, as tables and as a page.
+
+    Examples
+    --------
+    >>> study = analyse([60, 62, 64, 65, 67, 55] * 3, "gilbert2", train=[[60, 62, 64, 62, 60]])
+    >>> study.index().columns.tolist()
+    ['piece', 'notes', 'gilbert2', 'slg', 'difference']
+    """
+    if output:
+        Study.check_path(output)
+    given = [models] if isinstance(models, str | os.PathLike) else models or (DEFAULT_MODEL, "ppm")
+    names = [name for name in dict.fromkeys(map(str, given)) if name.lower() != SLG]
+    check_output(output, source, train, names)
+    if pieces < 0:
+        raise MelogramError(f"pieces must be 0 or more, not {pieces!r}")
+    settings = Settings(seed, trusted, alpha)
+    search = Search(effort=effort, seed=seed)
+    with working(jobs, progress):
+        found = {name: registry.resolve(name, settings) for name in names}
+        if not found or not all(model.encoding.of_notes for model in found.values()):
+            raise MelogramError("analyse needs a probabilistic grammar of notes")
+        corpus, fuller = corpus_of(source), with_chords(source)
+        if output and len(corpus) == 1:
+            engraving.check_size(fuller[0])
+        chosen = corpus.voice(voice)
+        training = bundled_melodies() if train is None else corpus_of(train, "top")
+        lines = [line for piece in chosen for line in piece.lines]
+        marked = [it for it in lines if np.ptp(it.notes["phrase"]) and unit == "melody"]
+        splits = held_out.apart(training, lines)
+        phrases = _parses(found[names[0]], splits, lines, "phrase", top)
+        wholes = _parses(found[names[0]], splits, marked, "melody", 1)
+        found[SLG] = registry.resolve(SLG, settings)
+        bits = {name: _bits(model, splits, lines, unit) for name, model in found.items()}
+        codes = {name: model.coded for name, model in found.items()}
+
+        def one(piece: Piece) -> PieceStudy:
+            grammar = Input.of_pieces(piece.name, [piece], "interval").compress(search, transforms)
+            voices = []
+            for line in chosen[piece.name].lines:
+                key, whole = _key(line), wholes.get(_key(line), [None])[0]
+                own = {name: it[key] for name, it in bits.items()}
+                voices.append(VoiceStudy(line, phrases[key], whole, own))
+            advance()
+            return PieceStudy(piece, fuller[piece.name], grammar, voices)
+
+        with runtime.task("Finding rules", len(corpus)) as advance:
+            studies = runtime.parallel(one, corpus)
+    table = None
+    if len(corpus) > 1:
+        alike = [name for name in codes if codes[name] == codes[SLG]]
+        with working(jobs, progress):
+            table = compare(
+                chosen, alike, unit=unit, alpha=alpha, voice="all", seed=seed, trusted=trusted
+            )
+    taught = DEFAULT_TRAINING if train is None else f"{len(training):,} melodies"
+    study = Study(studies, taught, codes, table)
+    if output:
+        study.save(output, pieces=pieces)
+    return study
+
+
+def _parses(
+    model: Model, splits: list[Split], lines: Sequence[Piece], unit: Unit, top: int
+) -> dict[_Key, list[Parses]]:
+    """Parse some of the voices that the splits test."""
+
+    wanted, found = set(lines), defaultdict[_Key, list[Parses]](list)
+    splits = [Split(train, [it for it in test if it in wanted]) for train, test in splits]
+    for melody, parses in held_out.applied(
+        parser(top), model, [it for it in splits if it.test], lines, unit
+    ):
+        found[_key(melody)].append(parses)
+    return found
+
+
+def _bits(
+    model: Model, splits: list[Split], lines: Sequence[Piece], unit: Unit
+) -> dict[_Key, Floats]:
+    """Each note's and then the end's. The end of a phrase is paid by the note that follows it."""
+    found: dict[_Key, Floats] = {}
+    profiles = held_out.applied(lambda it, some: it.information(some), model, splits, lines, unit)
+    for melody, (bits, _) in profiles:
+        before = found.get(_key(melody), np.zeros(1))
+        found[_key(melody)] = np.r_[before[:-1], before[-1] + bits[0], bits[1:]]
+    return found
+
+
+def _key(melody: Piece) -> _Key:
+    return melody.name, melody.top

@@ -1,0 +1,159 @@
+"""Both analyses of some pieces, side by side."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from melogram.arrays import Floats
+from melogram.drawing.shapes import Bracket
+from melogram.scores.piece import Piece
+from melogram.tasks.compressing.compression import Compression
+from melogram.tasks.parsing.parses import Parses
+from melogram.tasks.report import agreement
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SLG = "slg"
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class VoiceStudy:
+    """`bits` has, for each model, each note's and then the end's. `whole` is the voice parsed as
+    one sentence, if its phrases are marked and so can be looked for."""
+
+    line: Piece
+    phrases: Sequence[Parses]
+    whole: Parses | None
+    bits: Mapping[str, Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class PieceStudy:
+    """`grammar` is of all the voices' intervals. `fuller` is the piece with all its chords."""
+
+    piece: Piece
+    fuller: Piece
+    grammar: Compression
+    voices: Sequence[VoiceStudy]
+
+    @cached_property
+    def brackets(self) -> list[Bracket]:
+        return self.grammar.brackets()
+
+    def _each_voice(self) -> Iterator[tuple[VoiceStudy, Row, list[Bracket]]]:
+        for voice in self.voices:
+            own = [it for it in self.brackets if it.voice == voice.line.top]
+            yield voice, {"piece": self.piece.name, "voice": voice.line.top}, own
+
+    def note_rows(self) -> Iterator[Row]:
+        for voice, place, _ in self._each_voice():
+            for name, bits in voice.bits.items():
+                ends = [None] * (len(voice.line) - 1) + [bits[-1]]
+                for note, (pitch, own, end) in enumerate(
+                    zip(voice.line.pitches, bits, ends, strict=False), 1
+                ):
+                    row = {"note": note, "pitch": pitch, "model": name}
+                    yield place | row | {"information": own, "end_information": end}
+
+    def span_rows(self) -> Iterator[Row]:
+        for voice, place, brackets in self._each_voice():
+            tree, found = agreement.constituents(voice.phrases), agreement.posteriors(voice.phrases)
+            chances = agreement.chance_posteriors(found, len(voice.line) - 1)
+            for it in sorted(brackets):
+                span = (it.first, it.last)
+                yield (
+                    place
+                    | {"rule": it.name, "first_note": it.first + 1, "last_note": it.last + 1}
+                    | {"transform": it.transform, "in_best_parse": span in tree}
+                    | {"posterior": found.get(span, 0.0), "chance": chances[it.last - it.first]}
+                )
+
+    def agreement_rows(self) -> Iterator[Row]:
+        for voice, place, brackets in self._each_voice():
+            rules, intervals = {(it.first, it.last) for it in brackets}, len(voice.line) - 1
+            tree, found = agreement.constituents(voice.phrases), agreement.posteriors(voice.phrases)
+            figures = list(agreement.brackets(tree, rules, found, intervals))
+            if voice.whole:
+                ends = np.flatnonzero(np.diff(voice.line.notes["phrase"]))
+                spans = {"tree": agreement.constituents([voice.whole]), "rules": rules}
+                signs = {name: agreement.openness(it, intervals) for name, it in spans.items()}
+                signs |= {f"{name} bits": bits[1:-1] for name, bits in voice.bits.items()}
+                figures += [agreement.phrase_ends(*it, ends) for it in signs.items()]
+            yield from (place | figure._asdict() for figure in figures)
+
+    def summary(self) -> Row:
+        """Bits per note by each model."""
+        notes, names = sum(len(it.line) for it in self.voices), list(self.voices[0].bits)
+        rates = {name: sum(it.bits[name].sum() for it in self.voices) / notes for name in names}
+        return {"piece": self.piece.name, "notes": notes} | rates
+
+
+_PLACE = ["piece", "voice"]
+_SPANS = ["rule", "first_note", "last_note", "transform", "in_best_parse", "posterior", "chance"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings:
+    """What `analyse` found, as tables.
+
+    `codes` says what each model's bits are a code for. `comparison` is the table of `compare`, if
+    there are several pieces.
+    """
+
+    pieces: Sequence[PieceStudy]
+    training: str
+    codes: Mapping[str, str]
+    comparison: "pd.DataFrame | None" = None
+
+    def note_bits(self) -> "pd.DataFrame":
+        """A row for each note under each model, as from `surprise`."""
+        import pandas as pd
+
+        return pd.DataFrame([row for it in self.pieces for row in it.note_rows()])
+
+    def rule_spans(self) -> "pd.DataFrame":
+        """A row for each use of a rule, with the probabilistic grammar's belief in that span."""
+        import pandas as pd
+
+        rows = [row for it in self.pieces for row in it.span_rows()]
+        return pd.DataFrame(rows, columns=_PLACE + _SPANS)
+
+    def agreement(self, *, by_piece: bool = False) -> "pd.DataFrame":
+        """Each measure beside its chance level: for each voice, or pooled by their cases."""
+        import pandas as pd
+
+        rows = [row for it in self.pieces for row in it.agreement_rows()]
+        table = pd.DataFrame(rows, columns=[*_PLACE, *agreement.Figure._fields])
+        if by_piece:
+            return table
+        means = ["value", "chance"]
+        table[means] = table[means].mul(table["cases"], axis=0)
+        table = table.groupby("measure", sort=False)[[*means, "cases"]].sum()
+        table[means] = table[means].div(table["cases"], axis=0)
+        return table.reset_index()
+
+    @property
+    def rival(self) -> str | None:
+        """The first model that codes the same message as `slg`, if there is one."""
+        return next(
+            (it for it, own in self.codes.items() if it != SLG and own == self.codes[SLG]), None
+        )
+
+    def index(self) -> "pd.DataFrame":
+        """A row for each piece. Those on which the two families differ most come first.
+
+        `difference` is the bits per note of `slg` less those of `rival`, or NaN if there is none.
+        """
+        import pandas as pd
+
+        table = pd.DataFrame([it.summary() for it in self.pieces])
+        if self.rival is None:
+            return table.assign(difference=np.nan)
+        table["difference"] = table[SLG] - table[self.rival]
+        unusual = (table["difference"] - table["difference"].median()).abs()
+        return table.iloc[np.argsort(-unusual.to_numpy(), kind="stable")].reset_index(drop=True)

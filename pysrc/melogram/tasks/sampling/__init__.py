@@ -1,0 +1,1 @@
+"""Drawing new melodies from a model."""

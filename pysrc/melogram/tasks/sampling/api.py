@@ -1,0 +1,59 @@
+"""New melodies from a model."""
+
+from melogram.models.family import Settings
+from melogram.models.message import Unit
+from melogram.models.priors import Weights
+from melogram.models.registry import ModelName
+from melogram.scores.corpus import Corpus
+from melogram.scores.loading import Source
+from melogram.scores.piece import Voice
+from melogram.tasks.options import documented
+from melogram.tasks.sampling import melodies
+from melogram.tasks.session import working
+from melogram.tasks.training import Choice, ModelLike
+
+
+@documented
+def sample(
+    model: ModelLike | None = None,
+    *,
+    count: int = 1,
+    max_notes: int = 1000,
+    train: Source | None = None,
+    params: ModelName | None = None,
+    uniform: bool = False,
+    unit: Unit = "melody",
+    alpha: Weights = 1.0,
+    voice: Voice = "top",
+    seed: int = 0,
+    trusted: bool = False,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Corpus:
+    """Draw new melodies from a model.
+
+    Parameters
+    ----------
+    count
+        How many melodies to draw.
+    max_notes
+        Cut a derivation that grows past so many notes, and draw again. A warning counts those.
+    train
+        What the model learns from; by default, chorales185.
+
+    Returns
+    -------
+    Corpus
+        The melodies; or sequences of symbols, if the model's viewpoint has no pitch.
+
+    Examples
+    --------
+    >>> sample("i1gram", count=2, train=[[60, 62, 64]]).names
+    ['sample-1', 'sample-2']
+    """
+    with working(jobs, progress):
+        settings = Settings(seed, trusted, alpha)
+        choice = Choice.of(
+            None, model, settings, voice, train=train, params=params, uniform=uniform
+        )
+        return Corpus(melodies.sample(choice.whole(unit), count, seed, max_notes))

@@ -1,0 +1,93 @@
+"""New melodies from a model."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from melogram import runtime
+from melogram.exceptions import GrammarError, MelogramError, MelogramWarning
+from melogram.models.base import Trained
+from melogram.models.encoding import END
+from melogram.models.message import draw_opening
+from melogram.pdcg.program import Sentence
+from melogram.scores.assembly import assemble
+from melogram.scores.piece import Piece
+from melogram.scores.reading import Reading
+from melogram.scores.score import Event, ReadError, Score
+from melogram.scores.symbols import piece_of_symbols
+
+MAX_COUNT, MAX_NOTES = 1_000_000, 100_000
+_PATIENCE = 1000
+_REASONS = {
+    "long": "passed {longest} notes, or never ended",
+    "failed": "failed",
+    "unplayable": "had no note, or left the range of MIDI",
+}
+
+
+def sample(fitted: Trained, count: int, seed: int, longest: int) -> list[Piece]:
+    """Draw melodies. A derivation that gives none is drawn again, and a warning counts those."""
+    if not (1 <= count <= MAX_COUNT and 1 <= longest <= MAX_NOTES and seed >= 0):
+        raise MelogramError(
+            f"count must be from 1 to {MAX_COUNT:,}, max_notes from 1 to {MAX_NOTES:,} "
+            "and seed 0 or more"
+        )
+    melodies: list[Piece] = []
+    cut, in_vain = Counter[str](), 0
+    for own_seed, outcome in _derivations(fitted, count, seed, longest):
+        name = f"sample-{len(melodies) + 1}"
+        made = outcome if isinstance(outcome, str) else _melody(fitted, outcome, name, own_seed)
+        if isinstance(made, str):
+            cut[made], in_vain = cut[made] + 1, in_vain + 1
+        else:
+            melodies.append(made)
+            in_vain = 0
+        if len(melodies) == count or in_vain == _PATIENCE:
+            break
+    reasons = "; ".join(f"{n} {_REASONS[why].format(longest=longest)}" for why, n in cut.items())
+    if len(melodies) < count:
+        raise GrammarError(f"{_PATIENCE} derivations in a row gave no melody: {reasons}")
+    if cut:
+        message = f"cut {cut.total()} of {cut.total() + count} derivations: {reasons}"
+        warnings.warn(message, MelogramWarning, stacklevel=3)
+    return melodies
+
+
+def _derivations(
+    fitted: Trained, count: int, seed: int, longest: int
+) -> Iterator[tuple[int, Sentence | str]]:
+    """Each has a seed of its own, so the first melodies do not depend on how many are asked for."""
+    random = np.random.default_rng(seed)
+    while True:
+        runtime.checkpoint()
+        seeds = random.integers(1 << 63, size=min(count + count // 8 + 2, 5000)).tolist()
+        yield from zip(seeds, fitted.draw(seeds, longest), strict=True)
+
+
+def _melody(fitted: Trained, sentence: Sentence, name: str, seed: int) -> Piece | str:
+    """Notes if the viewpoint gives pitches, and otherwise the symbols themselves."""
+    names = fitted.encoding.names
+    if not {"pitch", "interval"} & set(names):
+        return piece_of_symbols(name, sentence)
+    try:
+        parts: Any = zip(*sentence, strict=True) if len(names) > 1 else [sentence]
+        columns = dict(zip(names, parts, strict=True))
+        if "pitch" in columns:
+            pitches = list(columns["pitch"])
+        elif columns["interval"][-1] == END:
+            first = draw_opening(fitted.openings, seed)
+            pitches = list(accumulate(columns["interval"][:-1], initial=first))
+        else:
+            return "failed"
+        durations = [float(it) for it in columns.get("duration", [1] * len(pitches))]
+        onsets = accumulate(durations, initial=0.0)
+        events = [
+            Event(0, 0, *each) for each in zip(onsets, durations, map(int, pitches), strict=False)
+        ]
+        return assemble(Score([""], events, name=name), Reading())
+    except (ReadError, TypeError, ValueError, IndexError):
+        return "unplayable"
