@@ -133,7 +133,7 @@ def test_a_prefix_is_viable_just_if_it_has_some_probability(grammar):
 def test_predictions_multiply_to_the_probability_given_that_a_derivation_ends(grammar, seed):
     weights = random_weights(grammar, seed)
     predictor = Predictor(grammar, weights)
-    total = termination.chance_of_ending(grammar, weights)[grammar.start]
+    total = termination.termination_probability(grammar, weights)[grammar.start]
     for words in SHORT:
         table = predictor.next_words(words)
         chances = table[np.arange(len(table)), np.append(words, -1)]
@@ -143,9 +143,9 @@ def test_predictions_multiply_to_the_probability_given_that_a_derivation_ends(gr
 
 
 @pytest.mark.parametrize("fork", [0.2, 0.5, 0.75])
-def test_the_chance_of_ending_has_its_closed_form(fork):
-    chance = termination.chance_of_ending(CATALAN, np.array([1 - fork, fork]))[2]
-    assert chance == pytest.approx(min(1, (1 - fork) / fork), abs=1e-7)
+def test_the_termination_probability_has_its_closed_form(fork):
+    probability = termination.termination_probability(CATALAN, np.array([1 - fork, fork]))[2]
+    assert probability == pytest.approx(min(1, (1 - fork) / fork), abs=1e-7)
 
 
 def test_where_a_sentence_stops_being_derivable():

@@ -29,7 +29,7 @@ def test_moves_keep_the_parsing_minimal(strings, picks):
     for candidate in (pick % len(words) for pick in picks if words):
         state = lattice.with_room(state)
         before = lattice.read_grammar(state, text).size
-        worth = moves.saving(state, candidate) - moves.own_cost(state, candidate) - 1
+        worth = moves.saving(state, candidate) - moves.body_cost(state, candidate) - 1
         moves.toggle(state, candidate)
         after = smallest_size(strings_of(text), [words[i] for i in np.flatnonzero(state.chosen)])
         assert lattice.read_grammar(state, text).size == after

@@ -13,7 +13,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def offsets(sizes: Sequence[int] | Ints | Bools) -> Ints:
-    """Where each of some consecutive runs begins, and then where the last one ends."""
+    """Return the cumulative sums of `sizes`, preceded by 0.
+
+    If runs of these sizes are laid end to end, run `k` is `result[k]:result[k + 1]`. This is the
+    row pointer of a compressed sparse row matrix, and such arrays are named `first` throughout.
+    """
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
 

@@ -19,16 +19,16 @@ class Channel(ABC):
 
     @abstractmethod
     def choice(self, weights: Floats, value: int | None) -> int:
-        """One of `len(weights)` things, in proportion to their weights."""
+        """Send or receive an index into `weights`, with probability proportional to its weight."""
 
     def adaptive(self, weights: Floats, value: int | None) -> int:
-        """A choice that then adds 1 to its own weight."""
+        """Send or receive an index as `choice` does, and then add 1 to its weight, in place."""
         value = self.choice(weights, value)
         weights[value] += 1
         return value
 
     def low_bits(self, count: int, value: int | None) -> int:
-        """A number of `count + 1` binary digits. The leading 1 is not sent."""
+        """Send or receive a number of `count + 1` binary digits, leaving out its leading 1."""
         number = 1
         for place in reversed(range(count)):
             digit = None if value is None else value >> place & 1
@@ -36,7 +36,7 @@ class Channel(ABC):
         return number
 
     def gamma(self, value: int | None) -> int:
-        """A number from 1 up, in Elias's gamma code."""
+        """Send or receive a positive integer in the Elias gamma code."""
         count = 0
         while self.choice(np.ones(2), None if value is None else int(value >> count > 1)):
             count += 1
@@ -59,11 +59,12 @@ class Encoder(Channel):
         return value
 
     def finish(self) -> bytes:
+        """Return all that has been sent, as little-endian 32-bit words."""
         return bytes(self._stream.get_compressed().astype("<u4").tobytes())
 
 
 class Decoder(Channel):
-    """The receiving end."""
+    """The receiving end. It raises EOFError if it is asked for more than the data can hold."""
 
     def __init__(self, data: bytes) -> None:
         words = np.frombuffer(data, "<u4").astype(np.uint32)
@@ -80,7 +81,7 @@ class Decoder(Channel):
 
 
 class Meter(Channel):
-    """An end that sends nothing, and adds up what sending would cost."""
+    """A sending end that writes nothing, and adds up the ideal code length in `bits`."""
 
     def __init__(self) -> None:
         self.bits = 0.0
@@ -92,20 +93,33 @@ class Meter(Channel):
 
 
 def gamma_bits(value: int) -> int:
-    """The length of `Channel.gamma`."""
+    """Return the length in bits of the Elias gamma code of a positive integer."""
     return 2 * value.bit_length() - 1
 
 
+def fold_sign(value: int) -> int:
+    """Map the integers 0, -1, 1, -2, ... to the positive integers 1, 2, 3, 4, ..."""
+    return 2 * abs(value) + (value >= 0)
+
+
 def signed_gamma_bits(value: int) -> int:
-    """The same for any whole number: 0, -1, 1, -2 and so on are sent as 1, 2, 3, 4."""
-    return gamma_bits(2 * abs(value) + (value >= 0))
+    """Return the length in bits of the gamma code of any integer, after `fold_sign`."""
+    return gamma_bits(fold_sign(value))
 
 
 def rising_bits(start: float, counts: Iterable[int]) -> float:
-    """The sum, over the counts n, of log2 of start * (start + 1) * ... * (start + n - 1)."""
+    """Return the sum, over the counts n, of log2 of the rising factorial of `start`.
+
+    The rising factorial is start * (start + 1) * ... * (start + n - 1).
+    """
     return sum(math.lgamma(start + n) - math.lgamma(start) for n in counts) / math.log(2)
 
 
 def adaptive_bits(counts: list[int], weight: float) -> float:
-    """The length of `Channel.adaptive` for things seen so often, all starting at one weight."""
+    """Return the length in bits of a sequence that is sent with `Channel.adaptive`.
+
+    Symbol `k` occurs `counts[k]` times, and every symbol starts with the same `weight`. This is
+    minus log2 of the sequence's probability under a symmetric Dirichlet-multinomial model, so the
+    order of the symbols does not matter.
+    """
     return rising_bits(weight * len(counts), [sum(counts)]) - rising_bits(weight, counts)

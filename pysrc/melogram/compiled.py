@@ -16,6 +16,7 @@ from melogram.arrays import Function
 
 @functools.cache
 def _stamp(folder: Path) -> str:
+    """Return a checksum of the source files in a folder that import this module."""
     sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
     return f"{zlib.crc32(b''.join(text for text in sources if b'melogram.compiled' in text)):x}"
 
@@ -34,12 +35,12 @@ def _cached(function: Function, **options: object) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """An ordinary kernel."""
+    """Compile a function with numba, in nopython mode and with NumPy's rules for division."""
     return _cached(function)
 
 
 def bare_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, and so need not count references to its arrays."""
+    """Compile a kernel without reference counting, which is faster. It may allocate nothing."""
     return _cached(function, _nrt=False)
 
 
@@ -53,17 +54,19 @@ def vector_kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A small helper that allocates nothing, and is pasted into the kernels that call it."""
+    """Mark a small helper, which may allocate nothing, to be inlined into its callers."""
     options = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     return cast(Function, register_jitable(**options)(function))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    given = False
+    """Tells the user, once, that kernels are being compiled."""
+
+    shown = False
 
     def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("melogram."):
-            self.given = True
+        if not self.shown and started.data["dispatcher"].py_func.__module__.startswith("melogram."):
+            self.shown = True
             runtime.notice("Compiling the fast routines for this machine (first run only).")
 
     def on_end(self, ended: Any) -> None:

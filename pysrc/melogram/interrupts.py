@@ -29,7 +29,11 @@ def _module(frame: FrameType) -> str:
 
 
 def _is_fragile(frame: FrameType | None) -> bool:
-    """Whether any call since melogram's own code last ran is one that cannot take an exception."""
+    """Return whether an exception would be unsafe in this frame.
+
+    It is unsafe if any frame below melogram's innermost one belongs to a fragile module or to a
+    finaliser.
+    """
     while frame and not _module(frame).startswith("melogram"):
         if _module(frame).startswith(_FRAGILE_MODULES) or frame.f_code.co_name == "__del__":
             return True
@@ -38,12 +42,13 @@ def _is_fragile(frame: FrameType | None) -> bool:
 
 
 def _raise_in_own_code(frame: FrameType, event: str, _: object) -> None:
-    """A profile function, which Python removes once it has raised.
+    """Raise the deferred KeyboardInterrupt at the next call of one of melogram's functions.
 
-    A generator is passed over, since it may be resumed only to be discarded.
+    This is a profile function, which Python removes once it has raised. Generators are skipped,
+    since one may be resumed only to be discarded.
     """
-    own = _module(frame).startswith("melogram") and _module(frame) != __name__
-    if event == "call" and own and not frame.f_code.co_flags & inspect.CO_GENERATOR:
+    in_melogram = _module(frame).startswith("melogram") and _module(frame) != __name__
+    if event == "call" and in_melogram and not frame.f_code.co_flags & inspect.CO_GENERATOR:
         raise KeyboardInterrupt
 
 
@@ -81,6 +86,7 @@ def handled() -> Iterator[None]:
 
 
 def _withdraw() -> None:
+    """Cancel a deferred KeyboardInterrupt, if there is one."""
     if sys.getprofile() is _raise_in_own_code:
         sys.setprofile(None)
 
@@ -109,7 +115,10 @@ def exit_promptly() -> None:
 
 @contextmanager
 def withheld_from_children() -> Iterator[None]:
-    """Processes that are started inside never see Ctrl-C, which a terminal sends to all of them."""
+    """Block SIGINT inside the block, so that processes started there inherit the blocked signal.
+
+    A terminal sends Ctrl-C to every process in its group, and only the parent should act on it.
+    """
     if sys.platform == "win32":
         yield
         return

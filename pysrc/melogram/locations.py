@@ -13,5 +13,5 @@ EXPERIMENTS = _DATA / "experiments"
 
 
 def cache_folder() -> Path:
-    """The folder named by MELOGRAM_CACHE, or else the platform's usual place."""
+    """Return the folder named by MELOGRAM_CACHE, or else the platform's user cache folder."""
     return Path(os.environ.get("MELOGRAM_CACHE") or platformdirs.user_cache_dir("melogram"))

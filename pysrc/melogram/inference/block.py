@@ -1,4 +1,8 @@
-"""Packed forests as they lie in memory."""
+"""The memory layout of packed parse forests.
+
+A forest is a hypergraph. A node is a constituent, and each of its edges is one way to build it,
+from a rule and at most two child nodes.
+"""
 
 from typing import NamedTuple
 
@@ -30,13 +34,13 @@ class Block(NamedTuple):
 
 
 def pack(rule: Ints, left: Ints | int, right: Ints | int) -> Ints:
-    """Edges from their three fields."""
+    """Pack rule numbers and left and right child nodes into edges, one int64 for each."""
     return (rule << RULE_SHIFT) | (left << NODE_BITS) | right
 
 
 @inline
 def unpack(edge: int) -> tuple[np.uint64, np.uint64, np.uint64]:
-    """An edge's rule and children, unsigned so that indexing needs no test for a negative."""
+    """Return an edge's rule and children, unsigned so that numba omits its negative-index check."""
     return (
         np.uint64(edge >> RULE_SHIFT),
         np.uint64(edge >> NODE_BITS & NODE_MASK),

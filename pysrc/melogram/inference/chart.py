@@ -1,8 +1,9 @@
-"""The compiled parser: from a grammar and some sentences to their packed forests.
+"""A bottom-up chart parser that builds the packed forests of sentences.
 
-It works bottom-up, from the last word to the first, and touches only the constituents that exist.
-A constituent is built only if the words on both sides of it allow it, which keeps a right-linear
-or left-linear grammar linear in time.
+It is a sparse variant of CKY, extended to unit and empty rules. It works from the last word to the
+first, and visits only the constituents that exist. A constituent is built only if the words on each
+side of it are in its symbol's PRECEDE and FOLLOW sets, which keeps the time linear for a
+right-linear or left-linear grammar.
 """
 
 import heapq
@@ -26,13 +27,28 @@ class TooLargeError(Exception):
 
 
 class Tables(NamedTuple):
-    """A grammar's rules, indexed by child, with symbols numbered by `structure.ranks`.
+    """A grammar's rules, indexed by child, with symbols renumbered by `structure.ranks`.
 
-    A pair is a left and a right child; `pair_first` groups the pairs by left child, and
-    `join_first` groups the two-child rules by pair. A chain is a rule in which one child covers
-    the whole span, and `chain_shift` says into which field of the edge that child goes. The forest
-    of the empty string is the same everywhere, so `empty_*` hold it ready made. `symbol`
-    gives the grammar's own number for each rank.
+    Each `*_first` array holds the offsets at which the groups of the arrays beside it begin.
+
+    Attributes
+    ----------
+    pair_first, pair_right
+        The distinct pairs of children of binary rules, grouped by left child.
+    join_first, join_head, join_edge
+        The binary rules, grouped by pair: each one's head, and its edge with the children blank.
+    chain_first, chain_head, chain_edge, chain_shift
+        The unit rules of `structure.chains`, grouped by the child that covers the span. That
+        child's node goes into the edge shifted left by `chain_shift` bits.
+    empty_first, empty_edges, empty_root
+        The forest of the empty string, which all positions share, and the start symbol's node in
+        it, or LEAF.
+    before, after : (terminals + 1, symbols)
+        The PRECEDE and FOLLOW sets of `structure.neighbours`.
+    start
+        The start symbol.
+    symbol : (symbols,)
+        The grammar's own number for each renumbered symbol.
     """
 
     pair_first: Ints
@@ -54,7 +70,11 @@ class Tables(NamedTuple):
 
 
 def tabulate(grammar: Grammar, *, open_ended: bool = False) -> Tables:
-    """Index a grammar for the parser. If `open_ended`, any word is taken to be able to follow."""
+    """Index a grammar's rules for the parser.
+
+    If `open_ended`, the next word is ignored: a constituent is built wherever its symbol can be
+    followed by some terminal. Prediction needs that, since it considers every possible next word.
+    """
     rank, size = structure.ranks(grammar), grammar.symbols
     head, left, right = rank[grammar.head], rank[grammar.left], rank[grammar.right]
     unranked = np.argsort(rank[:-1])
@@ -100,10 +120,14 @@ def tabulate(grammar: Grammar, *, open_ended: bool = False) -> Tables:
 
 
 def parse(tables: Tables, sentences: Sequence[Ints], expected_edges: int = 0) -> Block:
-    """The forests of some sentences. A word that is not a terminal is NONE."""
+    """Return the packed forests of some sentences, pruned to the nodes that some parse uses.
+
+    A word that is not one of the grammar's terminals is given as NONE. `expected_edges` is only a
+    hint for the size of the first buffer.
+    """
     words, word_first = joined(sentences), offsets([len(sentence) for sentence in sentences])
     node_first = np.zeros(len(sentences) + 1, np.int64)
-    for edge_first, edges, scratch in _rooms(tables, max(map(len, sentences)), expected_edges):
+    for edge_first, edges, scratch in _buffers(tables, max(map(len, sentences)), expected_edges):
         if _parse_all(tables, words, word_first, Block(node_first, edge_first, edges), scratch):
             break
     edge_first.resize(node_first[-1] + 1, refcheck=False)
@@ -125,8 +149,8 @@ class Chart(NamedTuple):
 
 
 def whole_chart(tables: Tables, words: Ints) -> Chart:
-    """Parse a sentence of known words, and prune nothing."""
-    for edge_first, edges, scratch in _rooms(tables, len(words), 0):
+    """Return the unpruned chart of one sentence, all of whose words must be terminals."""
+    for edge_first, edges, scratch in _buffers(tables, len(words), 0):
         if _build(tables, words, edge_first, edges, scratch) != _FULL:
             break
     items = scratch.items[: scratch.item_last[0]]
@@ -135,8 +159,11 @@ def whole_chart(tables: Tables, words: Ints) -> Chart:
     return Chart(items, scratch.item_last, edge_first[: nodes + 1], edges)
 
 
-def _rooms(tables: Tables, longest: int, edges: int) -> Iterator[tuple[Ints, Ints, "_Scratch"]]:
-    """Ever larger arrays to parse into. Memory that is never touched costs nothing."""
+def _buffers(tables: Tables, longest: int, edges: int) -> Iterator[tuple[Ints, Ints, "_Scratch"]]:
+    """Yield ever larger buffers (edge offsets, edges, working space) to retry a parse with.
+
+    `longest` is the length of the longest sentence. Raises TooLargeError after the largest buffer.
+    """
     room = min(max(1 << 16, 2 * len(tables.empty_edges), edges), MAX_EDGES)
     while True:
         edge_first = np.empty(min(room, 2 * NODE_MASK), np.int64)
@@ -156,10 +183,13 @@ def _rooms(tables: Tables, longest: int, edges: int) -> Iterator[tuple[Ints, Int
 
 
 class _Scratch(NamedTuple):
-    """Working space. An item is a constituent: a row of symbol, end and node.
+    """The parser's working space.
 
-    An edge waits as a row of edge, head and next row: first in the list of its end position, then
-    in the list of its head.
+    `items` and `item_last` are as in a Chart. `waiting` is the agenda, with rows of (edge, head,
+    next row) that form linked lists. A new edge is first in the list `by_end[end]` of its end
+    position, and moves to the list `by_head[head]` when the parser reaches that span.
+    `pair_of[right]` is the pair that the current left child forms with the symbol `right`; stale
+    entries are not cleared.
     """
 
     items: Ints
@@ -174,7 +204,10 @@ class _Scratch(NamedTuple):
 def _parse_all(
     tables: Tables, words: Ints, word_first: Ints, block: Block, scratch: _Scratch
 ) -> bool:
-    """Fill the block with one pruned forest per sentence. False if it has too little room."""
+    """Fill the block with one pruned forest per sentence. Return False if it is too small.
+
+    Sentence `s` is `words[word_first[s]:word_first[s + 1]]`.
+    """
     node_first, edge_first, edges = block
     for sentence in range(len(word_first) - 1):
         first = edge_first[node_first[sentence] :]
@@ -189,8 +222,8 @@ def _parse_all(
 
 
 @inline
-def _wait(waiting: Ints, lists: Ints, key: int, row: int) -> bool:
-    """Put a row at the front of a list. True if the list was empty."""
+def _push(waiting: Ints, lists: Ints, key: int, row: int) -> bool:
+    """Push a row onto the linked list `lists[key]`, and return whether that list was empty."""
     waiting[row, 2] = lists[key]
     lists[key] = row
     return bool(waiting[row, 2] == NONE)
@@ -237,7 +270,7 @@ def _build(tables: Tables, words: Ints, first: Ints, edges: Ints, scratch: _Scra
                     if rows == len(waiting):
                         return _FULL
                     waiting[rows, 0] = chain_edge[chain] | (node << chain_shift[chain])
-                    if _wait(waiting, by_head, head, rows):
+                    if _push(waiting, by_head, head, rows):
                         heapq.heappush(heads, head)
                     rows += 1
 
@@ -257,7 +290,7 @@ def _build(tables: Tables, words: Ints, first: Ints, edges: Ints, scratch: _Scra
                                 return _FULL
                             waiting[rows, 0] = join_edge[join] | node << NODE_BITS | items[item, 2]
                             waiting[rows, 1] = head
-                            if _wait(waiting, by_end, far, rows):
+                            if _push(waiting, by_end, far, rows):
                                 heapq.heappush(ends, far)
                             rows += 1
 
@@ -268,7 +301,7 @@ def _build(tables: Tables, words: Ints, first: Ints, edges: Ints, scratch: _Scra
                 row, by_end[end] = by_end[end], NONE
                 while row != NONE:
                     later = waiting[row, 2]
-                    if _wait(waiting, by_head, waiting[row, 1], row):
+                    if _push(waiting, by_head, waiting[row, 1], row):
                         heapq.heappush(heads, waiting[row, 1])
                     row = later
 
@@ -289,7 +322,10 @@ def _build(tables: Tables, words: Ints, first: Ints, edges: Ints, scratch: _Scra
 
 @kernel
 def _prune(first: Ints, edges: Ints, root: int) -> int:
-    """Keep, in place, just the nodes that some parse uses; return how many they are."""
+    """Remove, in place, the nodes that `root` does not reach, and return how many remain.
+
+    The remaining nodes are renumbered and keep their order, so children still precede parents.
+    """
     if root == LEAF:
         return 0
     number = np.zeros(root + 1, np.int64)

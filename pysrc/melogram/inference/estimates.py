@@ -23,7 +23,15 @@ Method = Literal["vb", "map", "em", "viterbi"]
 
 @dataclass(frozen=True)
 class Estimator:
-    """`fixed` is a parameter's probability if its switch is not learned, and otherwise NaN."""
+    """The M step of one learning method.
+
+    Attributes
+    ----------
+    prior : (parameters,)
+        The concentration parameters of the switches' Dirichlet priors.
+    fixed : (parameters,)
+        A parameter's probability if its switch is not learned, and otherwise NaN.
+    """
 
     switches: Switches
     prior: Floats
@@ -37,23 +45,35 @@ class Estimator:
 
     @cached_property
     def _pseudo_counts(self) -> Floats:
+        """The pseudo-counts: the prior for VB, 0 for EM, and the prior less 1 for a mode."""
         return {"vb": self.prior, "em": 0 * self.prior}.get(self.method, self.prior - 1)
 
     @cached_property
     def _log_normaliser(self) -> float:
+        """The log of the prior's normalising constant, a product of multivariate beta functions."""
         return float(gammaln(self.prior).sum() - gammaln(self.switches.totals(self.prior)).sum())
 
     def with_fixed(self, weights: Floats) -> Floats:
+        """Return `weights` with the fixed parameters set to their values."""
         return np.where(self.free, weights, self.fixed)
 
     def probabilities(self, counts: Floats) -> Floats:
-        """The posterior mean, or the method's point estimate. With no evidence, the prior mean."""
+        """Return each parameter's probability, given its expected count.
+
+        This is the posterior mean for VB, the mode for MAP and Viterbi training, and the relative
+        frequency for EM. A switch for which that is undefined gets its prior mean.
+        """
         mass = counts + self._pseudo_counts
         mass = np.where(self.switches.totals(mass)[self.switches.owner] > 0, mass, self.prior)
         return self.with_fixed(self.switches.normalised(mass))
 
     def weights_and_cost(self, counts: Floats) -> tuple[Floats, float]:
-        """The weights to parse with, and the part of the objective that is not the sentences'."""
+        """Return the parameter weights for the next E step, and the objective's penalty in nats.
+
+        For VB the weights are exp(E[log theta]) and the penalty is KL(posterior || prior).
+        Otherwise they are the point estimate and minus its unnormalised log prior, which is 0 for
+        EM.
+        """
         if self.method != "vb":
             weights = self.probabilities(counts)
             return weights, -float(xlogy(self._pseudo_counts * self.free, weights).sum())

@@ -1,4 +1,4 @@
-"""What the learner needs from some sentences, however they were parsed."""
+"""The interface between parsing and learning: the E step over all derivations of a corpus."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,14 +12,16 @@ from melogram.inference.block import Block
 
 
 class Explanation(ABC):
-    """Every derivation of some distinct sentences, cut into parts that cores can take singly.
+    """All derivations of some distinct sentences, in parts that can be processed in parallel.
+
+    The name is PRISM's, where the derivations of an observation are called its explanations.
 
     Attributes
     ----------
     parts
-        The numbers of the sentences in each part.
+        The indices of the sentences in each part.
     copies : (sentences,)
-        How often each sentence stands in the data.
+        How often each sentence occurs in the data.
     """
 
     parts: Sequence[Ints]
@@ -27,7 +29,7 @@ class Explanation(ABC):
 
     @abstractmethod
     def expect_part(self, part: int, weights: Floats) -> tuple[Floats, Floats]:
-        """What `expect` gives, for the sentences of one part."""
+        """Return the same two arrays as `expect`, for the sentences of one part only."""
 
     @property
     @abstractmethod
@@ -70,6 +72,9 @@ class Forests(Explanation):
 
 
 def partition(order: Ints, work: Ints, size: int) -> list[Ints]:
-    """Cut sentences, taken in `order`, into runs that each hold about `size` of work."""
+    """Split the sentence indices in `order` into consecutive parts of about `size` work each.
+
+    `work[s]` is the estimated cost of sentence `s`.
+    """
     before = np.cumsum(work[order]) - work[order]
     return np.split(order, np.flatnonzero(np.diff(before // size)) + 1)

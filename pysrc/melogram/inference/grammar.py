@@ -13,14 +13,18 @@ NONE = -1
 
 @dataclass(frozen=True)
 class Switches:
-    """Which parameters make up each switch, and which ones weight each rule.
+    """The parameters of each switch, and the parameters that weight each rule.
+
+    A switch is a categorical distribution, and a parameter is the probability of one of its
+    outcomes.
 
     Attributes
     ----------
     first : (switches + 1,)
-        Switch `s` owns the parameters `first[s]:first[s + 1]`.
+        Switch `s` has the parameters `first[s]:first[s + 1]`.
     label, draw : (rules,)
-        A rule's weight is the product of these two parameters. Either may be NONE.
+        The parameter for choosing the rule, and the one for the value that its body draws. The
+        rule's weight is their product. Either may be NONE, which counts as 1.
     """
 
     first: Ints
@@ -37,20 +41,20 @@ class Switches:
         return np.repeat(np.arange(len(self.first) - 1), np.diff(self.first))
 
     def totals(self, values: Floats) -> Floats:
-        """Sum a value per parameter within each switch."""
+        """Sum an array of shape (parameters,) within each switch, giving the shape (switches,)."""
         return np.add.reduceat(values, self.first[:-1]) if len(values) else values
 
     def normalised(self, values: Floats) -> Floats:
-        """Scale a value per parameter so that each switch sums to 1."""
+        """Scale an array of shape (parameters,) so that each switch sums to 1."""
         return values / self.totals(values)[self.owner]
 
     def rule_weights(self, weights: Floats) -> Floats:
-        """From a weight per parameter to a weight per rule."""
+        """Return the weight of each rule, given the weight of each parameter."""
         padded = np.append(weights, 1.0)
         return np.asarray(padded[self.label] * padded[self.draw])
 
     def parameter_counts(self, counts: Floats) -> Floats:
-        """From a count per rule to a count per parameter."""
+        """Return how often each parameter is used, given how often each rule is."""
         size = self.parameters + 1
         by_label = np.bincount(self.label + 1, counts, size)
         return np.add(by_label, np.bincount(self.draw + 1, counts, size), dtype=np.float64)[1:]
@@ -86,11 +90,12 @@ class Grammar:
 
 
 class Equations(NamedTuple):
-    """The explored part of a grammar that may be infinite, with its terminals left out.
+    """The termination equations of the explored part of a grammar that may be infinite.
 
-    Rule `r` has the probability `weights[r]`. The symbols that were explored come first, and each
-    has a rule; the rest are the frontier. `shapes` has an entry for every symbol, which is the same
-    for symbols that differ only in their arguments.
+    `head`, `left`, `right` and `weights` have the shape (rules,), and give each rule's symbols and
+    probability. Terminals always terminate, and so are left out. The explored symbols are numbered
+    first, and each has a rule; the rest are the frontier. `shapes`, of shape (symbols,), holds a
+    hash that is equal for symbols that differ only in their arguments.
     """
 
     head: Ints

@@ -20,6 +20,7 @@ _UNREACHED = 1 << 40
 
 @inline
 def _power(exponent: int) -> float:
+    """Return `TINY ** exponent`, for an exponent of at least -5. From 6 on it underflows to 0."""
     return float(_POWERS[min(exponent, 6) + 5])
 
 
@@ -33,7 +34,12 @@ def logarithm(mantissa: Floats, depth: Ints, node: int) -> float:
 
 @kernel
 def inside(first: Ints, edges: Ints, weights: Floats, mantissa: Floats, depth: Ints) -> None:
-    """Fill in one sentence's inside values. A mantissa is 0, or from TINY to 1 / TINY."""
+    """Run the inside pass over one sentence's forest, filling in `mantissa` and `depth`.
+
+    Node `v` has the edges `edges[first[v]:first[v + 1]]`, and children precede their parents.
+    `weights` has the shape (rules,). Afterwards, the inside value of `v` is `mantissa[v] * TINY **
+    depth[v]`, and each mantissa is either 0 or between TINY and 1 / TINY.
+    """
     mantissa[LEAF], depth[LEAF] = 1.0, 0
     for node in range(1, len(first) - 1):
         total, least = 0.0, _UNREACHED
@@ -66,18 +72,24 @@ def outside(
     posterior: Floats,
     counts: Floats,
 ) -> None:
-    """Share each node's posterior among its edges, and through them its children and rules."""
+    """Run the outside pass over a forest that `inside` has filled, adding to the rules' `counts`.
+
+    On entry `posterior`, with an entry for each node, must be 0 except at the root, where it is the
+    sentence's number of copies. Each node's posterior is divided among its edges in proportion to
+    their inside values, and is passed on to their children and rules. Afterwards `posterior[v]` is
+    the expected number of uses of node `v`.
+    """
     for node in range(len(first) - 2, LEAF, -1):
         if posterior[node] == 0.0 or mantissa[node] == 0.0:
             continue
-        share, least = posterior[node] / mantissa[node], depth[node]
+        scale, least = posterior[node] / mantissa[node], depth[node]
         for index in range(np.uint64(first[node]), np.uint64(first[node + 1])):
             rule, left, right = unpack(edges[index])
             term = weights[rule] * mantissa[left] * mantissa[right]
             level = depth[left] + depth[right]
             if level != least and term > 0.0:
                 term *= _power(level - least)
-            term *= share
+            term *= scale
             counts[rule] += term
             posterior[left] += term
             posterior[right] += term
@@ -85,7 +97,11 @@ def outside(
 
 @kernel
 def expect(block: Block, weights: Floats, copies: Floats) -> tuple[Floats, Floats]:
-    """Each sentence's log inside value, and each rule's expected count over all their copies."""
+    """Run inside-outside on a block, with `weights` (rules,) and `copies` (sentences,).
+
+    Returns each sentence's log inside value, which is minus infinity if it has no parse, and each
+    rule's expected count, summed over all copies of all sentences.
+    """
     node_first, edge_first, edges = block
     log_inside, counts = np.full(len(copies), -np.inf), np.zeros(len(weights))
     most = 0

@@ -1,8 +1,9 @@
-"""Learning switches from sentences: one loop for every method and every route.
+"""Parameter learning: one loop of E and M steps for VB, MAP, EM and Viterbi training.
 
-Replacing the counts by those expected under their own weights never raises the objective. That map
-converges slowly, so it is extrapolated by SQUAREM (Varadhan and Roland, 2008), and a jump is kept
-only if it lowers the objective.
+An update replaces the counts by those that are expected under the weights which they give, and
+never raises the objective. This iteration converges slowly, so it is extrapolated by SQUAREM
+(Varadhan and Roland, 2008), and an extrapolated step is kept only if it is no worse than a plain
+one.
 """
 
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from melogram.inference.explanation import Explanation, Forests
 
 MAX_PASSES = 20_000
 TOLERANCE = 1e-8
-# Deterministic annealing raises the weights to each of these powers in turn, for so many passes.
+# Deterministic annealing raises the weights to each of these powers (inverse temperatures) in turn.
 _POWERS = np.linspace(0.6, 1.0, 9)[:-1]
 _PASSES_PER_POWER = 30
 
@@ -50,18 +51,25 @@ class Fit:
 
 
 class _Point(NamedTuple):
+    """Some `counts`, the objective there (`energy`), and the `expected` counts one update later."""
+
     counts: Floats
     energy: float
     expected: Floats
 
 
 class _Objective:
-    """The objective as a function of the counts, with the counts that it leads to."""
+    """The objective as a function of the counts. `passes` counts the E steps that it has run."""
 
     def __init__(self, explanation: Explanation, estimator: Estimator) -> None:
         self.explanation, self.estimator, self.passes = explanation, estimator, 0
 
     def expect(self, weights: Floats) -> tuple[float, Floats]:
+        """Run one E step with a weight for each parameter.
+
+        Returns the log weight of the whole corpus, and each parameter's expected count, which is 0
+        if the parameter is fixed.
+        """
         runtime.checkpoint()
         self.passes += 1
         switches = self.estimator.switches
@@ -79,14 +87,14 @@ class _Objective:
 
 
 def _best_counts(forests: Forests, weights: Floats) -> tuple[Floats, Floats]:
-    """Like `Explanation.expect`, for each sentence's best derivation alone."""
+    """Return the same as `Explanation.expect`, but from each sentence's Viterbi parse alone."""
     logs, counts = np.empty(len(forests.copies)), np.zeros(len(weights))
     with np.errstate(divide="ignore"):
         log_weights = np.log(weights)
-    found = runtime.parallel(
+    results = runtime.parallel(
         lambda part: best.best(forests.block(part), log_weights, 1), range(len(forests.parts))
     )
-    for members, (score, first, steps) in zip(forests.parts, found, strict=True):
+    for members, (score, first, steps) in zip(forests.parts, results, strict=True):
         logs[members] = score[:, 0]
         copies = np.repeat(forests.copies[members], np.diff(first))
         counts += np.bincount(steps[:, 0], copies, len(weights))
@@ -103,14 +111,16 @@ def learn(
     start: Floats | None = None,
     max_passes: int = MAX_PASSES,
 ) -> Fit:
-    """Minimise the objective from several random starts, and keep the lowest.
+    """Minimise the objective from `restarts` random starting points, and return the best run.
 
-    Every sentence must have a derivation. With the counts to `start` from, there is one run.
+    Every sentence must have a derivation. With `anneal`, each run begins with deterministic
+    annealing. If the counts `start`, of shape (parameters,), are given, there is a single run from
+    them. A run stops once it has made `max_passes` E steps.
     """
     switches = estimator.switches
     if start is not None:
         weights = estimator.weights_and_cost(start)[0]
-        return _descend(_Objective(explanation, estimator), weights, max_passes)
+        return _minimise(_Objective(explanation, estimator), weights, max_passes)
 
     def run(restart: int) -> Fit:
         random, objective = (
@@ -118,26 +128,27 @@ def learn(
             _Objective(explanation, estimator),
         )
 
-        def shaken(weights: Floats, evenness: float) -> Floats:
-            noise = random.gamma(evenness, size=switches.parameters)
+        def perturbed(weights: Floats, shape: float) -> Floats:
+            noise = random.gamma(shape, size=switches.parameters)
             return estimator.with_fixed(switches.normalised(weights * noise + 1e-100))
 
         # The first run starts close to uniform, so that its end hardly depends on the seed. It
         # cannot start right there: that is a saddle point wherever states are interchangeable.
-        weights = shaken(np.ones(switches.parameters), 1.0 if restart else 1000.0)
+        weights = perturbed(np.ones(switches.parameters), 1.0 if restart else 1000.0)
         for power in _POWERS if anneal else ():
             for _ in range(_PASSES_PER_POWER):
                 weights = estimator.weights_and_cost(objective.expect(weights**power)[1])[0]
-            weights = shaken(weights, 50.0)
-        return _descend(objective, weights, max_passes)
+            weights = perturbed(weights, 50.0)
+        return _minimise(objective, weights, max_passes)
 
     return min(runtime.parallel(run, range(restarts)), key=lambda fit: fit.objective)
 
 
-def _descend(objective: _Objective, weights: Floats, max_passes: int) -> Fit:
+def _minimise(objective: _Objective, weights: Floats, max_passes: int) -> Fit:
+    """Iterate from some parameter weights until three rounds in a row gain next to nothing."""
     point = objective(objective.expect(weights)[1])
-    history, longest, quiet = [point.energy], 4.0, 0
-    while quiet < 3 and objective.passes < max_passes:
+    history, longest, stalls = [point.energy], 4.0, 0
+    while stalls < 3 and objective.passes < max_passes:
         # An unambiguous grammar's counts do not depend on its weights.
         if np.allclose(point.expected, point.counts, rtol=1e-12, atol=1e-12):
             return Fit(point.counts, tuple(history), objective.passes, converged=True)
@@ -145,24 +156,29 @@ def _descend(objective: _Objective, weights: Floats, max_passes: int) -> Fit:
         better = plain if plain.energy <= point.energy else point
         if objective.estimator.method != "viterbi":
             better, longest = _extrapolate(objective, point, plain, better, longest)
-        quiet = quiet + 1 if point.energy - better.energy <= TOLERANCE * abs(point.energy) else 0
+        stalls = stalls + 1 if point.energy - better.energy <= TOLERANCE * abs(point.energy) else 0
         point = better
         history.append(point.energy)
-    return Fit(point.counts, tuple(history), objective.passes, converged=quiet == 3)
+    return Fit(point.counts, tuple(history), objective.passes, converged=stalls == 3)
 
 
 def _extrapolate(
-    objective: _Objective, point: _Point, plain: _Point, rival: _Point, longest: float
+    objective: _Objective, point: _Point, plain: _Point, fallback: _Point, longest: float
 ) -> tuple[_Point, float]:
-    """One jump of SQUAREM. It works on square roots, so that a count cannot turn negative."""
+    """Try one SQUAREM step from `point`, whose plain update is `plain`.
+
+    The step length is at most `longest`, and the step is followed by one plain update. Returns the
+    result, or `fallback` if that is better, and the next limit on the step length. The
+    extrapolation is done on the square roots of the counts, so that no count can become negative.
+    """
     origin = np.sqrt(point.counts)
     change = np.sqrt(plain.counts) - origin
-    bend = np.sqrt(plain.expected) - origin - 2 * change
-    step = float(np.sqrt(np.square(change).sum() / max(np.square(bend).sum(), 1e-200)))
+    curve = np.sqrt(plain.expected) - origin - 2 * change
+    step = float(np.sqrt(np.square(change).sum() / max(np.square(curve).sum(), 1e-200)))
     step = min(max(step, 1.0), longest)
-    jump = objective(np.square(origin + 2 * step * change + step**2 * bend))
+    jump = objective(np.square(origin + 2 * step * change + step**2 * curve))
     if np.isfinite(jump.energy):
         settled = objective(jump.expected)
-        if settled.energy <= rival.energy:
+        if settled.energy <= fallback.energy:
             return settled, longest * 2 if step == longest else longest
-    return rival, max(2.0, step / 2)
+    return fallback, max(2.0, step / 2)

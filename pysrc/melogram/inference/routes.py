@@ -1,4 +1,4 @@
-"""Choose how a grammar's sentences are explained."""
+"""The choice between the forward-backward algorithm and inside-outside."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,9 @@ from melogram.inference.grammar import Grammar
 
 
 def explain(grammar: Grammar, sentences: Sequence[Ints], copies: Floats) -> Explanation:
-    """The fastest explanation that suits the grammar. All of them give the same numbers."""
+    """Return the derivations of some sentences, as a trellis if that suits, or else as forests.
+
+    Both give the same probabilities and expected counts. Sentence `s` occurs `copies[s]` times.
+    """
     route = trellis.Trellis if trellis.suits(grammar) else Forest
     return route(grammar, sentences, copies)

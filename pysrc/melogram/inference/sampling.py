@@ -2,7 +2,7 @@
 
 import bisect
 import random
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -15,23 +15,28 @@ _STEPS_PER_WORD = 50
 def sample(
     grammar: Grammar, weights: Floats, seeds: list[int], longest: int
 ) -> list[list[int] | str]:
-    """One derivation for each seed: its words; 'long' if it was cut; or 'failed'."""
+    """Draw one sentence for each seed, by ancestral sampling of a leftmost derivation.
+
+    `weights`, of shape (rules,), holds the rule probabilities. Each result is a list of terminals;
+    or 'long' if the derivation passed `longest` words or its limit of steps; or 'failed' if it drew
+    the probability mass that is missing from a nonterminal whose rules sum to less than 1.
+    """
     order = np.argsort(grammar.head, kind="stable")
     first = offsets(np.bincount(grammar.head, minlength=grammar.symbols)).tolist()
-    lefts, rights, chances = (it[order].tolist() for it in (grammar.left, grammar.right, weights))
-    bounds = [list(accumulate(chances[first[it] : first[it + 1]])) for it in range(grammar.symbols)]
+    lefts, rights, probs = (row[order].tolist() for row in (grammar.left, grammar.right, weights))
+    bounds = [list(accumulate(probs[low:high])) for low, high in pairwise(first)]
 
     def derive(seed: int) -> list[int] | str:
-        draw, words, ahead = random.Random(seed).random, list[int](), [grammar.start]
+        draw, words, stack = random.Random(seed).random, list[int](), [grammar.start]
         for _ in range(_STEPS_PER_WORD * longest):
-            if not ahead:
+            if not stack:
                 return words
-            symbol = ahead.pop()
+            symbol = stack.pop()
             if symbol >= grammar.terminals:
                 rule = first[symbol] + bisect.bisect_right(bounds[symbol], draw())
                 if rule == first[symbol + 1]:
                     return "failed"
-                ahead += (rights[rule], lefts[rule])
+                stack += (rights[rule], lefts[rule])
             elif symbol != NONE:
                 words.append(symbol)
                 if len(words) > longest:

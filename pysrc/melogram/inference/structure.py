@@ -1,4 +1,4 @@
-"""What can be known about a grammar before it meets a sentence."""
+"""Static analysis of a grammar: nullable and productive symbols, unit rules, and FOLLOW sets."""
 
 import graphlib
 from collections import defaultdict
@@ -10,35 +10,44 @@ from melogram.inference.grammar import NONE, Grammar
 
 
 class CycleError(Exception):
-    """Some symbols derive each other and nothing else, so a span has endless parses."""
+    """The `symbols` derive each other in a cycle, so a span has infinitely many parses."""
 
     def __init__(self, symbols: list[int]) -> None:
         self.symbols = symbols
 
 
 def _derivable_from(grammar: Grammar, known: Bools, usable: Bools | bool = True) -> Bools:
-    """The symbols that derive a string of known ones. The last entry stands for NONE."""
-    found = np.append(known, True)
+    """Mark the symbols that derive a string of `known` symbols by the `usable` rules.
+
+    The result has the shape (symbols + 1,). Its last entry, which NONE indexes, is True.
+    """
+    derives = np.append(known, True)
     while True:
-        ready = found[grammar.left] & found[grammar.right] & usable
-        heads = grammar.head[ready & ~found[grammar.head]]
+        ready = derives[grammar.left] & derives[grammar.right] & usable
+        heads = grammar.head[ready & ~derives[grammar.head]]
         if not len(heads):
-            return found
-        found[heads] = True
+            return derives
+        derives[heads] = True
 
 
 def nullable(grammar: Grammar) -> Bools:
-    """Which symbols derive the empty string. Indexing with NONE gives True."""
+    """Mark the symbols that derive the empty string. Indexing the result with NONE gives True."""
     return _derivable_from(grammar, np.zeros(grammar.symbols, np.bool_))
 
 
 def productive(grammar: Grammar, usable: Bools | bool = True) -> Bools:
-    """Which symbols derive some string by the usable rules. Indexing with NONE gives True."""
+    """Mark the symbols that derive some string of terminals by the `usable` rules.
+
+    Indexing the result with NONE gives True.
+    """
     return _derivable_from(grammar, np.arange(grammar.symbols) < grammar.terminals, usable)
 
 
 def is_cubic(grammar: Grammar) -> bool:
-    """Whether some rule joins two stretches of any length, so that parsing takes cubic time."""
+    """Return whether parsing may take cubic time.
+
+    That is so if some rule has two children that can each derive strings of unbounded length.
+    """
     bounded = np.ones(grammar.symbols + 1, np.bool_)
     bounded[grammar.head] = False
     while not grammar.right_linear:
@@ -51,7 +60,11 @@ def is_cubic(grammar: Grammar) -> bool:
 
 
 def chains(grammar: Grammar) -> tuple[Ints, Ints]:
-    """The rules whose left child can cover the head's whole span, and those whose right can."""
+    """Return the rules that act as unit rules, because one child can span all that the head does.
+
+    The first array lists the rules in which that is the left child, and the second those in which
+    it is the right. In both, the other child is missing or nullable.
+    """
     empty = nullable(grammar)
     by_left = (grammar.left != NONE) & empty[grammar.right]
     by_right = (grammar.right != NONE) & empty[grammar.left]
@@ -59,9 +72,11 @@ def chains(grammar: Grammar) -> tuple[Ints, Ints]:
 
 
 def ranks(grammar: Grammar) -> Ints:
-    """Renumber the symbols so that, within one span, a child comes before its head.
+    """Return a new number for each symbol, in topological order of the unit rules.
 
-    Terminals keep their numbers. Indexing with NONE gives NONE.
+    A child that can span all that its head does is numbered before that head. Terminals keep their
+    numbers, and indexing the result with NONE gives NONE. Raises CycleError if there is no such
+    order.
     """
     by_left, by_right = chains(grammar)
     children: dict[int, set[int]] = {
@@ -81,9 +96,9 @@ def ranks(grammar: Grammar) -> Ints:
 
 
 def neighbours(grammar: Grammar) -> tuple[Bools, Bools]:
-    """Which terminals can stand just before each symbol, and which just after.
+    """Return the PRECEDE and FOLLOW sets: the terminals that can stand before and after a symbol.
 
-    Both are (terminals + 1, symbols). The last row is the edge of the sentence.
+    Both are masks of shape (terminals + 1, symbols). The last row stands for the sentence boundary.
     """
     return (
         _next_terminals(grammar, near=grammar.right, far=grammar.left),
@@ -92,30 +107,34 @@ def neighbours(grammar: Grammar) -> tuple[Bools, Bools]:
 
 
 def _next_terminals(grammar: Grammar, near: Ints, far: Ints) -> Bools:
-    """The FOLLOW sets, for a reader who meets each rule's `near` child before its `far` one."""
+    """Compute the FOLLOW sets, reading each rule's `near` child before its `far` one.
+
+    With the children exchanged, these are the PRECEDE sets. Sets are held as the bits of integers.
+    """
     head, empty = grammar.head, nullable(grammar)
-    opening = [
+    first_sets = [
         1 << symbol if symbol < grammar.terminals else 0 for symbol in range(grammar.symbols)
     ]
-    _spread(opening, _links(near, head) | _links(far[empty[near]], head[empty[near]]))
+    _propagate(first_sets, _arcs(near, head) | _arcs(far[empty[near]], head[empty[near]]))
     following = [0] * grammar.symbols
     following[grammar.start] = 1 << grammar.terminals
-    for source, target in _links(far, near):
-        following[target] |= opening[source]
-    _spread(following, _links(head, far) | _links(head[empty[far]], near[empty[far]]))
+    for source, target in _arcs(far, near):
+        following[target] |= first_sets[source]
+    _propagate(following, _arcs(head, far) | _arcs(head[empty[far]], near[empty[far]]))
     width = grammar.terminals // 8 + 1
     packed = np.frombuffer(b"".join(bits.to_bytes(width, "little") for bits in following), np.uint8)
     table = np.unpackbits(packed.reshape(-1, width), 1, grammar.terminals + 1, "little")
     return np.ascontiguousarray(table.T, np.bool_)
 
 
-def _links(sources: Ints, targets: Ints) -> set[tuple[int, int]]:
+def _arcs(sources: Ints, targets: Ints) -> set[tuple[int, int]]:
+    """Return the distinct (source, target) pairs in which neither symbol is NONE."""
     real = (sources != NONE) & (targets != NONE)
     return set(zip(sources[real].tolist(), targets[real].tolist(), strict=True))
 
 
-def _spread(sets: list[int], links: set[tuple[int, int]]) -> None:
-    """Grow the bit sets until each link's target holds all that its source does."""
+def _propagate(sets: list[int], links: set[tuple[int, int]]) -> None:
+    """Grow the bit sets in place until each link's target set contains its source set."""
     targets = defaultdict(list)
     for source, target in links:
         targets[source].append(target)

@@ -1,8 +1,9 @@
-"""Sentences explained by a dense trellis: the route for hidden Markov models and their kin.
+"""The scaled forward-backward algorithm, for hidden Markov models and other regular grammars.
 
-A right-linear grammar is an automaton whose states are its nonterminals, and one final state. A
-rule is a silent move or an arc that reads a word. Many sentences go through it side by side, one
-to a lane, so that the inner loops run along the lanes and vectorise.
+A right-linear grammar is a weighted automaton whose states are its nonterminals and one final
+state. A rule is either a move, which is an epsilon transition, or an arc, which reads a word. Many
+sentences are processed side by side, each in its own lane, so that the inner loops run along the
+lanes and vectorise.
 """
 
 import math
@@ -25,7 +26,10 @@ _UNSAFE = 1e250
 
 
 class _Automaton(NamedTuple):
-    """Silent moves, ordered so that a state is entered before it is left, and arcs."""
+    """The source and target states of the moves and of the arcs.
+
+    Moves are in topological order: all moves into a state come before any move out of it.
+    """
 
     move_from: Ints
     move_to: Ints
@@ -36,10 +40,11 @@ class _Automaton(NamedTuple):
 
 
 class _Lanes(NamedTuple):
-    """Sentences from longest to shortest, by columns.
+    """A batch of sentences, sorted from longest to shortest and stored position by position.
 
-    Column `t` is `first[t]:first[t + 1]`, with a lane for each sentence of at least `t` words.
-    `words` holds the word that leads into each place, and nothing useful in column 0.
+    Column `t` is the slice `first[t]:first[t + 1]`, with one lane for each sentence of at least `t`
+    words. In that slice, `words` holds each sentence's `t`th word, counting from 1; column 0 is
+    unused. `copies`, of shape (sentences,), is how often each sentence occurs.
     """
 
     first: Ints
@@ -48,14 +53,18 @@ class _Lanes(NamedTuple):
 
 
 def suits(grammar: Grammar) -> bool:
-    """Whether the grammar is right-linear, with arcs that each read a fair share of the words."""
+    """Return whether a dense trellis is worthwhile for a grammar.
+
+    It is if the grammar is right-linear, and an arc reads on average over an eighth of the
+    terminals.
+    """
     reads = (grammar.left != NONE) & (grammar.left < grammar.terminals)
     arcs = np.unique(grammar.head[reads] * (grammar.symbols + 1) + grammar.right[reads])
     return grammar.right_linear and 8 * int(reads.sum()) > len(arcs) * grammar.terminals
 
 
 class Trellis(Explanation):
-    """Forward and backward over a right-linear grammar."""
+    """The derivations of some sentences under a right-linear grammar, as a dense trellis."""
 
     def __init__(self, grammar: Grammar, sentences: Sequence[Ints], copies: Floats) -> None:
         self._grammar, self._sentences, self.copies = grammar, sentences, copies
@@ -122,33 +131,40 @@ class Trellis(Explanation):
 def _forward(
     automaton: _Automaton, lanes: _Lanes, move_weights: Floats, table: Floats
 ) -> tuple[Floats, Floats]:
-    """Forward values, by column, then state, then lane; and the factor that scaled each place."""
+    """Run the scaled forward pass, and return the forward values and the scale factors.
+
+    `move_weights` has the shape (moves,), and `table[arc, word]` is the weight of reading a word on
+    an arc. In column `t`, of `width` lanes, the forward value of a state and a lane is at the index
+    `states * first[t] + state * width + lane`. The scale factors are laid out like `lanes.words`.
+    Each is chosen so that a lane's values sum to 1 after its word is read and before any move is
+    made.
+    """
     move_from, move_to, arc_from, arc_to, start, final = automaton
-    first, words, at = lanes.first, lanes.words, np.uint64
+    first, words, ix = lanes.first, lanes.words, np.uint64
     states = final + 1
     forward, scale = np.zeros(states * first[-1]), np.zeros(first[-1])
     forward[start * first[1] : (start + 1) * first[1]] = 1.0
     for column in range(len(first) - 1):
-        width, here, base = first[column + 1] - first[column], at(first[column]), first[column]
+        width, here, base = first[column + 1] - first[column], ix(first[column]), first[column]
         if column:
             past = first[column - 1]
             for arc in range(len(arc_from)):
-                source = at(states * past + arc_from[arc] * (base - past))
-                target = at(states * base + arc_to[arc] * width)
-                for lane in range(at(width)):
-                    value = forward[source + lane] * table[at(arc), at(words[here + lane])]
+                source = ix(states * past + arc_from[arc] * (base - past))
+                target = ix(states * base + arc_to[arc] * width)
+                for lane in range(ix(width)):
+                    value = forward[source + lane] * table[ix(arc), ix(words[here + lane])]
                     forward[target + lane] += value
                     scale[here + lane] += value
-            for lane in range(at(width)):
+            for lane in range(ix(width)):
                 scale[here + lane] = 1.0 / scale[here + lane]
             for state in range(states):
-                target = at(states * base + state * width)
-                for lane in range(at(width)):
+                target = ix(states * base + state * width)
+                for lane in range(ix(width)):
                     forward[target + lane] *= scale[here + lane]
         for move in range(len(move_from)):
-            source = at(states * base + move_from[move] * width)
-            target, weight = at(states * base + move_to[move] * width), move_weights[move]
-            for lane in range(at(width)):
+            source = ix(states * base + move_from[move] * width)
+            target, weight = ix(states * base + move_to[move] * width), move_weights[move]
+            for lane in range(ix(width)):
                 forward[target + lane] += weight * forward[source + lane]
     return forward, scale
 
@@ -162,43 +178,49 @@ def _backward(
     forward: Floats,
     scale: Floats,
 ) -> tuple[Floats, Floats, Floats]:
-    """Log inside values, and their gradients by move and by table cell. NaN if in doubt."""
+    """Run the backward pass over the results of `_forward`.
+
+    Returns each sentence's log weight, of shape (sentences,), and the gradients of the batch's
+    total log weight, over all copies, with respect to `move_weights` and to `table`. A gradient
+    times its weight is an expected count. The log weights are all NaN if underflow may have spoilt
+    the results.
+    """
     move_from, move_to, arc_from, arc_to, _, final = automaton
-    first, words, copies, at = lanes.first, lanes.words, lanes.copies, np.uint64
+    first, words, copies, ix = lanes.first, lanes.words, lanes.copies, np.uint64
     states = final + 1
     logs, by_move, by_cell = np.zeros(len(copies)), np.zeros(len(move_from)), np.zeros(table.shape)
     backward, later = np.zeros((states, len(copies))), np.zeros((states, len(copies)))
-    going_on, largest = 0, 0.0
+    longer, largest = 0, 0.0
     for column in range(len(first) - 2, -1, -1):
-        width, base, ahead = first[column + 1] - first[column], first[column], at(first[column + 1])
+        width, base, ahead = first[column + 1] - first[column], first[column], ix(first[column + 1])
         for state in range(states):
-            for lane in range(at(width)):
-                backward[at(state), lane] = 0.0
-        for lane in range(going_on, width):
+            for lane in range(ix(width)):
+                backward[ix(state), lane] = 0.0
+        for lane in range(longer, width):
             ending = forward[states * base + final * width + lane]
             logs[lane], backward[final, lane] = math.log(ending), copies[lane] / ending
-        for lane in range(going_on):
-            logs[lane] -= math.log(scale[ahead + at(lane)])
+        for lane in range(longer):
+            logs[lane] -= math.log(scale[ahead + ix(lane)])
         for arc in range(len(arc_from)):
-            source = at(states * base + arc_from[arc] * width)
-            head, child = at(arc_from[arc]), at(arc_to[arc])
-            for lane in range(at(going_on)):
-                word, value = at(words[ahead + lane]), later[child, lane] * scale[ahead + lane]
-                backward[head, lane] += value * table[at(arc), word]
-                by_cell[at(arc), word] += value * forward[source + lane]
+            source = ix(states * base + arc_from[arc] * width)
+            head, child = ix(arc_from[arc]), ix(arc_to[arc])
+            for lane in range(ix(longer)):
+                word, value = ix(words[ahead + lane]), later[child, lane] * scale[ahead + lane]
+                backward[head, lane] += value * table[ix(arc), word]
+                by_cell[ix(arc), word] += value * forward[source + lane]
         for move in range(len(move_from) - 1, -1, -1):
-            source = at(states * base + move_from[move] * width)
-            head, child, weight = at(move_from[move]), at(move_to[move]), move_weights[move]
+            source = ix(states * base + move_from[move] * width)
+            head, child, weight = ix(move_from[move]), ix(move_to[move]), move_weights[move]
             total = 0.0
-            for lane in range(at(width)):
+            for lane in range(ix(width)):
                 value = backward[child, lane]
                 total += value * forward[source + lane]
                 backward[head, lane] += weight * value
             by_move[move] += total
         for state in range(states):
-            for lane in range(at(width)):
-                largest += backward[at(state), lane]
-        backward, later, going_on = later, backward, width
+            for lane in range(ix(width)):
+                largest += backward[ix(state), lane]
+        backward, later, longer = later, backward, width
     if not largest < _UNSAFE:
         logs[:] = np.nan
     return logs, by_move, by_cell

@@ -1,4 +1,4 @@
-"""Where a sentence stops being derivable. It runs only to word an error, so it is plain Python."""
+"""The longest viable prefix of a sentence. Only error messages need it, so it is not compiled."""
 
 from collections import defaultdict
 

@@ -1,8 +1,9 @@
 """Simulated annealing over sets of rules and transforms.
 
-A move adds a rule, removes one, swaps one for a neighbour, or turns a transform on or off.
-The least gain that will be accepted is drawn before a move is judged, so most are
-refused on a bound alone. The clock is the count of occurrences looked at, so results repeat.
+A move adds a rule, removes one, swaps one for a neighbour, or turns a transform on or off. The
+Metropolis threshold, the least gain that will be accepted, is drawn before a move is scored, so
+that most moves are rejected on an upper bound alone. The schedule is measured in occurrences
+visited and not in time, so that results are reproducible.
 """
 
 import math
@@ -24,27 +25,39 @@ from melogram.slg.selection import MEMBERS, WORK, Selection, flip_rule, flip_tra
 from melogram.slg.text import Text
 
 # The first and last temperature, in symbols; a move is larger where there are transforms.
-_HEAT, _HEAT_WITH_TRANSFORMS = (0.6, 0.15), (0.8, 0.25)
+_TEMPS, _TRANSFORM_TEMPS = (0.6, 0.15), (0.8, 0.25)
 _STAGES = 30
 _WORK_PER_CALL = 10_000_000
-# The shares of moves that flip any candidate, remove a rule or flip a transform. The rest swap.
+# The fractions of moves that flip any candidate, remove a rule or flip a transform.
+# The other moves are swaps.
 _FLIPS, _REMOVALS, _TRANSFORM_FLIPS = 0.7, 0.05, 0.01
-# The share of swaps that go on to change the transforms to suit the new rule.
+# The fraction of swaps that go on to change the transforms to suit the new rule.
 _REFITS = 0.03
 # A candidate with more occurrences than this is tried less often, as it costs more to try.
 _CROWD = 30
-# So is one that would have lost 1, 2, or 3 or more symbols when it was last tried.
+# The probability of proposing a candidate that lost 0, 1, 2, or more symbols when last tried.
 _ODDS = np.array([1.0, 0.3, 0.05, 0.01])
 # The entries of _Walk.tally.
 _RANDOM, _GAIN, _BEST, _CHANGED = range(4)
 
 
 class _Walk(NamedTuple):
-    """The rules that begin at position `p` are `starting[first[p]:first[p + 1]]`, longest first.
+    """The state of the annealer, apart from the lattice and the selection.
 
-    `best` is the best set so far, with its transforms after its rules. It differs from the present
-    one only in some of the `changed` entries, each of which is `listed` once. `outlook` is each
-    rule's place in _ODDS, and `journal` is scratch.
+    Attributes
+    ----------
+    first, starting
+        The rules that begin at position `p` are `starting[first[p]:first[p + 1]]`, longest first.
+    outlook : (rules,)
+        Each rule's index into _ODDS, from the last time that it was tried.
+    best : (rules + transforms,)
+        The chosen rules and the active transforms of the best state so far.
+    changed, listed
+        A list, and a mask, of the entries in which the current state may differ from `best`.
+    journal
+        The transforms that `_try_refit` has flipped, and may have to flip back.
+    tally
+        The random generator's state, the current and the best total gain, and `changed`'s length.
     """
 
     first: Ints
@@ -58,23 +71,31 @@ class _Walk(NamedTuple):
 
 
 def _work(text: Text, matches: Matches) -> float:
-    """The work of effort 1: thorough for a tune, and at last in proportion to the length."""
+    """Return the work budget at effort 1.
+
+    It is quadratic in the text's length up to a cap, and linear for very long texts.
+    """
     size = len(text.letters)
     work = max(min(60.0 * size**2, 5e7), 200.0 * size)
     return max(8 * work, 3e6) if matches.transforms else work
 
 
 def anneal(text: Text, allowed: Allowed, effort: float, seed: int) -> StraightLineGrammar:
-    """Never larger than IRR-MC's grammar; and with transforms, never larger than without."""
+    """Return the smallest of IRR-MC's grammar and those found by annealing.
+
+    The text is annealed without transforms, and again with them if any are allowed and match. So
+    allowing transforms never gives a larger grammar.
+    """
     matches = exact_matches(text)
-    found = [_search(text, matches, effort, seed)] if len(matches.repeats.length) else []
-    found.append(irr(text, matches.repeats, "mc"))
+    grammars = [_search(text, matches, effort, seed)] if len(matches.repeats.length) else []
+    grammars.append(irr(text, matches.repeats, "mc"))
     if allowed and (matches := find_matches(text, allowed)).transforms:
-        found.append(_search(text, matches, effort, seed))
-    return min(found, key=lambda grammar: grammar.size)
+        grammars.append(_search(text, matches, effort, seed))
+    return min(grammars, key=lambda grammar: grammar.size)
 
 
 def _search(text: Text, matches: Matches, effort: float, seed: int) -> StraightLineGrammar:
+    """Anneal from the result of `descend`, cooling geometrically, and return the best grammar."""
     lattice, selection = selections.begin(text, matches)
     rules = len(selection.members)
     selection.active[:] = True
@@ -95,11 +116,11 @@ def _search(text: Text, matches: Matches, effort: float, seed: int) -> StraightL
         tally=np.array([np.random.default_rng(seed).integers(1 << 62), 0, 0, 0]),
     )
     selection.tally[WORK], budget = 0, effort * _work(text, matches)
-    heats = np.geomspace(*(_HEAT_WITH_TRANSFORMS if matches.transforms else _HEAT), _STAGES)
-    for stage, heat in enumerate(heats, 1):
+    temps = np.geomspace(*(_TRANSFORM_TEMPS if matches.transforms else _TEMPS), _STAGES)
+    for stage, temp in enumerate(temps, 1):
         while (done := int(selection.tally[WORK])) < (until := int(budget * stage / _STAGES)):
             runtime.checkpoint()
-            if not _walk(lattice, selection, walk, heat, min(until, done + _WORK_PER_CALL)):
+            if not _walk(lattice, selection, walk, temp, min(until, done + _WORK_PER_CALL)):
                 lattice = with_room(lattice)
     lattice = selections.move_to(lattice, selection, best[:rules], best[rules:])
     return selections.read(lattice, selection, text, matches)
@@ -107,18 +128,20 @@ def _search(text: Text, matches: Matches, effort: float, seed: int) -> StraightL
 
 @inline
 def _uniform(walk: _Walk) -> float:
-    """From a 64-bit linear congruential generator: more than 0, and at most 1."""
+    """Return a uniform random number in (0, 1], from a 64-bit linear congruential generator."""
     walk.tally[_RANDOM] = walk.tally[_RANDOM] * 6364136223846793005 + 1442695040888963407
     return float((((walk.tally[_RANDOM] >> 24) & 0xFFFFFFFFFF) + 1) / 2.0**40)
 
 
 @inline
 def _below(walk: _Walk, count: int) -> int:
+    """Return a uniform random integer from 0 to `count - 1`."""
     return math.ceil(_uniform(walk) * count) - 1
 
 
 @inline
-def _note(walk: _Walk, entry: int) -> None:
+def _mark_changed(walk: _Walk, entry: int) -> None:
+    """Record that an entry of the current state may now differ from `walk.best`."""
     if not walk.listed[entry]:
         walk.listed[entry], walk.changed[walk.tally[_CHANGED]] = True, entry
         walk.tally[_CHANGED] += 1
@@ -126,20 +149,24 @@ def _note(walk: _Walk, entry: int) -> None:
 
 @inline
 def _record(lattice: Lattice, selection: Selection, walk: _Walk, entry: int, gain: int) -> None:
-    """Note the last part of a move, and remember the sets if they are the best yet."""
+    """Account for an accepted flip of `entry`, and save the state if it is the best so far."""
     tally, rules = walk.tally, len(selection.members)
-    _note(walk, entry)
+    _mark_changed(walk, entry)
     tally[_GAIN] += gain
     if tally[_GAIN] > tally[_BEST]:
-        for it in walk.changed[: tally[_CHANGED]]:
-            walk.best[it] = lattice.chosen[it] if it < rules else selection.active[it - rules]
-            walk.listed[it] = False
+        for at in walk.changed[: tally[_CHANGED]]:
+            walk.best[at] = lattice.chosen[at] if at < rules else selection.active[at - rules]
+            walk.listed[at] = False
         tally[_BEST], tally[_CHANGED] = tally[_GAIN], 0
 
 
 @inline
 def _neighbour(lattice: Lattice, selection: Selection, walk: _Walk, rule: int) -> int:
-    """A candidate that is one of a rule's images, or the rule with an end moved; or NONE."""
+    """Propose an unchosen candidate to replace a rule, or return NONE if the proposal is not one.
+
+    The proposal has the same letters as one of the rule's images, or is one of its occurrences with
+    either end, or both, moved by a few positions.
+    """
     images, step = selection.first[rule + 1] - selection.first[rule], 0
     if images and _uniform(walk) < 0.5:
         rule = selection.image[selection.first[rule] + _below(walk, images)]
@@ -162,6 +189,7 @@ def _neighbour(lattice: Lattice, selection: Selection, walk: _Walk, rule: int) -
 
 @inline
 def _promising(selection: Selection, walk: _Walk) -> int:
+    """Draw a rule by rejection sampling, favouring those that did well when last tried."""
     rule = _below(walk, len(walk.outlook))
     for _ in range(20):
         if _uniform(walk) <= _ODDS[walk.outlook[rule]]:
@@ -172,14 +200,17 @@ def _promising(selection: Selection, walk: _Walk) -> int:
 
 
 @bare_kernel
-def _walk(lattice: Lattice, selection: Selection, walk: _Walk, heat: float, until: int) -> bool:
-    """Make moves until the work is done. False if the lattice needs more room first."""
+def _walk(lattice: Lattice, selection: Selection, walk: _Walk, temp: float, until: int) -> bool:
+    """Make Metropolis moves at the temperature `temp` until the work counter reaches `until`.
+
+    Returns False if it stopped early because the lattice needs more slots.
+    """
     rules, transforms = len(selection.members), len(selection.active)
     while selection.tally[WORK] < until:
         if not has_room(lattice):
             return False
         selection.tally[WORK] += 2
-        kind, needed = _uniform(walk), math.ceil(heat * math.log(_uniform(walk)))
+        kind, needed = _uniform(walk), math.ceil(temp * math.log(_uniform(walk)))
         if transforms and kind > 1 - _TRANSFORM_FLIPS:
             transform = _below(walk, transforms)
             gain = flip_transform(lattice, selection, transform)
@@ -206,6 +237,7 @@ def _walk(lattice: Lattice, selection: Selection, walk: _Walk, heat: float, unti
 
 @inline
 def _try_swap(lattice: Lattice, selection: Selection, walk: _Walk, rule: int, needed: int) -> None:
+    """Replace a rule by a random neighbour, if that gains at least `needed`."""
     other = _neighbour(lattice, selection, walk, rule)
     if other == NONE:
         return
@@ -225,7 +257,11 @@ def _try_swap(lattice: Lattice, selection: Selection, walk: _Walk, rule: int, ne
 def _try_refit(
     lattice: Lattice, selection: Selection, walk: _Walk, old: int, new: int, gain: int, needed: int
 ) -> None:
-    """With `old` gone, add `new`; turn on its transforms, and off those of `old`, if it pays."""
+    """Finish a swap, adapting the transforms to it, or undo it if it gains less than `needed`.
+
+    The rule `old` has already been removed, for `gain`. `new` is added, and then each of its
+    transforms is activated, and each of `old`'s deactivated, if that shrinks the grammar.
+    """
     gain += flip_rule(lattice, selection, new)
     flipped = 0
     for rule in (new, old):
@@ -238,11 +274,11 @@ def _try_refit(
                     flip_transform(lattice, selection, transform)
     for transform in walk.journal[:flipped]:
         if gain >= needed:
-            _note(walk, len(selection.members) + transform)
+            _mark_changed(walk, len(selection.members) + transform)
         else:
             flip_transform(lattice, selection, transform)
     if gain >= needed:
-        _note(walk, old)
+        _mark_changed(walk, old)
         _record(lattice, selection, walk, new, gain)
     else:
         flip_rule(lattice, selection, new)

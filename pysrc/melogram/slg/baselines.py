@@ -1,7 +1,8 @@
-"""General-purpose compressors, as the thesis measures them (section 5.4), and Sequitur.
+"""General-purpose compressors, measured as in section 5.4 of the thesis.
 
-Each takes the strings end to end, with one more letter between each two. Its bits include the
-alphabet, and suffice to decode.
+Each takes the strings end to end, with one extra letter as the separator between them. It returns a
+size, in the method's own units, and a code length in bits. The code includes the alphabet, and is
+enough to decode the text.
 """
 
 import gzip
@@ -13,19 +14,21 @@ import numpy as np
 from melogram.arrays import Ints
 from melogram.coding import adaptive_bits, gamma_bits
 from melogram.slg import code, suffixes
-from melogram.slg.sequitur import sequitur as sequitur
 from melogram.slg.text import Text
 
 _WEIGHT = 0.5
 
 
 def flat(text: Text) -> Ints:
-    """The letters, with every separator the same, and none at the end."""
+    """Return the text's letters with all separators made equal, and the last one dropped."""
     return np.minimum(text.letters[:-1], len(text.alphabet))
 
 
 def lzw_codes(text: Text) -> list[int]:
-    """The dictionary starts with the alphabet and the separator, and has no bound."""
+    """Return the LZW codes of a text.
+
+    The dictionary starts with the alphabet and the separator, and grows without limit.
+    """
     known: dict[tuple[int, int], int] = {}
     letters, codes = flat(text).tolist(), list[int]()
     word = letters[0] if letters else 0
@@ -40,7 +43,11 @@ def lzw_codes(text: Text) -> list[int]:
 
 
 def lzw(text: Text) -> tuple[int, float]:
-    """Size: the alphabet, a separator and the codes. Bits: each code, out of the words so far."""
+    """Return the size and the code length in bits under LZW.
+
+    The size is the number of distinct letters, plus 1, plus the number of codes. Each code costs
+    log2 of the size of the dictionary when it is sent.
+    """
     count, letters = len(lzw_codes(text)), len(text.alphabet) + 1
     choices = (math.lgamma(letters + count) - math.lgamma(letters)) / math.log(2)
     size = len(np.unique(flat(text))) + 1 + count
@@ -48,7 +55,10 @@ def lzw(text: Text) -> tuple[int, float]:
 
 
 def bwt_runs(text: Text) -> tuple[Ints, Ints]:
-    """The letter and the length of each run of the transform. 0 marks the end; letters are 1 up."""
+    """Return the letter and the length of each run in the Burrows-Wheeler transform of a text.
+
+    Letters are numbered from 1, and 0 is the end marker.
+    """
     letters = np.append(flat(text) + 1, 0)
     last = letters[suffixes.sort_suffixes(letters)[0] - 1]
     starts = np.flatnonzero(np.append(True, np.diff(last) != 0))
@@ -56,7 +66,11 @@ def bwt_runs(text: Text) -> tuple[Ints, Ints]:
 
 
 def bwt(text: Text) -> tuple[int, float]:
-    """Size: a letter and a length for each run. Bits: adaptive codes for both."""
+    """Return the size and the code length in bits under the run-length encoded transform.
+
+    The size is 2 for each run. The runs' letters, and the numbers of binary digits in their
+    lengths, are sent in adaptive codes, and the remaining digits cost one bit each.
+    """
     letters, lengths = bwt_runs(text)
     digits = np.frexp(lengths)[1] - 1
     bits = code.alphabet_bits(text.alphabet) + gamma_bits(len(letters)) + int(digits.sum())
@@ -65,21 +79,21 @@ def bwt(text: Text) -> tuple[int, float]:
     return 2 * len(letters), bits
 
 
-def _packed(text: Text, stream: bytes) -> tuple[int, float]:
+def _measure(text: Text, stream: bytes) -> tuple[int, float]:
     return len(stream), code.alphabet_bits(text.alphabet) + 8 * len(stream)
 
 
 def _bytes(text: Text) -> bytes:
-    """A byte for each letter, or as few more as the alphabet needs."""
+    """Return the letters as little-endian unsigned integers of the smallest type that fits."""
     letters = len(text.alphabet) + (text.strings > 1)
     return flat(text).astype(np.min_scalar_type(max(letters - 1, 0)).newbyteorder("<")).tobytes()
 
 
 def gzip_size(text: Text) -> tuple[int, float]:
-    """Size: the bytes of the file."""
-    return _packed(text, gzip.compress(_bytes(text), 9, mtime=0))
+    """Return the size in bytes of the gzip file, and its length in bits with the alphabet."""
+    return _measure(text, gzip.compress(_bytes(text), 9, mtime=0))
 
 
 def xz_size(text: Text) -> tuple[int, float]:
-    """Size: the bytes of the file."""
-    return _packed(text, lzma.compress(_bytes(text)))
+    """Return the size in bytes of the xz file, and its length in bits with the alphabet."""
+    return _measure(text, lzma.compress(_bytes(text)))

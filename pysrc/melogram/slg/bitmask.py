@@ -21,7 +21,7 @@ from melogram.slg.text import Text
 
 
 def bitmask(text: Text) -> StraightLineGrammar:
-    """A grammar that no single added or removed constituent can make smaller."""
+    """Return a grammar that adding or removing one constituent cannot make smaller."""
     matches, size = exact_matches(text), len(text.letters)
     repeats, (lattice, selection) = matches.repeats, selections.begin(text, matches)
     covered, apart = _coverage(repeats, np.arange(size + 1))
@@ -39,9 +39,10 @@ def bitmask(text: Text) -> StraightLineGrammar:
 
 @kernel
 def _coverage(repeats: Repeats, counted: Ints) -> tuple[Ints, Ints]:
-    """For each candidate: how many counted positions it covers, and how often it fits side by side.
+    """Return each candidate's number of covered positions and of non-overlapping occurrences.
 
-    `counted` is a running total over the positions.
+    Only marked positions are counted. `counted`, of shape (letters + 1,), is the number of marked
+    positions before each position.
     """
     covered, apart = np.zeros_like(repeats.length), np.zeros_like(repeats.length)
     for candidate, length in enumerate(repeats.length):
@@ -56,6 +57,7 @@ def _coverage(repeats: Repeats, counted: Ints) -> tuple[Ints, Ints]:
 
 @kernel
 def _uncovered(repeats: Repeats, chosen: Bools, size: int) -> Bools:
+    """Mark the positions of the text that lie in no occurrence of a chosen candidate."""
     edges = np.zeros(size + 1, np.int64)
     for candidate in np.flatnonzero(chosen):
         for start in repeats.places[repeats.low[candidate] : repeats.high[candidate]]:
@@ -66,6 +68,7 @@ def _uncovered(repeats: Repeats, chosen: Bools, size: int) -> Bools:
 
 @kernel
 def _add_first(lattice: Lattice, selection: Selection, order: Ints) -> bool:
+    """Add the first rule in `order` that shrinks the grammar, and return whether there was one."""
     for rule in order:
         if not lattice.chosen[rule] and gain_of(lattice, selection, rule, int(np.int64(1))) > 0:
             flip_rule(lattice, selection, rule)

@@ -11,20 +11,20 @@ from melogram.slg.lattice import with_room
 from melogram.slg.matching import exact_matches
 from melogram.slg.text import Text
 
-# The sets visited, times the candidates, may come to this much.
+# The limit on the number of sets visited times the number of candidates.
 MAX_WORK = 20_000_000
 MAX_SETS = 100_000
 
 
 def census(text: Text) -> Counter[int]:
-    """How many local optima there are of each size, over every path on which each step gains."""
+    """Count the local optima of each grammar size, following every path of improving moves."""
     lattice, selection = selections.begin(text, exact_matches(text))
     gains, sizes = np.zeros_like(selection.members), Counter[int]()
     most = min(MAX_SETS, MAX_WORK // max(len(gains), 1))
-    seen, ahead = {frozenset[int]()}, [(frozenset[int](), len(text.letters))]
-    while ahead:
+    seen, stack = {frozenset[int]()}, [(frozenset[int](), len(text.letters))]
+    while stack:
         runtime.checkpoint()
-        rules, size = ahead.pop()
+        rules, size = stack.pop()
         wanted = np.zeros(len(gains), np.bool_)
         wanted[list(rules)] = True
         lattice = with_room(selections.move_to(lattice, selection, wanted, selection.active))
@@ -34,7 +34,7 @@ def census(text: Text) -> Counter[int]:
         for rule in moves.tolist():
             if (other := rules ^ {rule}) not in seen:
                 seen.add(other)
-                ahead.append((other, size - int(gains[rule])))
+                stack.append((other, size - int(gains[rule])))
         if len(seen) > most:
             raise LimitError(f"a census visits at most {most:,} sets of rules: use a shorter input")
     return sizes

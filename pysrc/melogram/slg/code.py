@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melogram.arrays import Floats, Ints, offsets
-from melogram.coding import Channel, Meter, adaptive_bits, gamma_bits, rising_bits
+from melogram.coding import Channel, Meter, adaptive_bits, fold_sign, gamma_bits, rising_bits
 from melogram.compiled import inline
 from melogram.slg.grammar import StraightLineGrammar
 from melogram.slg.text import MAX_LENGTH
@@ -32,7 +32,7 @@ _END, _NEW, _TERMINALS = range(3)
 
 
 def bits(grammar: StraightLineGrammar) -> float:
-    """The length of the code, before the range coder rounds it up to whole words."""
+    """Return the length in bits of a grammar's code, before it is rounded up to whole words."""
     terminals, uses = len(grammar.alphabet), grammar.uses.tolist()
     total = alphabet_bits(grammar.alphabet) + sum(map(gamma_bits, _transform_numbers(grammar)))
     changes = grammar.applied[grammar.symbols >= terminals] + 1
@@ -51,10 +51,10 @@ def bits(grammar: StraightLineGrammar) -> float:
 
 
 class Prices(NamedTuple):
-    """What things cost in the urn of some grammar.
+    """The marginal costs, in bits, of symbols under the urn that has coded some grammar.
 
-    `symbol` is the bits for one more use of each terminal and rule, `new` those for starting a
-    rule, and `whole` is log2 of the urn's weight.
+    `symbol`, of shape (terminals + rules,), is the cost of one more use of each terminal and rule.
+    `new` is the cost of starting a new rule, and `whole` is log2 of the urn's total weight.
     """
 
     symbol: Floats
@@ -63,7 +63,7 @@ class Prices(NamedTuple):
 
 
 def prices(grammar: StraightLineGrammar) -> Prices:
-    """The prices at which small changes to a grammar can be judged."""
+    """Return a grammar's marginal costs, from which the effect of a small change is estimated."""
     terminals = len(grammar.alphabet)
     whole = math.log2(_SEED * (terminals + 2) + len(grammar.symbols) + grammar.strings)
     extra = np.where(np.arange(len(grammar.uses)) < terminals, _SEED, -_DISCOUNT)
@@ -73,55 +73,60 @@ def prices(grammar: StraightLineGrammar) -> Prices:
 
 @inline
 def reference_bits(prices: Prices, uses: int) -> float:
-    """The bits for one more use of a rule that has so many."""
+    """Return the cost in bits of one more reference to a rule that already has `uses` of them."""
     return prices.whole - math.log2(uses - _DISCOUNT)
 
 
 @inline
 def rule_bits(prices: Prices, uses: int, length: float) -> float:
-    """About the bits for all uses of a rule and for its length, but not for its body."""
+    """Estimate the bits for all `uses` of a rule and for its `length`, but not for its body."""
     drawn = (math.lgamma(uses - _DISCOUNT) - math.lgamma(1 - _DISCOUNT)) / math.log(2)
     return prices.new + (uses - 1) * prices.whole - drawn + 1 + 1.5 * math.log2(max(length - 1, 1))
 
 
 def alphabet_bits(alphabet: Ints) -> float:
-    """The length of the code for some distinct values in rising order."""
+    """Return the length in bits of the code for an alphabet, whose values are in rising order."""
     return float(sum(map(gamma_bits, _alphabet_numbers(alphabet))))
 
 
-def _folded(value: int) -> int:
-    return 2 * value + 1 if value >= 0 else -2 * value
-
-
-def _unfolded(number: int) -> int:
+def _unfold_sign(number: int) -> int:
+    """Invert `fold_sign`."""
     return number // 2 if number % 2 else -(number // 2)
 
 
 def _alphabet_numbers(alphabet: Ints) -> list[int]:
     values = alphabet.tolist()
-    return [len(values) + 1, *map(_folded, values[:1]), *np.diff(alphabet).tolist()]
+    return [len(values) + 1, *map(fold_sign, values[:1]), *np.diff(alphabet).tolist()]
 
 
 def _transform_numbers(grammar: StraightLineGrammar) -> list[int]:
-    """A user's own transform is sent as its number: the receiver is taken to know what it does."""
+    """Return the positive integers that encode the grammar's transforms.
+
+    A user's transform is sent as its index only, since the receiver is assumed to have the
+    function.
+    """
     numbers = [len(grammar.transforms) + 1]
     for transform in grammar.transforms:
         numbers += [transform.modulus + 1, len(transform.parts)]
         for kind, *values in transform.parts:
-            numbers += [list(ARGUMENTS).index(kind) + 1, *map(_folded, values)]
+            numbers += [list(ARGUMENTS).index(kind) + 1, *map(fold_sign, values)]
     return numbers
 
 
-def _receive_transform(channel: Channel, own: Sequence[Transform]) -> Transform:
+def _receive_transform(channel: Channel, custom: Sequence[Transform]) -> Transform:
     modulus, parts = channel.gamma(None) - 1, []
     for _ in range(channel.gamma(None)):
         kind = list(ARGUMENTS)[channel.gamma(None) - 1]
-        parts.append((kind, *(_unfolded(channel.gamma(None)) for _ in range(ARGUMENTS[kind]))))
-    return next((it for it in own if it.parts == tuple(parts)), Transform(tuple(parts), modulus))
+        parts.append((kind, *(_unfold_sign(channel.gamma(None)) for _ in range(ARGUMENTS[kind]))))
+    return next((t for t in custom if t.parts == tuple(parts)), Transform(tuple(parts), modulus))
 
 
 class _Urn:
-    """The adaptive state, which is the same at both ends of a channel."""
+    """The adaptive models of the code, which the sender and the receiver update in step.
+
+    Each method sends its argument, or receives a value if the argument is None, and returns that
+    value.
+    """
 
     def __init__(self, channel: Channel, terminals: int, transforms: int) -> None:
         self._channel = channel
@@ -153,7 +158,10 @@ class _Urn:
 def send(
     channel: Channel, grammar: StraightLineGrammar, mark: Callable[[], None] = lambda: None
 ) -> None:
-    """Write a grammar. `mark` is called after the preamble, and after each step of its walk."""
+    """Write a grammar to a channel.
+
+    `mark` is called after the alphabet and the transforms, and after each step of `grammar.walk`.
+    """
     grammar = grammar.renumbered()
     for number in _alphabet_numbers(grammar.alphabet) + _transform_numbers(grammar):
         channel.gamma(number)
@@ -174,28 +182,29 @@ def send(
 
 
 def running_bits(grammar: StraightLineGrammar) -> Floats:
-    """The code's length so far: after the preamble, and after each step of the grammar's walk."""
+    """Return the cumulative code length after the header, and after each step of `grammar.walk`."""
     meter, totals = Meter(), []
     send(meter, grammar, lambda: totals.append(meter.bits))
     return np.array(totals)
 
 
 def bits_by_string(grammar: StraightLineGrammar) -> Floats:
-    """The code's length, by the string that was being sent. The first has the alphabet too."""
+    """Return the bits sent during each string. The first includes the alphabet and transforms."""
     ends = np.array([place < 0 for place, _ in grammar.walk()])
     return np.asarray(np.diff(running_bits(grammar)[1:][ends], prepend=0.0))
 
 
 def receive(
-    channel: Channel, strings: int, own: Sequence[Transform] = (), longest: int = MAX_LENGTH
+    channel: Channel, strings: int, custom: Sequence[Transform] = (), longest: int = MAX_LENGTH
 ) -> StraightLineGrammar:
-    """Read a grammar of so many strings, given any transforms that are a user's own.
+    """Read a grammar of `strings` strings from a channel.
 
-    It may have `longest` symbols in all.
+    `custom` supplies the user's transforms, whose functions are not in the code. Raises ValueError
+    if the grammar has more than `longest` symbols.
     """
     steps = [channel.gamma(None) for _ in range(channel.gamma(None) - 1)]
-    alphabet = np.cumsum([*map(_unfolded, steps[:1]), *steps[1:]], dtype=np.int64)
-    transforms = tuple(_receive_transform(channel, own) for _ in range(channel.gamma(None) - 1))
+    alphabet = np.cumsum([*map(_unfold_sign, steps[:1]), *steps[1:]], dtype=np.int64)
+    transforms = tuple(_receive_transform(channel, custom) for _ in range(channel.gamma(None) - 1))
     urn = _Urn(channel, len(alphabet), len(transforms))
     bodies: list[list[tuple[int, int]]] = [[] for _ in range(strings)]
     for string in range(strings):
@@ -211,6 +220,6 @@ def receive(
             if token == _NEW:
                 bodies.append([])
                 unfinished.append((bodies[-1], urn.rule_length(None)))
-    symbols, changes = np.array([it for body in bodies for it in body], np.int64).reshape(-1, 2).T
+    symbols, changes = np.array([row for body in bodies for row in body], np.int64).reshape(-1, 2).T
     first = offsets([len(body) for body in bodies])
     return StraightLineGrammar(alphabet, strings, first, symbols, transforms, changes)

@@ -1,4 +1,7 @@
-"""A quick way down to a good set of rules: ZZ's choices, made in rounds and not one at a time."""
+"""A fast greedy search, with a falling threshold, that gives annealing its starting point.
+
+ZZ makes the single best move at each step. This makes all moves above a threshold in each round.
+"""
 
 import numpy as np
 
@@ -9,36 +12,44 @@ from melogram.slg.lattice import Lattice, has_room, in_turn
 from melogram.slg.selection import Selection, flip_rule, gain_of
 
 _COOLING = 0.8
-# Below this gain, a candidate that had no promise may have come to have some.
+# Below this threshold, candidates whose last known gain was as low as -1 are tried again.
 _SMALL = 4
 
 
 def descend(lattice: Lattice, selection: Selection) -> Lattice:
-    """Add what gains at least a threshold, and remove what does not pay, as the threshold falls."""
+    """Lower a threshold in rounds, adding the rules that gain that much and removing useless ones.
+
+    Candidates are tried in order of their last known gain, which starts as an estimate from their
+    length and number of occurrences.
+    """
     rules = len(selection.members)
     gains = (lattice.high - lattice.low - 1)[:rules] * (lattice.length[:rules] - 1) - 2
-    gains[np.diff(selection.first) > 0] += 2 * lattice.length[:rules][np.diff(selection.first) > 0]
+    gains += 2 * lattice.length[:rules] * (np.diff(selection.first) > 0)
     least = int(gains.max(initial=0))
     while least > 1:
         runtime.checkpoint()
         least = int(_COOLING * least)
-        hopeful = np.flatnonzero(
+        order = np.flatnonzero(
             (gains >= least * (least >= _SMALL) - (least < _SMALL)) & ~lattice.chosen[:rules]
         )
         lattice = sweep(
-            lattice, selection, hopeful[np.argsort(-gains[hopeful], kind="stable")], gains, least
+            lattice, selection, order[np.argsort(-gains[order], kind="stable")], gains, least
         )
         lattice = sweep(lattice, selection, np.flatnonzero(lattice.chosen[:rules]), gains, 1)
     return lattice
 
 
 def sweep(lattice: Lattice, selection: Selection, order: Ints, gains: Ints, least: int) -> Lattice:
-    """Flip, in turn, each rule that gains `least` or more. Notes what adding each would gain."""
-    return in_turn(lattice, order, lambda it, rest: _sweep(it, selection, rest, gains, least))
+    """Add or remove, in turn, each rule in `order` for which that gains at least `least`.
+
+    `gains[rule]` is set to what having the rule is worth, or to an upper bound on that.
+    """
+    return in_turn(lattice, order, lambda grown, rest: _sweep(grown, selection, rest, gains, least))
 
 
 @bare_kernel
 def _sweep(lattice: Lattice, selection: Selection, order: Ints, gains: Ints, least: int) -> int:
+    """Do the work of `sweep`, and return how many rules were handled before the slots ran out."""
     for done, rule in enumerate(order):
         if not has_room(lattice):
             return done

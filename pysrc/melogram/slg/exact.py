@@ -1,8 +1,9 @@
-"""The smallest grammar, proved by an integer program.
+"""The smallest grammar, found and proved by an integer linear program.
 
-Write a grammar out with each rule's body in place of its first use. That cuts the text into
-letters and references. Each reference needs an earlier defining interval with the same text; those
-intervals begin and end on cuts, and never cross. |G| is the pieces plus 2 for each interval.
+Write a grammar out with each rule's body in place of its first use. That cuts the text into letters
+and references. Each reference needs an earlier defining interval with the same text; those
+intervals begin and end on cuts, and never cross. |G| is the number of letters and references, plus
+2 for each interval.
 """
 
 import functools
@@ -26,7 +27,12 @@ _NODES = 200
 
 
 def exact(text: Text, effort: float, seed: int) -> tuple[StraightLineGrammar, int]:
-    """A grammar, and a size that none can be below. The two agree unless the budget ran out."""
+    """Return a grammar, and a lower bound on the size of any grammar of the text.
+
+    The grammar's size equals the bound unless the solver used up its branch-and-bound nodes, whose
+    number is proportional to `effort`. In that case annealing is tried too, and the smaller is
+    kept.
+    """
     matches = exact_matches(text)
     repeats = matches.repeats
     if not len(repeats.length):
@@ -41,19 +47,19 @@ def exact(text: Text, effort: float, seed: int) -> tuple[StraightLineGrammar, in
         options={"node_limit": math.ceil(_NODES * effort), "mip_rel_gap": 0.0},
     )
     result = runtime.interruptible(solve)
-    found, bound = [], math.ceil((result.get("mip_dual_bound") or text.strings) - 1e-6)
+    tries, bound = [], math.ceil((result.get("mip_dual_bound") or text.strings) - 1e-6)
     if result.x is not None:
         lattice, selection = selections.begin(text, matches)
         rules = np.isin(np.arange(len(repeats.length)), owner[result.x[-len(owner) :] > 0.5])
         lattice = selections.move_to(lattice, selection, rules, selection.active)
-        found.append(selections.read(lattice, selection, text, matches))
-    if not found or found[0].size > bound:
-        found.append(anneal(text, Allowed(), effort, seed))
-    return min(found, key=lambda grammar: grammar.size), bound
+        tries.append(selections.read(lattice, selection, text, matches))
+    if not tries or tries[0].size > bound:
+        tries.append(anneal(text, Allowed(), effort, seed))
+    return min(tries, key=lambda grammar: grammar.size), bound
 
 
 def _between(keys: Ints, low: Ints, high: Ints) -> tuple[Ints, Ints]:
-    """Each query, with every place of the sorted `keys` from its `low` up to below its `high`."""
+    """Return all the pairs (i, j) with `low[i] <= keys[j] < high[i]`. `keys` must be sorted."""
     first = np.searchsorted(keys, low)
     counts = np.maximum(np.searchsorted(keys, high) - first, 0)
     if counts.sum() > 4 * MAX_CONSTRAINTS:
@@ -69,7 +75,12 @@ def _too_large() -> LimitError:
 
 
 def _program(text: Text, repeats: Repeats) -> tuple[Ints, Ints, list[optimize.LinearConstraint]]:
-    """The variables: a letter for each position; a reference and an interval per occurrence."""
+    """Return each occurrence's candidate, and the program's costs and constraints.
+
+    The binary variables are, in order: one for each position, set if it is written as a letter; one
+    for each occurrence, set if it is a reference; and one for each occurrence, set if it is a
+    defining interval. Flow constraints make the letters and references a path through the text.
+    """
     size, counts = len(text.letters), repeats.high - repeats.low
     if counts.sum() > MAX_OCCURRENCES or not is_complete(text):
         raise _too_large()

@@ -17,11 +17,11 @@ from melogram.arrays import Floats, Ints
 from melogram.compiled import bare_kernel, inline
 from melogram.slg import code, moves
 from melogram.slg.grammar import StraightLineGrammar
-from melogram.slg.lattice import Lattice, empty_lattice, has_room, in_turn, read_grammar, reparse
+from melogram.slg.lattice import Lattice, empty_lattice, has_room, read_grammar, reparse, in_turn
 from melogram.slg.repeats import find_repeats
 from melogram.slg.text import Text
 
-# Edge costs are whole numbers of this many to a bit.
+# Edge costs are integers, in fixed point with this many units to a bit.
 _UNIT = 1 << 12
 # For guessing a body's length from its cost.
 _BITS_PER_SYMBOL = 4.0
@@ -31,7 +31,7 @@ _LAST_ROUNDS = 4
 
 
 def fewest_bits(text: Text) -> StraightLineGrammar:
-    """A grammar whose code is short, and never longer than with no rule at all."""
+    """Return a grammar with a short code, which is never longer than the code with no rules."""
     lattice = empty_lattice(text, find_repeats(text))
     uses, gains = np.zeros_like(lattice.cost), np.zeros(len(lattice.cost))
     best, least = read_grammar(lattice, text), math.inf
@@ -57,10 +57,10 @@ def fewest_bits(text: Text) -> StraightLineGrammar:
         threshold = min(threshold, gains.max(initial=0.0)) * _COOLING
         if threshold < 1:
             threshold, rounds_left = 0.0, rounds_left - 1
-        hopeful = np.flatnonzero(gains > threshold)
-        hopeful = hopeful[np.argsort(-gains[hopeful], kind="stable")]
+        order = np.flatnonzero(gains > threshold)
+        order = order[np.argsort(-gains[order], kind="stable")]
         lattice = in_turn(
-            lattice, hopeful, partial(_sweep, prices=prices, uses=uses, least=threshold)
+            lattice, order, partial(_sweep, prices=prices, uses=uses, least=threshold)
         )
     return best.renumbered()
 
@@ -79,26 +79,30 @@ def _reprice(lattice: Lattice, text: Text, uses: Ints) -> code.Prices:
 
 @inline
 def _worth(lattice: Lattice, candidate: int, prices: code.Prices, saved: int, uses: int) -> float:
-    """The bits that a rule saves, once its references are charged as the code charges them."""
-    own = moves.own_cost(lattice, candidate) / _UNIT
-    length = min(lattice.length[candidate], round(own / _BITS_PER_SYMBOL))
+    """Estimate the bits that a rule saves, after paying for its body and its references.
+
+    `saved` is its `moves.saving`, in fixed point, and `uses` is its number of references.
+    """
+    body = moves.body_cost(lattice, candidate) / _UNIT
+    length = min(lattice.length[candidate], round(body / _BITS_PER_SYMBOL))
     replaced = (saved + uses * lattice.cost[candidate]) / _UNIT
-    return float(replaced - own - code.rule_bits(prices, max(uses, 1), length))
+    return float(replaced - body - code.rule_bits(prices, max(uses, 1), length))
 
 
 @bare_kernel
 def _gain_by_adding(lattice: Lattice, candidate: int, prices: code.Prices, least: float) -> float:
-    """Settle what a reference to a candidate would cost, and return what it is worth at that.
+    """Estimate the bits saved by adding a candidate, and set the cost of a reference to it.
 
-    If a bound shows that to be `least` or less, the bound is returned.
+    That cost depends on the number of uses, which depends on the cost, so the two are iterated up
+    to three times. If an upper bound on the gain is at most `least`, the bound is returned instead.
     """
     uses, saved = lattice.high[candidate] - lattice.low[candidate], 0
     # What a rule costs beyond the price of its references is least if it is used just twice.
     overhead = code.rule_bits(prices, 2, 2) - 2 * code.reference_bits(prices, 2)
     for _ in range(3):
         lattice.cost[candidate] = max(int(_UNIT * code.reference_bits(prices, uses)), 2)
-        most, own = moves.bounds(lattice, candidate)
-        bound = (most - own) / _UNIT - overhead
+        most, body = moves.bounds(lattice, candidate)
+        bound = (most - body) / _UNIT - overhead
         if bound <= least:
             return float(bound)
         saved = moves.saving(lattice, candidate)
@@ -120,6 +124,7 @@ def _gain_by_adding(lattice: Lattice, candidate: int, prices: code.Prices, least
 def _survey(
     lattice: Lattice, prices: code.Prices, which: Ints, gains: Floats, least: float
 ) -> None:
+    """Set `gains[c]` to `_gain_by_adding` for each candidate `c` in `which`, or to 0 if chosen."""
     for candidate in which:
         chosen = lattice.chosen[candidate]
         gains[candidate] = 0.0 if chosen else _gain_by_adding(lattice, candidate, prices, least)

@@ -18,12 +18,12 @@ Edits = Mapping[int, Callable[[list[int]], list[int]]]
 
 @dataclass(frozen=True, eq=False)
 class StraightLineGrammar:
-    """Rules that expand to some given strings, and to nothing else.
+    """A grammar with one rule for each nonterminal and no recursion, which derives some strings.
 
     Body `b` is `symbols[first[b]:first[b + 1]]`. The first `strings` bodies are the parts of the
-    start rule, between its separators, and the rest are the other rules. A symbol below
-    `len(alphabet)` is that terminal; the ones above refer to the rules, in order. `changes`, if
-    there are `transforms`, is the array that `applied` gives.
+    start rule, between its separators, and the rest are the other rules. A symbol `s` below
+    `len(alphabet)` is the terminal `alphabet[s]`, and any other refers to rule `s - len(alphabet)`.
+    `changes` has, for each entry of `symbols`, an index into `transforms` or -1; None means all -1.
     """
 
     alphabet: Ints
@@ -35,7 +35,7 @@ class StraightLineGrammar:
 
     @cached_property
     def applied(self) -> Ints:
-        """For each symbol, the number of the transform that changes it, or -1."""
+        """For each entry of `symbols`, the index of the transform that is applied to it, or -1."""
         return np.full(len(self.symbols), -1) if self.changes is None else self.changes
 
     @property
@@ -45,11 +45,12 @@ class StraightLineGrammar:
 
     @property
     def size(self) -> int:
-        """|G|: every rule's length plus one, with the start rule's separators.
+        """The grammar's size |G|: the sum over its rules of the body's length plus one.
 
-        A transform adds its own length plus one, and 1 for each reference that it changes.
+        Each string counts as a rule. A transform adds the size of its definition, and 1 for each
+        reference that it is applied to.
         """
-        changed = int((self.applied >= 0).sum()) + sum(it.size for it in self.transforms)
+        changed = int((self.applied >= 0).sum()) + sum(each.size for each in self.transforms)
         return len(self.symbols) + len(self.first) - 1 + changed
 
     @cached_property
@@ -61,16 +62,20 @@ class StraightLineGrammar:
         return self.symbols[self.first[index] : self.first[index + 1]]
 
     def upwards(self) -> list[int]:
-        """The bodies, each after those of the rules that it uses."""
+        """Return the indices of the bodies in topological order, each after the rules it uses."""
         terminals, symbols = len(self.alphabet), self.symbols.tolist()
         below = {
-            body: {it - terminals + self.strings for it in symbols[low:high] if it >= terminals}
+            body: {sym - terminals + self.strings for sym in symbols[low:high] if sym >= terminals}
             for body, (low, high) in enumerate(pairwise(self.first.tolist()))
         }
         return list(TopologicalSorter(below).static_order())
 
     def words(self, edits: Edits | None = None) -> list[list[int]]:
-        """What each body expands to: the strings, and then the rules, some perhaps edited."""
+        """Return the expansion of each body: first the strings, and then the rules.
+
+        `edits` maps the index of a rule to a function that rewrites its expansion. The rewritten
+        expansion is then used wherever that rule is referred to.
+        """
         terminals, values = len(self.alphabet), self.alphabet.tolist()
         first, symbols, applied = self.first.tolist(), self.symbols.tolist(), self.applied.tolist()
         words: list[list[int]] = [[] for _ in first[1:]]
@@ -96,26 +101,30 @@ class StraightLineGrammar:
         return [np.array(word, np.int64) for word in self.words()[: self.strings]]
 
     def walk(self) -> Iterator[tuple[int, bool]]:
-        """Read the grammar from left to right, going into each rule where it is first used.
+        """Traverse the grammar from left to right, descending into each rule at its first use.
 
-        Yields each symbol's place, and whether its body comes next. A string ends with -1.
+        Yields each symbol's index in `symbols`, and whether it is a first use, in which case the
+        rule's body comes next. The end of each string yields (-1, False).
         """
         terminals, entered = len(self.alphabet), set()
         first, symbols = self.first.tolist(), self.symbols.tolist()
         for string in range(self.strings):
-            ahead = list(reversed(range(first[string], first[string + 1])))
-            while ahead:
-                place = ahead.pop()
+            stack = list(reversed(range(first[string], first[string + 1])))
+            while stack:
+                place = stack.pop()
                 new = symbols[place] >= terminals and symbols[place] not in entered
                 if new:
                     entered.add(symbols[place])
                     body = symbols[place] - terminals + self.strings
-                    ahead += reversed(range(first[body], first[body + 1]))
+                    stack += reversed(range(first[body], first[body + 1]))
                 yield place, new
             yield -1, False
 
     def renumbered(self) -> "StraightLineGrammar":
-        """The same grammar with its rules in order of first use, and nothing that is unused."""
+        """Return the grammar with its rules in order of first use.
+
+        Rules and transforms that are never used are dropped.
+        """
         terminals = len(self.alphabet)
         used = self.symbols[np.array([place for place, new in self.walk() if new], np.int64)]
         number = np.arange(terminals + self.rules)
@@ -129,7 +138,7 @@ class StraightLineGrammar:
             self.strings,
             offsets(sizes),
             number[self.symbols[places]],
-            tuple(self.transforms[it] for it in kept[1:]),
+            tuple(self.transforms[index] for index in kept[1:]),
             changes[1:] - 1,
         )
 

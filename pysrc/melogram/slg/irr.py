@@ -24,21 +24,28 @@ _LONG = 32
 
 
 class _Nodes(NamedTuple):
-    """Node `p` is the outermost one that begins at position `p`, and `below` the next one in.
+    """The grammar, as linked nodes that lie over the text. Each node is one symbol of some body.
 
-    `end` is _NONE for a node that is gone. `last` marks the last node of a body. The rest is
-    scratch, with a row of node, length in symbols, hash and position for each whole occurrence.
+    Node `p`, for `p` below the text's length, is the outermost one that begins at position `p`.
+    `below` links to the next node inwards that begins at the same position. `end` is the position
+    just after a node's expansion, or _NONE if the node was deleted. `last` marks the last node of a
+    body. `rows` is working space, with a row of (first node, length in symbols, hash of the
+    symbols, position) for each occurrence of the current candidate.
     """
 
     symbol: Ints
     end: Ints
     below: Ints
     last: Bools
-    found: Ints
+    rows: Ints
 
 
 def irr(text: Text, repeats: Repeats, score: Score) -> StraightLineGrammar:
-    """The grammar by maximal length, most frequent or most compressive."""
+    """Return the IRR grammar for a score function.
+
+    Each step replaces the repeat that is longest ('ml'), most frequent ('mf') or most compressive
+    ('mc').
+    """
     size = len(text.letters)
     nodes = _Nodes(
         np.resize(text.letters, 2 * size),
@@ -56,8 +63,11 @@ def irr(text: Text, repeats: Repeats, score: Score) -> StraightLineGrammar:
 
 
 @bare_kernel
-def _gather(nodes: _Nodes, repeats: Repeats, candidate: int) -> int:
-    """List the candidate's occurrences that are two or more whole symbols of one body."""
+def _find_occurrences(nodes: _Nodes, repeats: Repeats, candidate: int) -> int:
+    """Write a candidate's occurrences in the grammar to `nodes.rows`, and return their number.
+
+    An occurrence counts only if it consists of two or more whole symbols of one body.
+    """
     count = free = 0
     for start in repeats.places[repeats.low[candidate] : repeats.high[candidate]]:
         if start < free:
@@ -72,21 +82,25 @@ def _gather(nodes: _Nodes, repeats: Repeats, candidate: int) -> int:
             node, length = nodes.end[node], length + 1
             key = key * 1_000_003 + nodes.symbol[node]
         if nodes.end[node] == stop:
-            nodes.found[count, 0], nodes.found[count, 1] = first, length
-            nodes.found[count, 2], nodes.found[count, 3] = key, start
+            nodes.rows[count, 0], nodes.rows[count, 1] = first, length
+            nodes.rows[count, 2], nodes.rows[count, 3] = key, start
             count, free = count + 1, stop * (stop - start > _LONG)
     return count
 
 
 @kernel
 def _replace_all(nodes: _Nodes, repeats: Repeats, score: int, terminals: int, size: int) -> int:
-    """Return the number of rules. Rule `r`'s body begins at node `size + r`."""
+    """Replace the best repeat until none gains, and return the number of rules that were made.
+
+    The body of rule `r` begins at the node `size + r`. The heap holds upper bounds on the scores,
+    and a candidate is replaced only if its score, once recomputed, still equals its bound.
+    """
     rules, taken = 0, np.empty((2, size), np.int64)
     heap = [(-(1 << 62), candidate) for candidate in range(len(repeats.length))]
     while heap:
-        promised, candidate = heapq.heappop(heap)
+        negated, candidate = heapq.heappop(heap)
         value, count = _best_spelling(nodes, repeats, candidate, score, taken)
-        if count and value == -promised:
+        if count and value == -negated:
             _replace(
                 nodes, taken[0, :count], repeats.length[candidate], terminals + rules, size + rules
             )
@@ -100,16 +114,21 @@ def _replace_all(nodes: _Nodes, repeats: Repeats, score: int, terminals: int, si
 def _best_spelling(
     nodes: _Nodes, repeats: Repeats, candidate: int, score: int, taken: Ints
 ) -> tuple[int, int]:
-    """One text may be spelled in several ways. Give the best's score, and list its rows."""
-    found, total = nodes.found, _gather(nodes, repeats, candidate)
+    """Return a candidate's best score, and the number of occurrences that give it.
+
+    The same letters may be spelled by different sequences of symbols in different places, so each
+    spelling is scored separately, by its non-overlapping occurrences. Those of the best are listed
+    in `taken[0]`, as indices into `nodes.rows`. The count is 0 if no spelling shrinks the grammar.
+    """
+    rows, total = nodes.rows, _find_occurrences(nodes, repeats, candidate)
     best = kept = 0
     for leader in range(total):
-        length, key, count, free = found[leader, 1], found[leader, 2], 0, 0
+        length, key, count, free = rows[leader, 1], rows[leader, 2], 0, 0
         for row in range(leader, total if length else leader):
-            if found[row, 2] == key and found[row, 1] == length:
-                found[row, 1] = 0
-                if found[row, 3] >= free:
-                    free = found[row, 3] + repeats.length[candidate]
+            if rows[row, 2] == key and rows[row, 1] == length:
+                rows[row, 1] = 0
+                if rows[row, 3] >= free:
+                    free = rows[row, 3] + repeats.length[candidate]
                     taken[1, count], count = row, count + 1
         gain = (count - 1) * (length - 1) - 2
         value = (length, count, gain)[score]
@@ -122,9 +141,12 @@ def _best_spelling(
 
 @bare_kernel
 def _replace(nodes: _Nodes, taken: Ints, span: int, rule: int, head: int) -> None:
-    """Replace some rows of `found`. The first occurrence becomes the rule's body."""
+    """Replace the occurrences `taken`, each of `span` letters, by the symbol `rule`.
+
+    The first occurrence becomes the rule's body, which begins at the new node `head`.
+    """
     for index, row in enumerate(taken):
-        first, stop = nodes.found[row, 0], nodes.found[row, 3] + span
+        first, stop = nodes.rows[row, 0], nodes.rows[row, 3] + span
         node, end = first, nodes.end[first]
         if index == 0:
             nodes.symbol[head], nodes.end[head] = nodes.symbol[first], end
@@ -139,6 +161,7 @@ def _replace(nodes: _Nodes, taken: Ints, span: int, rule: int, head: int) -> Non
 
 @kernel
 def _read(nodes: _Nodes, heads: Ints, separators: Ints, sizes: Ints) -> Ints:
+    """Return the symbols of the bodies that begin at `heads`, and put their lengths in `sizes`."""
     symbols = [0][:0]
     for body, head in enumerate(heads):
         node = head

@@ -1,9 +1,10 @@
-"""A place in the lattice of constituent sets, with its minimal grammar parsing.
+"""A set of constituents with its minimal grammar parsing: one node of the search lattice.
 
-Each string of the text and each chosen constituent is a *body*: a window of the text, parsed as a
+The lattice is that of all subsets of the candidates, in which ZZ and the other searches move. Each
+string of the text and each chosen constituent is a *body*: a window of the text, parsed as a
 shortest path whose edges are letters and occurrences of chosen constituents. Bodies are numbered
 like the candidates, with the text's strings after them. This module holds that state and parses
-bodies from scratch; `moves` changes it a constituent at a time.
+bodies from scratch; `moves` updates it when one constituent is added or removed.
 """
 
 from collections.abc import Callable
@@ -30,21 +31,44 @@ SLOTS_USED, LONGEST, TRAIL_SIZE, TRAIL_STAMP = range(4)
 
 
 class Lattice(NamedTuple):
-    """The arrays that the kernels share.
+    """The chosen constituents, and the shortest-path distances within every body.
 
-    Candidates: `low`, `high` and `places` are as in Repeats. An edge costs `cost` of its
-    candidate, or `letter_cost` at its position. A candidate that is not `bodied` is an image: a
-    transformed reference to some other. A body may use only candidates of lower `rank`, which is
-    the length of the rule referred to, so that no rule can come to contain itself.
+    A slot stores the distance from the start of one body to one position in it. Linked lists end
+    with NONE.
 
-    Edges: the chosen constituents that end at position `z` are `longest[z]`, its `shorter`, and so
-    on. `reach` is a tree of minima over the start of the longest edge into each position.
-
-    Bodies: body `b` is `length[b]` letters from `origin[b]`. The cost of reaching its `k`th
-    position is `distance_at` `slot[b] + k`. The slots of all bodies at position `p` are `host[p]`,
-    its `next_slot`, and so on; `owner` gives a slot's body. Slot 0 onwards is scratch.
-
-    The rest is scratch for `moves`.
+    Attributes
+    ----------
+    low, high, places
+        The occurrences of the candidates, as in `Repeats`.
+    cost : (candidates,)
+        The cost of an edge that refers to each candidate.
+    letter_cost : (letters,)
+        The cost of the edge for the single letter at each position.
+    chosen, has_body : (candidates,)
+        Whether each candidate is in the set, and whether it is a rule with a body. One that has no
+        body is an *image*: the result of applying a transform to another candidate.
+    rank : (bodies,)
+        A body may refer only to candidates of lower rank, so that no rule can contain itself. A
+        rule's rank is its length, and an image's is at least the length of its source.
+    longest : (letters,)
+        The longest chosen candidate that ends just before each position.
+    shorter : (candidates,)
+        The next shorter chosen candidate that ends at the same positions.
+    reach
+        A segment tree of minima over the start of the longest edge into each position.
+    origin, length, slot : (bodies,)
+        Body `b` is the `length[b]` letters from `origin[b]`, and the distance to its `k`th
+        position is in the slot `slot[b] + k`. The slots from 0 up to the first body's are scratch.
+    distance, lift
+        The distances, in two parts that `distance_at` adds.
+    owner, next_slot : (slots,)
+        Each slot's body, and the next slot at the same position of the text.
+    host : (letters,)
+        The first slot at each position.
+    tally
+        Counters, indexed by SLOTS_USED, LONGEST, TRAIL_SIZE and TRAIL_STAMP.
+    first_hit, next_hit, hit_bodies, changes, trail, trail_stamp
+        Working space for `moves`.
     """
 
     low: Ints
@@ -53,7 +77,7 @@ class Lattice(NamedTuple):
     cost: Ints
     letter_cost: Ints
     chosen: Bools
-    bodied: Bools
+    has_body: Bools
     rank: Ints
     longest: Ints
     shorter: Ints
@@ -76,12 +100,13 @@ class Lattice(NamedTuple):
 
 
 def empty_lattice(text: Text, repeats: Repeats, image_ranks: Ints | None = None) -> Lattice:
-    """The top of the lattice, where nothing is chosen.
+    """Return the lattice node at which no constituent is chosen.
 
-    The last candidates are images, if their ranks are given. They cost 2, and all else costs 1.
+    If `image_ranks` is given, the last `len(image_ranks)` candidates are images with those ranks. A
+    reference to an image costs 2, and every other edge costs 1.
     """
     image_ranks = np.zeros(0, np.int64) if image_ranks is None else image_ranks
-    bodied = np.arange(len(repeats.length)) < len(repeats.length) - len(image_ranks)
+    has_body = np.arange(len(repeats.length)) < len(repeats.length) - len(image_ranks)
     size, candidates = len(text.letters), len(repeats.length)
     bodies, leaves = candidates + text.strings, 1 << size.bit_length()
     scratch = int(repeats.length.max(initial=0)) + 1
@@ -90,11 +115,11 @@ def empty_lattice(text: Text, repeats: Repeats, image_ranks: Ints | None = None)
         low=repeats.low,
         high=repeats.high,
         places=repeats.places,
-        cost=2 - bodied.astype(np.int64),
+        cost=2 - has_body.astype(np.int64),
         letter_cost=np.ones(size, np.int64),
         chosen=np.zeros(candidates, np.bool_),
-        bodied=bodied,
-        rank=joined([repeats.length[bodied], image_ranks, np.full(text.strings, FAR)]),
+        has_body=has_body,
+        rank=joined([repeats.length[has_body], image_ranks, np.full(text.strings, FAR)]),
         longest=np.full(size, NONE),
         shorter=np.full(candidates, NONE),
         reach=np.full(2 * leaves, FAR),
@@ -119,7 +144,11 @@ def empty_lattice(text: Text, repeats: Repeats, image_ranks: Ints | None = None)
 
 
 def in_turn(lattice: Lattice, order: Ints, work: Callable[[Lattice, Ints], int]) -> Lattice:
-    """Work through `order`, given a kernel that says how far it came before it ran out of room."""
+    """Run a kernel over the candidates in `order`, enlarging the lattice whenever it is full.
+
+    Kernels cannot allocate slots. So `work(lattice, candidates)` returns how many candidates it
+    handled before it ran out, and is called again with the rest. Returns the final lattice.
+    """
     while len(order):
         lattice = with_room(lattice)
         order = order[work(lattice, order) :]
@@ -127,7 +156,7 @@ def in_turn(lattice: Lattice, order: Ints, work: Callable[[Lattice, Ints], int])
 
 
 def with_room(lattice: Lattice) -> Lattice:
-    """The same lattice, sure to have slots for one more constituent."""
+    """Return the lattice with slots for one more constituent, enlarging it if need be."""
     if has_room(lattice):
         return lattice
     reparse(lattice)
@@ -143,12 +172,13 @@ def with_room(lattice: Lattice) -> Lattice:
 
 @inline
 def distance_at(lattice: Lattice, slot: int) -> int:
+    """Return the cost of the shortest path from the start of a slot's body to that slot."""
     return int(lattice.distance[np.uint64(slot)] + lattice.lift[np.uint64(slot >> LIFT_BITS)])
 
 
 @inline
 def shift_distances(lattice: Lattice, low: int, high: int, amount: int) -> None:
-    """Add to the distances of the slots `low:high`."""
+    """Add `amount` to the distances of the slots `low:high`, using `lift` for whole runs."""
     first, last = (low >> LIFT_BITS) + 1, high >> LIFT_BITS
     for slot in range(np.uint64(low), np.uint64(min(first << LIFT_BITS, high))):
         lattice.distance[slot] += amount
@@ -160,13 +190,16 @@ def shift_distances(lattice: Lattice, low: int, high: int, amount: int) -> None:
 
 @inline
 def has_room(lattice: Lattice) -> bool:
-    """Whether the longest candidate could be given slots."""
+    """Return whether there are enough free slots for the body of the longest candidate."""
     return bool(lattice.tally[SLOTS_USED] + lattice.tally[LONGEST] < len(lattice.owner))
 
 
 @bare_kernel
 def parse_body(lattice: Lattice, body: int, slot: int) -> int:
-    """Write a body's distances from `slot` on, and return the last."""
+    """Find a body's shortest path by dynamic programming, and return its cost.
+
+    The distance to the body's `k`th position is written to the slot `slot + k`.
+    """
     origin, length, distance = lattice.origin[body], lattice.length, lattice.distance
     distance[slot] = best = 0
     for step in range(1, length[body] + 1):
@@ -184,7 +217,7 @@ def parse_body(lattice: Lattice, body: int, slot: int) -> int:
 
 @bare_kernel
 def open_body(lattice: Lattice, body: int) -> None:
-    """Parse a body into slots of its own, and list them at their positions."""
+    """Parse a body into its own slots, and link each into the list at its position in the text."""
     if lattice.slot[body] == 0:
         lattice.slot[body] = lattice.tally[SLOTS_USED]
         lattice.tally[SLOTS_USED] += lattice.length[body] + 1
@@ -197,7 +230,7 @@ def open_body(lattice: Lattice, body: int) -> None:
 
 @bare_kernel
 def close_body(lattice: Lattice, body: int) -> None:
-    """Take a body's slots off their positions' lists. It keeps them, in case it comes back."""
+    """Unlink a body's slots from their positions. They stay reserved, in case it is added again."""
     for step in range(lattice.length[body]):
         slot, position = lattice.slot[body] + step, lattice.origin[body] + step
         unlink(lattice.host, position, lattice.next_slot, slot)
@@ -205,7 +238,7 @@ def close_body(lattice: Lattice, body: int) -> None:
 
 @inline
 def unlink(heads: Ints, index: int, links: Ints, item: int) -> None:
-    """Take an item out of the list that begins at `heads[index]`, if it is there."""
+    """Remove `item`, if present, from the linked list that starts at `heads[index]`."""
     other = heads[index]
     if other == item:
         heads[index] = links[item]
@@ -224,7 +257,7 @@ def reparse(lattice: Lattice) -> None:
     lattice.slot[:] = 0
     lattice.tally[SLOTS_USED] = lattice.tally[LONGEST]
     for body in range(len(lattice.length)):
-        if body >= candidates or (lattice.chosen[body] and lattice.bodied[body]):
+        if body >= candidates or (lattice.chosen[body] and lattice.has_body[body]):
             open_body(lattice, body)
 
 
@@ -255,20 +288,24 @@ def _trace(lattice: Lattice, bodies: Ints, edges: Ints, sizes: Ints) -> int:
 
 
 def read_paths(lattice: Lattice, text: Text) -> tuple[Ints, Ints, Ints]:
-    """The chosen rules; and the edges of the strings' and then their paths, with offsets."""
-    rules = np.flatnonzero(lattice.chosen & lattice.bodied)
+    """Return the chosen rules, the edges of all shortest paths, and the offsets of those paths.
+
+    The strings' paths come first, and then the rules'. An edge is a candidate's index, or
+    `~position` for a letter.
+    """
+    rules = np.flatnonzero(lattice.chosen & lattice.has_body)
     bodies = np.append(len(lattice.chosen) + np.arange(text.strings), rules)
     edges, sizes = np.empty(lattice.length[bodies].sum(), np.int64), np.zeros_like(bodies)
     return rules, edges[_trace(lattice, bodies, edges, sizes) :], offsets(sizes)
 
 
 def grammar_of(text: Text, rules: Ints, edges: Ints, first: Ints) -> StraightLineGrammar:
-    """The grammar of some paths that use no image."""
+    """Build a grammar from the results of `read_paths`. No edge may be an image."""
     letters = text.letters.take(~edges, mode="clip")
     symbols = np.where(edges < 0, letters, len(text.alphabet) + np.searchsorted(rules, edges))
     return StraightLineGrammar(text.alphabet, text.strings, first, symbols)
 
 
 def read_grammar(lattice: Lattice, text: Text) -> StraightLineGrammar:
-    """The minimal parsing. Its rules are the chosen candidates, in their order."""
+    """Return the minimal grammar parsing, whose rules are the chosen candidates in their order."""
     return grammar_of(text, *read_paths(lattice, text))

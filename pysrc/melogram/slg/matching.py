@@ -1,7 +1,8 @@
-"""Which substrings of a text are transforms of which.
+"""The search for substrings of a text that are transforms of other substrings.
 
-No pair is ever compared. Each word is put into canonical forms, such as its shape with its first
-value taken away, and words that share a form are joined through a sorted index of hashes.
+Substrings, called words here, are never compared in pairs. Each is put into canonical forms, for
+example by subtracting its first value from all its values, and words with the same form are found
+by a join on the forms' hashes.
 """
 
 from collections.abc import Iterator, Mapping
@@ -20,37 +21,43 @@ from melogram.slg.transforms import ARGUMENTS, EDITS, MODES, Function, Transform
 
 MAX_LENGTH = 50_000
 LONGEST_WORD = 64
-# How many transforms are searched: edits, which seldom pay, and all others.
+# How many transforms are kept for the search: edits, which seldom pay, and all other kinds.
 EDIT_POOL, POOL = 4, 32
 _MARGIN = 3
 # Edits take a copy of the words for each index, so in a long text only short words are edited.
 _EDIT_WORK = 17_000_000
-# A shorter word of these kinds matches by chance, and saves too little to pay for its transform.
+# A shorter word of these kinds matches by accident, and saves too little to pay for its transform.
 _SHORTEST = {"mode": 5, "substitute": 7, "insert": 7, "delete": 7}
 _KINDS = list(ARGUMENTS)
+# For each mode, the scale degree of each number of semitones above the final, or -1.
+_DEGREES = np.array([[mode.index(n) if n in mode else -1 for n in range(12)] for mode in MODES])
 _PRIMES = np.random.default_rng(0).integers(1 << 62, size=LONGEST_WORD + 3) * 2 + 1
 
 
 @dataclass(frozen=True)
 class Allowed:
-    """The kinds of transform to look for, with the user's own by name.
+    """The transforms that a search may use. It is false if there are none.
 
-    With `about_zero`, a reflection has the axis 0, as suits intervals.
+    `kinds` names the built-in kinds, and `custom` holds the user's functions by name. If `modulus`
+    is not 0, transformed values are reduced by it. With `about_zero`, every reflection has the axis
+    0, as suits intervals.
     """
 
     kinds: frozenset[str] = frozenset()
     modulus: int = 0
     about_zero: bool = False
-    own: Mapping[str, Function] = field(default_factory=dict)
+    custom: Mapping[str, Function] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return bool(self.kinds or self.own)
+        return bool(self.kinds or self.custom)
 
 
 class Matches(NamedTuple):
-    """Candidates, of which the last are images with the `ranks` that a lattice needs.
+    """The candidates for a search with transforms, and the transforms that relate them.
 
-    Each row of `links` is a candidate, the number of a transform, and the image that it gives.
+    The last `len(ranks)` candidates in `repeats` are images, that is, results of transforms, and
+    `ranks` holds their `Lattice.rank`. Each row of `links` is (source candidate, index into
+    `transforms`, image), and the rows are sorted by source.
     """
 
     repeats: Repeats
@@ -60,7 +67,11 @@ class Matches(NamedTuple):
 
 
 class _Words(NamedTuple):
-    """The distinct words of one length: their values, and each one's places in rising order."""
+    """The distinct words of one length.
+
+    Word `w` has the values `values[w]`, and starts at the positions `places[first[w]:first[w +
+    1]]`, which are in rising order.
+    """
 
     values: Ints
     first: Ints
@@ -68,7 +79,11 @@ class _Words(NamedTuple):
 
 
 def find_matches(text: Text, allowed: Allowed) -> Matches:
-    """The exact repeats, and the words that the most promising transforms join."""
+    """Return the exact repeats, and the words that the most promising transforms relate.
+
+    Transforms are ranked by the number and length of their matches, relative to their own size, and
+    the best POOL of them are kept, with the best EDIT_POOL edits.
+    """
     if len(text.letters) > MAX_LENGTH + text.strings:
         raise LimitError(
             f"transforms are searched in at most {MAX_LENGTH:,} symbols: split the input"
@@ -78,12 +93,12 @@ def find_matches(text: Text, allowed: Allowed) -> Matches:
     for length in range(3, LONGEST_WORD + 1):
         runtime.checkpoint()
         words[length] = _words(text, length)
-        found = list(_joins(words, length, allowed))
-        rows += found
-        # A match holds shorter ones, except that some kinds begin late.
-        if length > max(_SHORTEST.values()) and not any(map(len, found)) and not allowed.own:
+        joins = list(_match_rows(words, length, allowed))
+        rows += joins
+        # A match contains shorter ones, so past the minimum lengths the first gap is final.
+        if length > max(_SHORTEST.values()) and not any(map(len, joins)) and not allowed.custom:
             break
-    rows += _own_rows(words, allowed)
+    rows += _custom_rows(words, allowed)
     table = np.concatenate(rows)
     # Sorting whole rows is slow, so they are first told apart by a hash.
     _, first, kind = np.unique(_hash(table[:, 4:]), return_index=True, return_inverse=True)
@@ -91,17 +106,18 @@ def find_matches(text: Text, allowed: Allowed) -> Matches:
     which = place[kind]
     transforms = [_transform(code, allowed) for code in codes.tolist()]
     # A long match holds many short ones, so counting matches favours the long.
-    promise = np.bincount(which, table[:, 2] - 2.9, len(codes)) / [it.size**2 for it in transforms]
+    promise = np.bincount(which, table[:, 2] - 2.9, len(codes)) / [at.size**2 for at in transforms]
     order = np.argsort(-promise, kind="stable")
-    is_edit = np.array([transforms[it].kinds[0] in EDITS for it in order], np.bool_)
+    is_edit = np.array([transforms[at].kinds[0] in EDITS for at in order], np.bool_)
     pool = np.append(order[~is_edit][:POOL], order[is_edit][:EDIT_POOL])
     number = np.full(len(codes), -1)
     number[pool] = np.arange(len(pool))
     kept = np.column_stack([table[:, :4], number[which]])[number[which] >= 0]
-    return _candidates(text, words, kept, [transforms[it] for it in pool])
+    return _candidates(text, words, kept, [transforms[at] for at in pool])
 
 
 def _words(text: Text, length: int) -> _Words:
+    """Return the distinct words of one length that contain no separator."""
     separators = offsets(text.letters >= len(text.alphabet))
     places = np.flatnonzero(separators[length:] == separators[:-length])
     if not len(places):
@@ -117,20 +133,22 @@ def _hash(rows: Ints) -> Ints:
 
 
 def _pairs(one: Ints, other: Ints) -> tuple[Ints, Ints]:
-    """Every pair of places at which two arrays of keys are equal."""
+    """Return all the pairs of indices (i, j) at which `one[i] == other[j]`, as two arrays."""
     order = np.argsort(other, kind="stable")
     # Most keys have no partner, and a sieve on their low bits shows that sooner than a search.
     sieve = np.zeros(16 << len(other).bit_length(), np.bool_)
     sieve[other & (len(sieve) - 1)] = True
-    hopeful = np.flatnonzero(sieve[one & (len(sieve) - 1)])
-    low, high = (np.searchsorted(other[order], one[hopeful], side) for side in ("left", "right"))
-    return np.repeat(hopeful, high - low), order[ranges(low, high - low)]
+    possible = np.flatnonzero(sieve[one & (len(sieve) - 1)])
+    low, high = (np.searchsorted(other[order], one[possible], side) for side in ("left", "right"))
+    return np.repeat(possible, high - low), order[ranges(low, high - low)]
 
 
-def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[Ints]:
-    """Rows of source length and word, target length and word, and a transform's code.
+def _match_rows(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[Ints]:
+    """Yield tables, of shape (matches, 10), of the built-in transforms' matches at one length.
 
-    A code is a first kind (or -1) with two arguments; 1 to reverse; a sign; and an offset.
+    A row holds the source word's length and index, the target word's length and index, and six
+    numbers that encode the transform. They are the index of a mode change or an edit in _KINDS, or
+    -1; its two arguments; 1 for a reversal; -1 for a reflection, and otherwise 1; and an offset.
     """
     kinds = {kind for kind in allowed.kinds if length >= _SHORTEST.get(kind, 0)}
     values = words[length].values
@@ -141,7 +159,7 @@ def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[
     def join(source: Ints, target: Ints, sign: int = 1) -> tuple[Ints, Ints, Ints]:
         """The rows that are equal but for an offset, if one is allowed."""
         slides = not allowed.about_zero if sign < 0 else "translate" in kinds
-        keys = (_hash(wrapped(it - it[:, :1] * slides)) for it in (sign * source, target))
+        keys = (_hash(wrapped(side - side[:, :1] * slides)) for side in (sign * source, target))
         one, other = _pairs(*keys)
         return one, other, wrapped(target[other, 0] - sign * source[one, 0])
 
@@ -158,9 +176,7 @@ def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[
     if "mode" in kinds:
         final = values.min(axis=1, keepdims=True)
         octave, step = np.divmod(values - final, 12)
-        degrees = np.array([[it.index(n) if n in it else -1 for n in range(12)] for it in MODES])[
-            :, step
-        ]
+        degrees = _DEGREES[:, step]
         mode, word = np.nonzero((degrees >= 0).all(axis=2))
         anchored = final[word] * ("translate" not in kinds)
         keys = _hash(np.hstack([degrees[mode, word] + 7 * octave[word], anchored]))
@@ -204,16 +220,17 @@ def _joins(words: dict[int, _Words], length: int, allowed: Allowed) -> Iterator[
         yield rows(length - 1, short, length, long, *edit, 0, 1, wrapped(-offset))
 
 
-def _own_rows(words: dict[int, _Words], allowed: Allowed) -> list[Ints]:
-    if not allowed.own:
+def _custom_rows(words: dict[int, _Words], allowed: Allowed) -> list[Ints]:
+    """Return the matches of the user's functions, in the format of `_match_rows`."""
+    if not allowed.custom:
         return []
     where = {
         tuple(word): (length, index)
-        for length, found in words.items()
-        for index, word in enumerate(found.values.tolist())
+        for length, of_length in words.items()
+        for index, word in enumerate(of_length.values.tolist())
     }
     rows = []
-    for number, function in enumerate(allowed.own.values()):
+    for number, function in enumerate(allowed.custom.values()):
         for word, source in where.items():
             target = where.get(tuple(function(list(word)) or ()), source)
             if target != source:
@@ -222,10 +239,11 @@ def _own_rows(words: dict[int, _Words], allowed: Allowed) -> list[Ints]:
 
 
 def _transform(code: list[int], allowed: Allowed) -> Transform:
+    """Build a transform from the six numbers that encode it in a row of `_match_rows`."""
     kind, one, other, backwards, sign, offset = code
     parts = [(_KINDS[kind], *(one, other)[: ARGUMENTS[_KINDS[kind]]])] if kind >= 0 else []
     if _KINDS[kind] == "own" and parts:
-        name, function = list(allowed.own.items())[one]
+        name, function = list(allowed.custom.items())[one]
         return Transform(tuple(parts), name=name, function=function)
     parts += [("reverse",)] * backwards
     parts += [("reflect", offset)] if sign < 0 else [("translate", offset)] * bool(offset)
@@ -235,15 +253,18 @@ def _transform(code: list[int], allowed: Allowed) -> Transform:
 def _candidates(
     text: Text, words: dict[int, _Words], rows: Ints, transforms: list[Transform]
 ) -> Matches:
-    """A word is known by its length and its first place."""
+    """Merge the exact repeats with the sources and targets of some matches.
+
+    Each of `rows` holds the source's length and index, the target's length and index, and an index
+    into `transforms`. Sources become rules, and one that is also an exact repeat is recognised by
+    its length and first position. Targets become images.
+    """
     exact, size = find_repeats(text), len(text.letters)
-    lengths = list(words)
-    base = dict(
-        zip(lengths, offsets([len(it.values) for it in words.values()]).tolist(), strict=False)
-    )
+    before = offsets([len(group.values) for group in words.values()]).tolist()
+    base = dict(zip(words, before, strict=False))
     start = np.array([base.get(length, 0) for length in range(LONGEST_WORD + 1)])
-    first = len(exact.places) + offsets(joined([np.diff(it.first) for it in words.values()]))
-    places = joined([exact.places, *(it.places for it in words.values())])
+    first = len(exact.places) + offsets(joined([np.diff(group.first) for group in words.values()]))
+    places = joined([exact.places, *(group.places for group in words.values())])
     source, target = start[rows[:, 0]] + rows[:, 1], start[rows[:, 2]] + rows[:, 3]
 
     length = np.append(exact.length, rows[:, 0])
@@ -264,5 +285,5 @@ def _candidates(
 
 
 def exact_matches(text: Text) -> Matches:
-    """The same with no transform."""
+    """Return the exact repeats alone, as `Matches` with no transform."""
     return Matches(find_repeats(text), np.zeros(0, np.int64), [], np.zeros((0, 3), np.int64))

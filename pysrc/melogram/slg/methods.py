@@ -17,7 +17,11 @@ MAX_EFFORT = 10_000
 
 
 class Found(NamedTuple):
-    """A general-purpose compressor has no grammar. Only `exact` gives a lower bound on the size."""
+    """The result of compressing a text: its size, its code length in bits, and its grammar.
+
+    `grammar` is None for a general-purpose compressor. Only the method `exact` gives a
+    `lower_bound` on the size.
+    """
 
     size: int
     bits: float
@@ -27,7 +31,7 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """A method, with its settings. Call it on a text."""
+    """A compression method with its settings. Calling it on a text compresses that text."""
 
     method: str = DEFAULT
     allowed: Allowed = field(default_factory=Allowed)
@@ -76,11 +80,11 @@ def _zigzag(text: Text, search: Search) -> Found:
 
 
 METHODS: dict[str, Callable[[Text, Search], Found]] = {
-    "anneal": lambda text, it: _found(
-        _module("annealing").anneal(text, it.allowed, it.effort, it.seed)
+    "anneal": lambda text, how: _found(
+        _module("annealing").anneal(text, how.allowed, how.effort, how.seed)
     ),
     "bits": lambda text, _: _found(_module("fewest_bits").fewest_bits(text)),
-    "exact": lambda text, it: _found(*_module("exact").exact(text, it.effort, it.seed)),
+    "exact": lambda text, how: _found(*_module("exact").exact(text, how.effort, how.seed)),
     "zz": _zigzag,
     "zz-nested": _zigzag,
     "irr-mc": _irr,
@@ -88,7 +92,7 @@ METHODS: dict[str, Callable[[Text, Search], Found]] = {
     "irr-mf": _irr,
     "irc-oo": lambda text, _: _found(_module("zigzag").best_first(text)),
     "bitmask": lambda text, _: _found(_module("bitmask").bitmask(text)),
-    "sequitur": lambda text, _: _found(_module("baselines").sequitur(text)),
+    "sequitur": lambda text, _: _found(_module("sequitur").sequitur(text)),
     "lzw": lambda text, _: Found(*_module("baselines").lzw(text)),
     "bwt": lambda text, _: Found(*_module("baselines").bwt(text)),
     "gzip": lambda text, _: Found(*_module("baselines").gzip_size(text)),

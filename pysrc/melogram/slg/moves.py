@@ -1,8 +1,9 @@
-"""Adding or removing one constituent: what it would gain, and doing it.
+"""Incremental minimal grammar parsing: the gain from adding or removing one constituent.
 
-A move changes a body's distances by an amount that is constant between a few positions. So only
-those positions are parsed again: the ends of the constituent's occurrences, and the ends of edges
-that cross the latest change. A rule is worth its `saving`, less its `own_cost` and its terminator.
+A move shifts a body's distances by an amount that changes at only a few positions. So only some
+positions are parsed again: the ends of the constituent's occurrences, and the ends of edges that
+cross the latest change. The gain from having a rule is its `saving`, less its `body_cost`, less 1
+for the end of its body.
 """
 
 import numpy as np
@@ -25,7 +26,7 @@ from melogram.slg.lattice import (
 
 
 @inline
-def _tread(lattice: Lattice, start: int, end: int, height: int) -> None:
+def _extend_trail(lattice: Lattice, start: int, end: int, height: int) -> None:
     """Add to the trail the blocks, `height` levels up their tree, that cover some positions."""
     leaves = len(lattice.trail) // 2
     low, high = leaves + (start >> BLOCK_BITS), leaves + (end >> BLOCK_BITS)
@@ -38,10 +39,11 @@ def _tread(lattice: Lattice, start: int, end: int, height: int) -> None:
 
 @inline
 def start_trail(lattice: Lattice, candidate: int, coarse: np.bool_) -> None:
-    """Begin a trail with a candidate's occurrences. `saving` and `toggle` add what they visit.
+    """Start a new trail, which is the set of blocks of the text that a computation depends on.
 
-    A gain stays true until a move is made whose trail meets the gain's own. A coarse trail covers
-    each occurrence with a few large blocks; otherwise it has only the smallest ones.
+    The trail begins with the candidate's occurrences, and `saving` and `toggle` add the positions
+    that they visit. A cached gain stays valid until a move is made whose trail intersects its own.
+    A `coarse` trail covers each occurrence with a few large blocks, and any other uses only leaves.
     """
     lattice.tally[TRAIL_STAMP] += 1
     lattice.tally[TRAIL_SIZE] = end = height = 0
@@ -50,7 +52,7 @@ def start_trail(lattice: Lattice, candidate: int, coarse: np.bool_) -> None:
     for index in range(lattice.low[candidate], lattice.high[candidate]):
         start = max(lattice.places[index], end)
         end = lattice.places[index] + lattice.length[candidate]
-        _tread(lattice, start, end, height)
+        _extend_trail(lattice, start, end, height)
 
 
 @inline
@@ -63,12 +65,12 @@ def fits(lattice: Lattice, slot: int, candidate: int) -> bool:
 
 @inline
 def bounds(lattice: Lattice, candidate: int) -> tuple[int, int]:
-    """For a candidate that is not chosen: at least its `saving`, and at most its `own_cost`.
+    """Return an upper bound on an unchosen candidate's `saving`, and a lower one on `body_cost`.
 
-    An occurrence saves at most the rise in distance across it, less the cost of a reference; and
-    the new body costs at least that rise.
+    An occurrence saves at most the rise in distance across it, less the cost of a reference. The
+    new body costs at least that rise.
     """
-    saved = own = 0
+    saved = least = 0
     for index in range(lattice.low[candidate], lattice.high[candidate]):
         slot = lattice.host[lattice.places[index]]
         while slot != NONE:
@@ -77,20 +79,20 @@ def bounds(lattice: Lattice, candidate: int) -> tuple[int, int]:
                     lattice, slot
                 )
                 saved += max(rise - lattice.cost[candidate], 0)
-                own = max(own, rise)
+                least = max(least, rise)
             slot = lattice.next_slot[slot]
-    return saved, own
+    return saved, least
 
 
 @inline
 def saving(lattice: Lattice, candidate: int) -> int:
-    """How much cheaper the other bodies are with a candidate than without it."""
+    """Return how much cheaper the other bodies are with a candidate than without it."""
     return abs(_propagate(lattice, candidate, np.bool_(False)))
 
 
 @inline
-def own_cost(lattice: Lattice, candidate: int) -> int:
-    """The cost of a candidate's own body."""
+def body_cost(lattice: Lattice, candidate: int) -> int:
+    """Return the cost of the minimal parsing of a candidate's body, whether or not it is chosen."""
     if lattice.chosen[candidate]:
         return int(distance_at(lattice, lattice.slot[candidate] + lattice.length[candidate]))
     # A literal 0 would make numba compile parse_body a second time, for that value.
@@ -112,19 +114,23 @@ def toggle(lattice: Lattice, candidate: int) -> int:
         else:
             unlink(lattice.longest, end, lattice.shorter, candidate)
         _update_reach(lattice, end)
-    if not lattice.bodied[candidate]:
+    if not lattice.has_body[candidate]:
         return gain
     if adding:
         open_body(lattice, candidate)
     else:
         close_body(lattice, candidate)
-    own = distance_at(lattice, lattice.slot[candidate] + lattice.length[candidate])
-    return int(gain - own if adding else gain + own)
+    cost = distance_at(lattice, lattice.slot[candidate] + lattice.length[candidate])
+    return int(gain - cost if adding else gain + cost)
 
 
 @inline
 def _link(lattice: Lattice, end: int, candidate: int) -> None:
-    """Put a candidate among the edges into `end`. The lists share their tails."""
+    """Insert a candidate in the list, sorted by falling length, of the edges into `end`.
+
+    The shorter edges are suffixes of the candidate, and so are the same wherever it ends. That is
+    why one `shorter` link for each candidate serves all positions.
+    """
     longer, rule = NONE, lattice.longest[end]
     while rule != NONE and lattice.length[rule] > lattice.length[candidate]:
         longer, rule = rule, lattice.shorter[rule]
@@ -138,6 +144,7 @@ def _link(lattice: Lattice, end: int, candidate: int) -> None:
 
 @inline
 def _update_reach(lattice: Lattice, end: int) -> None:
+    """Update the segment tree `reach` after the edges into the position `end` have changed."""
     reach, rule = lattice.reach, lattice.longest[end]
     node, least = len(reach) // 2 + end, FAR if rule == NONE else end - lattice.length[rule]
     while node and reach[node] != least:
@@ -148,7 +155,10 @@ def _update_reach(lattice: Lattice, end: int) -> None:
 
 @inline
 def _next_crossing(lattice: Lattice, start: int, limit: int, change: int) -> int:
-    """The first position from `start` on with an edge from before `change`; at most `limit`."""
+    """Return the first position from `start` on with an edge that begins before `change`.
+
+    The result is `limit` if there is none before that.
+    """
     reach = lattice.reach
     leaves = len(reach) // 2
     node, height = leaves + start, 0
@@ -165,7 +175,10 @@ def _next_crossing(lattice: Lattice, start: int, limit: int, change: int) -> int
 
 @inline
 def _shift_at(lattice: Lattice, count: int, position: int) -> int:
-    """How far the distance at a position has moved, by the first `count` changes."""
+    """Return the shift in the distance at a position, from the first `count` rows of `changes`.
+
+    It is found by galloping search from the last row, since most edges are short.
+    """
     changes, low, stride = lattice.changes, count - 1, 1
     while changes[low, 0] > position:
         count, low, stride = low, max(low - stride, 0), 2 * stride
@@ -177,7 +190,10 @@ def _shift_at(lattice: Lattice, count: int, position: int) -> int:
 
 @bare_kernel
 def _propagate(lattice: Lattice, candidate: int, commit: np.bool_) -> int:
-    """Re-parse every body that holds the candidate, and return their total saving."""
+    """Return the fall in the cost of the bodies that contain a candidate, if it were toggled.
+
+    The result is negative or 0 for a removal. The stored distances are updated only if `commit`.
+    """
     bodies = 0
     for index in range(lattice.high[candidate] - 1, lattice.low[candidate] - 1, -1):
         slot = lattice.host[lattice.places[index]]
@@ -207,10 +223,12 @@ def _propagate(lattice: Lattice, candidate: int, commit: np.bool_) -> int:
 
 @inline
 def _find_changes(lattice: Lattice, body: int, candidate: int) -> int:
-    """List where the shift in a body's distances changes, and to what; return the list's length.
+    """Find how toggling a candidate shifts one body's distances, as a step function.
 
-    At every position that is skipped, all edges begin at or after the latest change, so its
-    distance moves just as theirs do.
+    Each row of `lattice.changes` gets a position and the shift from there on, and the number of
+    rows is returned. The slots where the candidate occurs are in the list that begins at
+    `first_hit[body]`. A position is skipped only if all edges into it begin at or after the latest
+    change, so that its distance shifts just as theirs do.
     """
     length, changes = lattice.length, lattice.changes
     origin, hit = lattice.origin[body], lattice.first_hit[body]
@@ -219,7 +237,7 @@ def _find_changes(lattice: Lattice, body: int, candidate: int) -> int:
     count, span = 1, length[candidate]
     position = next_end = hit - base + span
     while position < past:
-        _tread(lattice, position, position, 0)
+        _extend_trail(lattice, position, position, 0)
         best = distance_at(lattice, base + position - 1) + shift + lattice.letter_cost[position - 1]
         rule = lattice.longest[position]
         while rule != NONE:

@@ -1,4 +1,4 @@
-"""ZZ with transforms: a ZZ over rules for each step of one over transforms (Humphreys, 6.5.1)."""
+"""ZZ with transforms: an outer search over transforms round one over rules (Humphreys, 6.5.1)."""
 
 from collections.abc import Callable
 
@@ -16,18 +16,21 @@ from melogram.slg.zigzag import zigzag
 
 
 def nested_zigzag(text: Text, allowed: Allowed) -> StraightLineGrammar:
-    """As in the thesis, each search over rules begins with none."""
+    """Run ZZ over sets of transforms, scoring each set by a ZZ over rules.
+
+    As in the thesis, each inner search starts again from the empty set of rules.
+    """
     matches = find_matches(text, allowed)
     active, best = np.zeros(len(matches.transforms), np.bool_), zigzag(text)
 
     def step(adding: bool) -> bool:
         nonlocal active, best
-        sets = [active ^ (np.arange(len(active)) == it) for it in np.flatnonzero(active != adding)]
-        found = runtime.parallel(lambda it: _rules_for(text, matches, it), sets)
-        smallest = min(range(len(found)), key=lambda it: found[it].size, default=None)
-        if smallest is None or found[smallest].size >= best.size:
+        sets = [active ^ (np.arange(len(active)) == at) for at in np.flatnonzero(active != adding)]
+        trials = runtime.parallel(lambda at: _rules_for(text, matches, at), sets)
+        smallest = min(range(len(trials)), key=lambda at: trials[at].size, default=None)
+        if smallest is None or trials[smallest].size >= best.size:
             return False
-        active, best = sets[smallest], found[smallest]
+        active, best = sets[smallest], trials[smallest]
         return True
 
     _zig_and_zag(step)
@@ -35,7 +38,10 @@ def nested_zigzag(text: Text, allowed: Allowed) -> StraightLineGrammar:
 
 
 def _zig_and_zag(step: Callable[[bool], bool]) -> None:
-    """Add for as long as a step gains, then remove, and so on until neither does."""
+    """Call `step(True)`, which adds, and `step(False)`, which removes, until neither gains.
+
+    Each is repeated for as long as it returns True, before the other takes its turn.
+    """
     adding, idle = True, 0
     while idle < 2:
         idle += 1
@@ -45,6 +51,7 @@ def _zig_and_zag(step: Callable[[bool], bool]) -> None:
 
 
 def _rules_for(text: Text, matches: Matches, active: Bools) -> StraightLineGrammar:
+    """Return the grammar that ZZ over rules finds with a fixed set of `active` transforms."""
     lattice, selection = selections.begin(text, matches)
     selection.active[:] = active
     lattice, _ = _settle(lattice, selection, np.arange(len(selection.members)))
@@ -52,23 +59,24 @@ def _rules_for(text: Text, matches: Matches, active: Bools) -> StraightLineGramm
 
 
 def _settle(
-    lattice: Lattice, selection: Selection, hopeful: Ints, *, lazily: bool = False
+    lattice: Lattice, selection: Selection, addable: Ints, *, lazily: bool = False
 ) -> tuple[Lattice, int]:
-    """ZZ from where the lattice stands, adding only `hopeful` rules. Also gives the gain.
+    """Run ZZ over rules from the current state, and return the lattice and the total gain.
 
-    `lazily`, a rule that would gain nothing is not looked at again.
+    Only the rules in `addable` may be added. If `lazily`, a rule that once would gain nothing is
+    not considered again.
     """
     total = 0
 
     def step(adding: bool) -> bool:
-        nonlocal lattice, hopeful, total
+        nonlocal lattice, addable, total
         runtime.checkpoint()
         lattice, chosen = with_room(lattice), lattice.chosen[: len(selection.members)]
-        rules = hopeful[~chosen[hopeful]] if adding else np.flatnonzero(chosen)
+        rules = addable[~chosen[addable]] if adding else np.flatnonzero(chosen)
         if not len(rules):
             return False
         selections.survey(lattice, selection, rules, gains := np.zeros_like(rules), 1)
-        hopeful = rules[gains > 0] if adding and lazily else hopeful
+        addable = rules[gains > 0] if adding and lazily else addable
         if gains.max() > 0:
             total += selections.flip_rule(lattice, selection, int(rules[gains.argmax()]))
         return bool(gains.max() > 0)
@@ -78,9 +86,10 @@ def _settle(
 
 
 def warm_zigzag(text: Text, allowed: Allowed) -> StraightLineGrammar:
-    """Each search over rules goes on from the last, and adds only rules that its transform joins.
+    """Search over transforms greedily, with each inner ZZ warm-started from the current rules.
 
-    The result is never larger than ZZ's grammar with no transform.
+    When a transform is tried, only the rules that it applies to may be added. The result is never
+    larger than ZZ's grammar with no transform.
     """
     plain, matches = zigzag(text), find_matches(text, allowed)
     if not matches.transforms:
@@ -88,7 +97,7 @@ def warm_zigzag(text: Text, allowed: Allowed) -> StraightLineGrammar:
     lattice, selection = selections.begin(text, matches)
     every, (source, transform, _) = np.arange(len(selection.members)), matches.links.T
     lattice, _ = _settle(lattice, selection, every, lazily=True)
-    joined = [np.unique(source[transform == it]) for it in range(len(matches.transforms))]
+    joined = [np.unique(source[transform == at]) for at in range(len(matches.transforms))]
 
     def flip(which: int) -> int:
         nonlocal lattice
@@ -106,4 +115,4 @@ def warm_zigzag(text: Text, allowed: Allowed) -> StraightLineGrammar:
         else:
             lattice = selections.move_to(lattice, selection, *before)
     lattice, _ = _settle(lattice, selection, every, lazily=True)
-    return min(plain, selections.read(lattice, selection, text, matches), key=lambda it: it.size)
+    return min(plain, selections.read(lattice, selection, text, matches), key=lambda at: at.size)

@@ -1,8 +1,9 @@
-"""ZZ's size for a great many short pairs of strings, without leaving compiled code.
+"""The size of the ZZ grammar for each of many short pairs of strings, in a single kernel.
 
 The candidates and the moves are those of `zigzag`. But on texts this short its queue and its
-incremental parsing cost more than they save, so here the edges into a position are the bits of one
-word, and a move is judged by parsing again: first the rules that hold it, then the text around it.
+incremental parsing cost more than they save. Here the edges into a position are the bits of one
+machine word, and a move is scored by parsing again: first the rules that contain the candidate, and
+then the text around its occurrences.
 """
 
 from typing import NamedTuple
@@ -21,13 +22,28 @@ _BITS = 62
 
 
 class _State(NamedTuple):
-    """Candidate `c` is row `c` of `kept`: its length, and its run of `places`.
+    """The state of ZZ on one pair of strings. Each chosen rule has a slot `r`, which is a bit.
 
-    Bit `r` of `edges[p]` is set if `rules[r]`, of `widths[r]` letters, ends at `p`; and that of
-    `within[p]` if `p` lies in its body. `ahead` and `behind` are the distances from the text's
-    start and to its end. `cuts[p]` counts the positions before `p` that no edge passes over.
-    `bodies[r]` is what `rules[r]` adds to the size. `hopes` has a row for each promising move: the
-    candidate, a bound on its gain, the text's part of that, and how many parts are not yet exact.
+    Attributes
+    ----------
+    kept, places, chosen
+        Row `c` of `kept` is (length, low, high), and candidate `c` starts at `places[low:high]`.
+    rules, widths, bodies
+        For each slot: the candidate, its length in letters, and what its rule adds to the size.
+    edges, within
+        Bit `r` of `edges[p]` is set if an occurrence of `rules[r]` ends just before position `p`.
+        Bit `r` of `within[p]` is set if `p` lies in the first occurrence, which is the rule's body.
+    prefix, suffix
+        The cost of the shortest path from the start of the text to each position, and from each
+        position to the end.
+    cuts
+        A running count of the cuts, which are the positions that no edge passes over. Position `p`
+        is a cut if `cuts[p + 1] > cuts[p]`.
+    scratch
+        Distances within the window that is being parsed.
+    queue
+        A row for each promising move: the candidate, an upper bound on its gain, the text's part
+        of that bound, and how many of the two parts (rules and text) are not yet exact.
     """
 
     kept: Ints
@@ -38,20 +54,22 @@ class _State(NamedTuple):
     bodies: Ints
     edges: Ints
     within: Ints
-    ahead: Ints
-    behind: Ints
+    prefix: Ints
+    suffix: Ints
     cuts: Ints
     scratch: Ints
-    hopes: Ints
+    queue: Ints
 
 
 @kernel
 def sizes(letters: Ints, first: Ints, alphabet: int, ones: Ints, others: Ints) -> Ints:
-    """For each pair of strings, the size of their grammar, or TOO_LARGE. NONE is no second string.
+    """Return the size of the ZZ grammar of each pair of strings `ones[p]` and `others[p]`.
 
-    String `s` is `letters[first[s]:first[s + 1]]`, and its letters are below `alphabet`.
+    String `s` is `letters[first[s]:first[s + 1]]`, and its letters are below `alphabet`. An index
+    of NONE means no string. The size is TOO_LARGE if a pair has too many letters, repeats or rules
+    for this kernel.
     """
-    found, text = np.full(len(ones), TOO_LARGE), np.empty(MAX_LETTERS + 2, np.int64)
+    result, text = np.full(len(ones), TOO_LARGE), np.empty(MAX_LETTERS + 2, np.int64)
     groups, counts = np.empty((3, _MAX_PLACES), np.int64), np.zeros(alphabet + 2, np.int64)
     rows, starts = np.zeros((6, MAX_LETTERS + 4), np.int64), np.zeros(3, np.int64)
     slots = np.zeros((3, _BITS + 1), np.int64)
@@ -78,13 +96,19 @@ def sizes(letters: Ints, first: Ints, alphabet: int, ones: Ints, others: Ints) -
             continue
         count = _group(text[: starts[strings]], groups, state.places, counts)
         if count != TOO_LARGE:
-            found[pair] = _zigzag(state, _keep(groups, count, state), starts[strings])
-    return found
+            result[pair] = _zigzag(state, _keep(groups, count, state), starts[strings])
+    return result
 
 
 @bare_kernel
 def _group(text: Ints, groups: Ints, places: Ints, counts: Ints) -> int:
-    """List every repeat's length and its run of `places`, by splitting each on its next letter."""
+    """Find all the repeats of a text by partition refinement, and return their number.
+
+    Each column of `groups` gets (length, low, high) for a repeat that starts at `places[low:high]`.
+    Column 0 is the empty string, and each group is split by its next letter, so that lengths never
+    fall. `counts`, with an entry for each letter, must be all 0. Returns TOO_LARGE if there are too
+    many.
+    """
     for place in range(len(text)):
         places[place] = place
     groups[0, 0], groups[1, 0], groups[2, 0] = 0, 0, len(text)
@@ -131,7 +155,7 @@ def _keep(groups: Ints, count: int, state: _State) -> int:
 
 @inline
 def _flip(state: _State, slot: int) -> None:
-    """Put the edges of `rules[slot]` in, or take them out."""
+    """Toggle the edges of the rule in a slot, and record its length in `widths`."""
     rule = state.rules[slot]
     state.widths[slot] = length = state.kept[rule, 0]
     for at in range(np.uint64(state.kept[rule, 1]), np.uint64(state.kept[rule, 2])):
@@ -140,7 +164,7 @@ def _flip(state: _State, slot: int) -> None:
 
 @inline
 def _slot(state: _State, rules: int, move: int) -> int:
-    """Where a move stands among the rules; or else, where it is now put, just after them."""
+    """Return the slot of the candidate `move`. If it is not chosen, it gets the first free slot."""
     state.rules[rules], slot = move, 0 if state.chosen[move] else rules
     while state.rules[slot] != move:
         slot += 1
@@ -149,7 +173,11 @@ def _slot(state: _State, rules: int, move: int) -> int:
 
 @inline
 def _parse(state: _State, origin: int, length: int, usable: int, distance: Ints) -> int:
-    """The shortest path over a window, by the rules that are bits of `usable`."""
+    """Return the cost of the shortest path over the `length` letters from `origin`.
+
+    Only the rules whose bits are set in `usable` may be used. `distance[k]` gets the cost of the
+    first `k` letters.
+    """
     distance[0] = best = 0
     for step in range(1, length + 1):
         slots = state.edges[np.uint64(origin + step)] & usable
@@ -165,14 +193,14 @@ def _parse(state: _State, origin: int, length: int, usable: int, distance: Ints)
 
 @inline
 def _body(state: _State, slot: int) -> int:
-    """What a rule adds to the size."""
+    """Return what the rule in a slot adds to the size: its minimal parsing's length, plus 1."""
     origin = state.places[state.kept[state.rules[slot], 1]]
     return _parse(state, origin, state.widths[slot], ~(1 << slot), state.scratch) + 1
 
 
 @inline
 def _gain_in_rules(state: _State, move: int, slot: int) -> int:
-    """What a move saves in the bodies of rules, its own among them."""
+    """Return a move's gain in the bodies of rules, including its own. Its edges must be toggled."""
     length, holders = state.kept[move, 0], 0
     for at in range(np.uint64(state.kept[move, 1]), np.uint64(state.kept[move, 2])):
         start = state.places[at]
@@ -187,7 +215,10 @@ def _gain_in_rules(state: _State, move: int, slot: int) -> int:
 
 @inline
 def _gain_in_text(state: _State, move: int) -> int:
-    """What a move saves in the text: in the windows from cut to cut that hold its occurrences."""
+    """Return a move's gain in the text itself. Its edges must already be toggled.
+
+    Only the windows, from cut to cut, that contain its occurrences are parsed again.
+    """
     cuts, at, last, gain = state.cuts, state.kept[move, 1], state.kept[move, 2], 0
     while at < last:
         low = state.places[at]
@@ -198,41 +229,41 @@ def _gain_in_text(state: _State, move: int) -> int:
             high, at = max(high, state.places[at] + state.kept[move, 0]), at + 1
             while cuts[np.uint64(high)] == cuts[np.uint64(high + 1)]:
                 high += 1
-        gain += state.ahead[high] - state.ahead[low]
+        gain += state.prefix[high] - state.prefix[low]
         gain -= _parse(state, low, high - low, -1, state.scratch)
     return gain
 
 
 @inline
-def _sharpen(state: _State, rules: int, row: int) -> None:
-    """Make one more part of a hope exact."""
-    hopes, move = state.hopes, state.hopes[row, 0]
+def _tighten(state: _State, rules: int, row: int) -> None:
+    """Make one more part of the bound in a row of `queue` exact: first the rules, then the text."""
+    queue, move = state.queue, state.queue[row, 0]
     slot = _slot(state, rules, move)
     _flip(state, slot)
-    if hopes[row, 3] == 2:
-        hopes[row, 1] = hopes[row, 2] + _gain_in_rules(state, move, slot)
+    if queue[row, 3] == 2:
+        queue[row, 1] = queue[row, 2] + _gain_in_rules(state, move, slot)
     else:
-        hopes[row, 1] += _gain_in_text(state, move) - hopes[row, 2]
-    hopes[row, 3] -= 1
+        queue[row, 1] += _gain_in_text(state, move) - queue[row, 2]
+    queue[row, 3] -= 1
     _flip(state, slot)
 
 
 @inline
 def _survey(state: _State, rules: int, letters: int) -> None:
-    """Fill in what `_bound` and `_sharpen` need."""
-    behind, cuts = state.behind, state.cuts
-    _parse(state, 0, letters, -1, state.ahead)
-    behind[: letters + 1], state.within[: letters + 1] = letters, 0
+    """Recompute `prefix`, `suffix`, `cuts`, `within` and `bodies` for the current rules."""
+    suffix, cuts = state.suffix, state.cuts
+    _parse(state, 0, letters, -1, state.prefix)
+    suffix[: letters + 1], state.within[: letters + 1] = letters, 0
     reach, passed, distance = letters, 0, -1
-    behind[letters] = cuts[letters + 1] = 0
+    suffix[letters] = cuts[letters + 1] = 0
     for place in range(letters, -1, -1):
         here = np.uint64(place)
-        behind[here] = distance = min(behind[here], distance + 1)
+        suffix[here] = distance = min(suffix[here], distance + 1)
         cuts[here] = passed = passed - (reach >= place)
         slots = state.edges[here]
         while slots:
             start, slots = place - state.widths[trailing_zeros(slots)], slots & (slots - 1)
-            behind[np.uint64(start)] = min(behind[np.uint64(start)], distance + 1)
+            suffix[np.uint64(start)] = min(suffix[np.uint64(start)], distance + 1)
             reach = min(reach, start)
     for at in range(rules):
         length, origin = state.widths[at], state.places[state.kept[state.rules[at], 1]]
@@ -243,55 +274,63 @@ def _survey(state: _State, rules: int, letters: int) -> None:
 
 @inline
 def _bound(state: _State, candidate: int) -> tuple[int, int]:
-    """At least the gain from adding a candidate; and at least its part in the text alone.
+    """Return upper bounds on the gain from adding a candidate: in all, and in the text alone.
 
-    An occurrence that a cut parts from the next saves just what the best path through it does. Any
-    other saves at most the rise across it; and one in a rule, the candidate's own body less 1.
+    An occurrence that cuts separate from its neighbours saves exactly what the best path through it
+    saves. Any other saves at most the rise in distance across it, less 1. An occurrence inside a
+    rule saves at most the length of the candidate's own body, less 1.
     """
-    ahead, behind, cuts = state.ahead, state.behind, state.cuts
+    prefix, suffix, cuts = state.prefix, state.suffix, state.cuts
     length, high = state.kept[candidate, 0], np.uint64(state.kept[candidate, 2])
-    saved = own = inner = 0
+    saved = body = inner = 0
     alone = True
     for at in range(np.uint64(state.kept[candidate, 1]), high):
         start, end = np.uint64(state.places[at]), np.uint64(state.places[at] + length)
         following = at + np.uint64(1)
         parted = following == high or cuts[np.uint64(state.places[following] + 1)] > cuts[end]
-        rise = ahead[end] - ahead[start]
-        through = behind[0] - ahead[start] - behind[end]
+        rise = prefix[end] - prefix[start]
+        through = suffix[0] - prefix[start] - suffix[end]
         saved += max((through if alone and parted else rise) - 1, 0)
-        own, alone = max(own, rise, behind[start] - behind[end]), parted
+        body, alone = max(body, rise, suffix[start] - suffix[end]), parted
         holders = state.within[start] & state.within[end - np.uint64(1)]
         while holders:
             holders, inner = holders & (holders - 1), inner + 1
-    return int(saved + (inner - 1) * (length if inner else own) - inner - 1), int(saved)
+    return int(saved + (inner - 1) * (length if inner else body) - inner - 1), int(saved)
 
 
 @inline
 def _best_move(state: _State, count: int, rules: int, letters: int, phase: int) -> tuple[int, int]:
-    """The first of the moves that gain most, and its gain; or NONE."""
-    hopes, least, listed, level = state.hopes, int(phase == 2), 0, -1
+    """Return the move that gains most in this phase, and its gain, or else (NONE, 0).
+
+    Ties go to the first candidate. Bounds are tightened only while they are the highest.
+    """
+    queue, least, listed, level = state.queue, int(phase == 2), 0, -1
     _survey(state, rules, letters)
     for candidate in range(count):
         if state.chosen[candidate] == (phase == 1):
-            hope, saved = (letters, 0) if phase == 1 else _bound(state, candidate)
-            hopes[listed, 0], hopes[listed, 1] = candidate, hope
-            hopes[listed, 2], hopes[listed, 3] = saved, 2
-            listed, level = listed + (hope >= least), max(level, hope)
+            bound, saved = (letters, 0) if phase == 1 else _bound(state, candidate)
+            queue[listed, 0], queue[listed, 1] = candidate, bound
+            queue[listed, 2], queue[listed, 3] = saved, 2
+            listed, level = listed + (bound >= least), max(level, bound)
     while level >= least:
         below = -1
         for row in range(listed):
-            while hopes[row, 1] == level:
-                if not hopes[row, 3]:
-                    return hopes[row, 0], level
-                _sharpen(state, rules, row)
-            below = max(below, hopes[row, 1])
+            while queue[row, 1] == level:
+                if not queue[row, 3]:
+                    return queue[row, 0], level
+                _tighten(state, rules, row)
+            below = max(below, queue[row, 1])
         level = below
     return NONE, 0
 
 
 @bare_kernel
 def _zigzag(state: _State, count: int, letters: int) -> int:
-    """Phase 0 adds and phase 1 removes, with moves of no gain too. If neither gained, 2 adds."""
+    """Run ZZ over the first `count` candidates, and return the grammar's size, or TOO_LARGE.
+
+    Phase 0 adds rules and phase 1 removes them, and both accept moves of no gain. If neither shrank
+    the grammar, phase 2 makes only additions that do, and the search ends if there are none.
+    """
     state.edges[: letters + 1] = 0
     size, before, phase, rules = letters, letters, 0, 0
     while rules < _BITS:

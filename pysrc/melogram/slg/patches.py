@@ -1,9 +1,9 @@
-"""How much smaller a grammar gets if a letter or two of its text are changed.
+"""How much smaller a grammar gets if one or two letters of its text are changed.
 
-No search is run again. The changed place is covered by a *patch*: an edge that only the strings may
-use, and that stands for a reference to a rule, old or new, which the changed text would match
-there. Rules that this leaves idle are dropped, and then all is undone. So each saving is that of a
-real grammar of the changed text.
+No search is run again. The changed position is covered by a *patch*: a temporary edge that only the
+strings may use. It stands for a reference to a rule, old or new, that the changed text would match
+there. Rules that no longer pay for themselves are dropped, the gain is noted, and everything is
+undone. Each saving is therefore achieved by a real grammar of the changed text.
 """
 
 from typing import NamedTuple
@@ -28,10 +28,11 @@ _NEW_RULE, _PATCH = 0, 1
 
 
 class _Scratch(NamedTuple):
-    """The places of letter `c` are `where[first[c]:first[c + 1]]`.
+    """The text's index, and working space for scoring one change.
 
-    A row of `matches` is a window of the changed text, and how far off the same letters stand.
-    `tried` holds the windows that have been judged, and `dropped` the rules to be put back.
+    Letter `c` occurs at the positions `where[first[c]:first[c + 1]]`. A row of `matches` is (start,
+    end, shift): the window `start:end` of the changed text also occurs `shift` positions later.
+    `tried` lists the windows that have been scored, and `dropped` the rules that must be restored.
     """
 
     letters: Ints
@@ -43,9 +44,11 @@ class _Scratch(NamedTuple):
 
 
 def savings(text: Text, grammar: StraightLineGrammar, places: Ints, changes: Ints) -> Ints:
-    """The symbols saved, or 0, by writing each row of `changes` from its place on.
+    """Return how many symbols each of some changes to the text would save, or 0 if none.
 
-    A row has two letters, of which the second may be NONE. A letter past the separators is new.
+    Change `i` writes the letters `changes[i]` over the text from the position `places[i]`.
+    `changes` has the shape (len(places), 2), and its second letter is NONE if only one letter
+    changes. A letter that is not in the text is given as a number greater than all the separators.
     """
     lattice, size = _lattice_of(text, grammar), len(text.letters)
     scratch = _Scratch(
@@ -60,25 +63,28 @@ def savings(text: Text, grammar: StraightLineGrammar, places: Ints, changes: Int
     for low in range(0, len(places), _EDITS_PER_CALL):
         runtime.checkpoint()
         some = slice(low, low + _EDITS_PER_CALL)
-        _judge_all(lattice, scratch, places[some], changes[some], saved[some])
+        _score_edits(lattice, scratch, places[some], changes[some], saved[some])
     return saved
 
 
 def _lattice_of(text: Text, grammar: StraightLineGrammar) -> Lattice:
-    """The minimal parsing with the grammar's rules, and two spare candidates before them."""
+    """Return a lattice in which the grammar's rules are chosen.
+
+    Its first two candidates, _NEW_RULE and _PATCH, are spares that are redefined for each change.
+    """
     letter = dict(zip(text.alphabet.tolist(), map(chr, range(len(text.alphabet))), strict=True))
     whole = "".join(map(chr, np.minimum(text.letters, len(text.alphabet)).tolist()))
-    words = sorted({"".join(map(letter.__getitem__, it)) for it in grammar.words()[text.strings :]})
-    found = [np.zeros(2 * _NEAREST, np.int64), np.zeros(1, np.int64)]
+    words = sorted({"".join(map(letter.__getitem__, w)) for w in grammar.words()[text.strings :]})
+    spots = [np.zeros(2 * _NEAREST, np.int64), np.zeros(1, np.int64)]
     for word in words:
         starts = [whole.find(word)]
         while starts[-1] >= 0:
             starts.append(whole.find(word, starts[-1] + 1))
-        found.append(np.array(starts[:-1]))
-    first, longest = offsets([len(it) for it in found]), int(np.diff(text.first).max())
+        spots.append(np.array(starts[:-1]))
+    first, longest = offsets([len(each) for each in spots]), int(np.diff(text.first).max())
     lengths = np.array([longest, 1, *map(len, words)])
-    lattice = empty_lattice(text, Repeats(lengths, first[:-1], first[1:].copy(), joined(found)))
-    lattice.bodied[_PATCH], lattice.rank[_PATCH] = False, FAR - 1
+    lattice = empty_lattice(text, Repeats(lengths, first[:-1], first[1:].copy(), joined(spots)))
+    lattice.has_body[_PATCH], lattice.rank[_PATCH] = False, FAR - 1
     for rule in range(2, len(lengths)):
         lattice = with_room(lattice)
         moves.toggle(lattice, rule)
@@ -95,7 +101,7 @@ def _toggle(lattice: Lattice, spare: int) -> int:
 
 @inline
 def _find_matches(scratch: _Scratch, place: int, change: Ints) -> int:
-    """List the longest windows round the change that stand elsewhere too, and return how many."""
+    """Fill `matches` with the maximal repeats that overlap a change, and return their number."""
     letters, width, count = scratch.letters, 1 + (change[1] != NONE), 0
     for side in range(width):
         low, high = scratch.first[change[side]], scratch.first[change[side] + 1]
@@ -120,8 +126,11 @@ def _find_matches(scratch: _Scratch, place: int, change: Ints) -> int:
 
 
 @inline
-def _is_fresh(scratch: _Scratch, tried: int, start: int, end: int) -> bool:
-    """Whether a window is not among the first `tried`. It is written after them."""
+def _is_untried(scratch: _Scratch, tried: int, start: int, end: int) -> bool:
+    """Return whether a window is absent from `scratch.tried[:tried]`, and if so append it.
+
+    A full table gives False.
+    """
     for row in range(tried):
         if scratch.tried[row, 0] == start and scratch.tried[row, 1] == end:
             return False
@@ -132,24 +141,32 @@ def _is_fresh(scratch: _Scratch, tried: int, start: int, end: int) -> bool:
 
 
 @inline
-def _define(lattice: Lattice, scratch: _Scratch, count: int, start: int, end: int) -> bool:
-    """Make a window the spare rule, unless a longer one holds it or it could never pay."""
-    found = 0
+def _define_rule(lattice: Lattice, scratch: _Scratch, count: int, start: int, end: int) -> bool:
+    """Define the candidate _NEW_RULE as the window `start:end`, and return whether to try it.
+
+    Its occurrences come from the first `count` matches. It is not worth trying if a longer match
+    contains it without overlapping its own copy, or if it occurs too seldom to save anything.
+    """
+    uses = 0
     for row in range(count):
         low, high, shift = scratch.matches[row, 0], scratch.matches[row, 1], scratch.matches[row, 2]
         if low <= start and end <= high:
             if end - start < high - low <= abs(shift):
                 return False
-            lattice.places[found], found = start + shift, found + 1
-    lattice.high[_NEW_RULE], lattice.origin[_NEW_RULE] = found, lattice.places[0]
+            lattice.places[uses], uses = start + shift, uses + 1
+    lattice.high[_NEW_RULE], lattice.origin[_NEW_RULE] = uses, lattice.places[0]
     lattice.length[_NEW_RULE] = lattice.rank[_NEW_RULE] = end - start
-    return found * (end - start - 1) > 2
+    return uses * (end - start - 1) > 2
 
 
 @bare_kernel
-def _judge_all(
+def _score_edits(
     lattice: Lattice, scratch: _Scratch, places: Ints, changes: Ints, saved: Ints
 ) -> None:
+    """Raise each entry of `saved` to the best gain of any patch that covers that change.
+
+    Every chosen rule that fits within a match is tried, and so is a new rule for the whole match.
+    """
     for edit, place in enumerate(places):
         past = place + 1 + (changes[edit, 1] != NONE)
         count, tried = _find_matches(scratch, place, changes[edit]), 0
@@ -159,17 +176,17 @@ def _judge_all(
                 rule = lattice.longest[stop + shift]
                 while rule != NONE:
                     begin = stop - lattice.length[rule]
-                    if start <= begin < past and _is_fresh(scratch, tried, begin, stop):
+                    if start <= begin < past and _is_untried(scratch, tried, begin, stop):
                         tried += 1
                         gain = _gain(lattice, scratch, begin, stop, shift, place, past)
                         saved[edit] = max(saved[edit], gain)
                     rule = lattice.shorter[rule]
-            if _is_fresh(scratch, tried, start, end):
+            if _is_untried(scratch, tried, start, end):
                 tried += 1
-                if _define(lattice, scratch, count, start, end):
+                if _define_rule(lattice, scratch, count, start, end):
                     gain = _toggle(lattice, _NEW_RULE) - 1
-                    # What the new rule would save without the change is none of its doing.
-                    anyway = gain + _drop_idle(lattice, scratch, start, end, shift)
+                    # What the new rule would save anyway is not credited to the change.
+                    anyway = gain + _drop_unused(lattice, scratch, start, end, shift)
                     gain += _gain(lattice, scratch, start, end, shift, place, past)
                     saved[edit] = max(saved[edit], gain - max(anyway, 0))
                     _toggle(lattice, _NEW_RULE)
@@ -179,7 +196,10 @@ def _judge_all(
 def _gain(
     lattice: Lattice, scratch: _Scratch, start: int, end: int, shift: int, place: int, past: int
 ) -> int:
-    """What is saved if a reference covers a window, and letters the rest of the change."""
+    """Return the gain from covering the window `start:end` with a single reference.
+
+    The change is at `place:past`, and any part of it outside the window is written as letters.
+    """
     low, high = min(start, place), max(end, past)
     longest = lattice.longest[high]
     # Lists of edges share their tails, so a patch can stand only at the head of one.
@@ -188,14 +208,15 @@ def _gain(
     lattice.places[lattice.low[_PATCH]], lattice.length[_PATCH] = low, high - low
     lattice.cost[_PATCH] = 1 + (high - low) - (end - start) - _FORCE
     gain = _toggle(lattice, _PATCH) - _FORCE
-    return gain + _drop_idle(lattice, scratch, low, high, shift)
+    return gain + _drop_unused(lattice, scratch, low, high, shift)
 
 
 @bare_kernel
-def _drop_idle(lattice: Lattice, scratch: _Scratch, start: int, end: int, shift: int) -> int:
-    """The gain from dropping the rules that end in a window or its twin, where that pays.
+def _drop_unused(lattice: Lattice, scratch: _Scratch, start: int, end: int, shift: int) -> int:
+    """Return the gain from removing the rules that have stopped paying for themselves.
 
-    They are put back, after the patch is taken away.
+    Only rules that end in the window `start:end`, or in its copy `shift` positions later, are
+    considered. The patch is then removed, and those rules are restored.
     """
     gain = dropped = 0
     for side in range(2):
@@ -204,7 +225,7 @@ def _drop_idle(lattice: Lattice, scratch: _Scratch, start: int, end: int, shift:
             rule = lattice.longest[stop]
             while rule != NONE:
                 following = lattice.shorter[rule]
-                if rule > _PATCH and moves.own_cost(lattice, rule) >= moves.saving(lattice, rule):
+                if rule > _PATCH and moves.body_cost(lattice, rule) >= moves.saving(lattice, rule):
                     gain += moves.toggle(lattice, rule) + 1
                     scratch.dropped[dropped], dropped = rule, dropped + 1
                 rule = following

@@ -8,15 +8,17 @@ from melogram.arrays import Bools, Ints, offsets, ranges
 from melogram.slg import suffixes
 from melogram.slg.text import Text
 
-# The lengths and occurrences of all candidates together may come to this much.
+# The budget for the sum, over all candidates, of the length and the number of occurrences.
 _WORK_PER_LETTER = 100
 LEAST_WORK = 2_000_000
 
 
 class Repeats(NamedTuple):
-    """Candidate `c` has `length[c]` letters, and starts at each of `places[low[c]:high[c]]`.
+    """The candidate constituents of a text, with their occurrences.
 
-    Places are in rising order. Candidates go from longest to shortest, then by first place.
+    Candidate `c` has `length[c]` letters, and starts at each of the positions
+    `places[low[c]:high[c]]`, which are in rising order. `find_repeats` sorts the candidates from
+    longest to shortest, and then by first occurrence.
     """
 
     length: Ints
@@ -26,41 +28,41 @@ class Repeats(NamedTuple):
 
 
 def find_repeats(text: Text) -> Repeats:
-    """Every repeat that would shorten the text if it were the only rule.
+    """Return the repeats that could shorten the text if they were its only rule.
 
-    A section that is written out twice has quadratically many repeats, and a long run of one
-    figure has quadratically many occurrences. If there are too many to search, runs keep one
-    length per doubling, and other repeats are kept only if they are nearly maximal.
+    A section that is written out twice has quadratically many repeats, and a long run of one figure
+    has quadratically many occurrences. If there are too many to search, a run keeps one length for
+    each power of two, and other repeats are kept only if they are nearly maximal.
     """
-    found = suffixes.intervals(text.letters)
-    count = found.high - found.low
+    lcp = suffixes.intervals(text.letters)
+    count = lcp.high - lcp.low
     # Two occurrences must fit side by side.
-    longest = np.minimum(found.length, found.spread)
+    longest = np.minimum(lcp.length, lcp.spread)
     budget = _budget(text)
-    shortest, trim = found.shortest, int(found.length.max(initial=0))
+    shortest, trim = lcp.shortest, int(lcp.length.max(initial=0))
     while trim >= 0 and _work(shortest, longest, count) > budget:
-        shortest = np.maximum(found.shortest, found.length - trim + found.margin)
-        shortest[_redundant_runs(found)] = len(text.letters)
+        shortest = np.maximum(lcp.shortest, lcp.length - trim + lcp.margin)
+        shortest[_redundant_runs(lcp)] = len(text.letters)
         trim = min(trim * 3 // 4, trim - 1)
 
     variants = np.maximum(longest - shortest + 1, 0)
     group, length = np.repeat(np.arange(len(count)), variants), ranges(shortest, variants)
-    apart = np.minimum(count[group], found.spread[group] // length + 1)
+    apart = np.minimum(count[group], lcp.spread[group] // length + 1)
     useful = (apart - 1) * (length - 1) > 2
     groups, group = np.unique(group[useful], return_inverse=True)
     length, first = length[useful], offsets(count[groups])
 
     base = np.repeat(np.arange(len(groups)) * len(text.letters), count[groups])
-    places = np.sort(base + found.order[ranges(found.low[groups], count[groups])]) - base
+    places = np.sort(base + lcp.order[ranges(lcp.low[groups], count[groups])]) - base
     order = np.lexsort((places[first[group]], -length))
     return Repeats(length[order], first[group[order]], first[group[order] + 1], places)
 
 
 def is_complete(text: Text) -> bool:
-    """Whether `find_repeats` leaves none out for want of room."""
-    found = suffixes.intervals(text.letters)
-    longest = np.minimum(found.length, found.spread)
-    return _work(found.shortest, longest, found.high - found.low) <= _budget(text)
+    """Return whether `find_repeats` can keep every useful repeat within its budget."""
+    lcp = suffixes.intervals(text.letters)
+    longest = np.minimum(lcp.length, lcp.spread)
+    return _work(lcp.shortest, longest, lcp.high - lcp.low) <= _budget(text)
 
 
 def _budget(text: Text) -> int:
@@ -68,12 +70,17 @@ def _budget(text: Text) -> int:
 
 
 def _work(shortest: Ints, longest: Ints, count: Ints) -> float:
+    """Return the sum of the lengths and occurrence counts of the candidates in some intervals.
+
+    Interval `i` has a candidate of each length from `shortest[i]` to `longest[i]`, and each of them
+    occurs `count[i]` times.
+    """
     variants = np.maximum(longest - shortest + 1, 0)
     return float((variants * (count + (shortest + longest) / 2)).sum())
 
 
-def _redundant_runs(found: suffixes.Intervals) -> Bools:
-    """The long repeats that mostly overlap themselves, but for one per power of two."""
-    crowded = found.high - found.low > 4 * (found.spread // found.length + 1)
-    doubles = np.frexp(found.shortest - 1)[1] != np.frexp(found.length)[1]
-    return np.asarray(crowded & ~doubles & (found.length > 16))
+def _redundant_runs(lcp: suffixes.Intervals) -> Bools:
+    """Mark the long repeats that mostly overlap themselves, except one per doubling of length."""
+    crowded = lcp.high - lcp.low > 4 * (lcp.spread // lcp.length + 1)
+    doubles = np.frexp(lcp.shortest - 1)[1] != np.frexp(lcp.length)[1]
+    return np.asarray(crowded & ~doubles & (lcp.length > 16))

@@ -137,7 +137,7 @@ class _Builder:
 
 
 def sequitur(text: Text) -> StraightLineGrammar:
-    """The grammar of some strings. Each separator occurs once, so no rule crosses one."""
+    """Return the Sequitur grammar of a text. Each separator occurs once, so no rule crosses one."""
     builder, terminals = _Builder(), len(text.alphabet)
     for place, letter in enumerate(text.letters.tolist()):
         if place % _LETTERS_PER_CHECKPOINT == 0:

@@ -1,4 +1,4 @@
-"""A suffix array and its intervals, in whole-array steps."""
+"""A suffix array and its LCP intervals, computed with vectorised NumPy operations."""
 
 from typing import NamedTuple
 
@@ -11,11 +11,21 @@ _Ranks = NDArray[np.int32]
 
 
 class Intervals(NamedTuple):
-    """The repeats of two or more letters that cannot grow rightwards and keep all their places.
+    """The LCP intervals of a string: its right-maximal repeats of two or more letters.
 
-    Repeat `i` has `length[i]` letters and starts at each of `order[low[i]:high[i]]`. Its prefixes
-    of at least `shortest[i]` letters start at just the same places, and all those places are
-    preceded by the same `margin[i]` letters. `spread[i]` is from the first place to the last.
+    Attributes
+    ----------
+    order : (letters,)
+        The suffix array.
+    low, high, length : (repeats,)
+        Repeat `i` has `length[i]` letters, and starts at each of `order[low[i]:high[i]]`.
+    shortest : (repeats,)
+        The length, at least 2, of its shortest prefix that has exactly the same occurrences.
+    margin : (repeats,)
+        The number of letters by which all its occurrences agree to the left. It is 0 for a
+        maximal repeat.
+    spread : (repeats,)
+        The distance from the start of its first occurrence to the start of its last.
     """
 
     order: Ints
@@ -28,28 +38,31 @@ class Intervals(NamedTuple):
 
 
 def intervals(letters: Ints) -> Intervals:
-    """Find the intervals of a string whose last letter stands nowhere else."""
+    """Find the LCP intervals of a string whose last letter occurs nowhere else."""
     order, levels = sort_suffixes(letters)
     before, after = order[:-1], order[1:]
-    # shared[i] is between suffixes i - 1 and i in sorted order; both ends are fences.
-    shared = np.pad(_agreement(levels, before, after, backwards=False), 1)
-    inner = np.flatnonzero(shared >= 2)
-    low, high = _nearest_smaller(shared, inner)
-    _, distinct = np.unique(low * len(shared) + high, return_index=True)
-    low, high, length = low[distinct], high[distinct], shared[inner[distinct]]
+    # lcp[i] is the longest common prefix of sorted suffixes i - 1 and i, with 0 at both ends.
+    lcp = np.pad(_common_length(levels, before, after, backwards=False), 1)
+    inner = np.flatnonzero(lcp >= 2)
+    low, high = _nearest_smaller(lcp, inner)
+    _, distinct = np.unique(low * len(lcp) + high, return_index=True)
+    low, high, length = low[distinct], high[distinct], lcp[inner[distinct]]
     return Intervals(
         order=order,
         low=low,
         high=high,
         length=length,
-        shortest=np.maximum(np.maximum(shared[low], shared[high]) + 1, 2),
-        margin=_least(_agreement(levels, before, after, backwards=True), low, high - 1),
-        spread=-_least(-order, low, high) - _least(order, low, high),
+        shortest=np.maximum(np.maximum(lcp[low], lcp[high]) + 1, 2),
+        margin=_range_minimum(_common_length(levels, before, after, backwards=True), low, high - 1),
+        spread=-_range_minimum(-order, low, high) - _range_minimum(order, low, high),
     )
 
 
 def sort_suffixes(letters: Ints) -> tuple[Ints, list[_Ranks]]:
-    """Prefix doubling. Level `k` ranks every position by its next `2 ** k` letters."""
+    """Return the suffix array, built by prefix doubling, and the ranks from each round.
+
+    The ranks of level `k` order the positions by the `2 ** k` letters that start there.
+    """
     size, rank, levels = len(letters), letters, []
     while True:
         levels.append(rank.astype(np.int32))
@@ -62,8 +75,12 @@ def sort_suffixes(letters: Ints) -> tuple[Ints, list[_Ranks]]:
             return order, levels
 
 
-def _agreement(levels: list[_Ranks], one: Ints, other: Ints, *, backwards: bool) -> Ints:
-    """For how many letters the string is the same, going on from each pair of positions."""
+def _common_length(levels: list[_Ranks], one: Ints, other: Ints, *, backwards: bool) -> Ints:
+    """Return the length of the longest common extension of each pair `one[i]`, `other[i]`.
+
+    It is the common prefix of the suffixes that start at these positions or, if `backwards`, the
+    common suffix of the prefixes that end just before them. `levels` comes from `sort_suffixes`.
+    """
     run = np.zeros(len(one), np.int64)
     for level in reversed(range(len(levels))):
         shift = -(run + (1 << level)) if backwards else run
@@ -75,7 +92,10 @@ def _agreement(levels: list[_Ranks], one: Ints, other: Ints, *, backwards: bool)
 
 
 def _nearest_smaller(values: Ints, places: Ints) -> tuple[Ints, Ints]:
-    """The nearest place to the left, and to the right, that holds a smaller value."""
+    """Return, for each of `places`, the nearest index on each side that holds a smaller value.
+
+    The values at `places` must be at least 2, and `values` must begin and end with 0.
+    """
     minima = [values.astype(np.int32)]
     while (width := 1 << (len(minima) - 1)) < len(values) and minima[-1].max() >= 2:
         minima.append(np.minimum(minima[-1], np.pad(minima[-1][width:], (0, width))))
@@ -86,8 +106,8 @@ def _nearest_smaller(values: Ints, places: Ints) -> tuple[Ints, Ints]:
     return low - 1, high
 
 
-def _least(values: Ints, low: Ints, high: Ints) -> Ints:
-    """The least of `values[low:high]` for each range, none of which is empty."""
+def _range_minimum(values: Ints, low: Ints, high: Ints) -> Ints:
+    """Return the minimum of each nonempty range `values[low[i]:high[i]]`, using a sparse table."""
     least, level = np.empty(len(low), np.int64), np.frexp(high - low)[1] - 1
     for power in range(int(level.max(initial=-1)) + 1):
         now, width = np.flatnonzero(level == power), 1 << power

@@ -13,17 +13,17 @@ MAX_LENGTH = 2_000_000
 
 @dataclass(frozen=True)
 class Text:
-    """Some strings over one alphabet.
+    """Some strings over one alphabet, concatenated with unique separators.
 
     Attributes
     ----------
     alphabet
         The distinct values, in rising order.
     letters
-        Each value's place in the alphabet. After every string comes a separator, which is a
-        letter past the alphabet that stands nowhere else, so that no repeat can cross it.
+        Each value's index in `alphabet`. String `s` is followed by the separator
+        `len(alphabet) + s`, which occurs nowhere else, so that no repeat can cross it.
     first : (strings + 1,)
-        Where each string begins.
+        The position in `letters` at which each string begins, and then the total length.
     """
 
     alphabet: Ints

@@ -18,7 +18,7 @@ ARGUMENTS = {
 EDITS = ("substitute", "insert", "delete")
 _MAJOR = (0, 2, 4, 5, 7, 9, 11)
 # The semitones above the final of each degree, for the seven modes from Ionian to Locrian.
-MODES = [[(_MAJOR[(mode + it) % 7] - _MAJOR[mode]) % 12 for it in range(7)] for mode in range(7)]
+MODES = [[(_MAJOR[(mode + k) % 7] - _MAJOR[mode]) % 12 for k in range(7)] for mode in range(7)]
 
 Part = tuple[Any, ...]
 Function = Callable[[list[int]], Sequence[int] | None]
@@ -26,9 +26,11 @@ Function = Callable[[list[int]], Sequence[int] | None]
 
 @dataclass(frozen=True)
 class Transform:
-    """Some parts, each a kind and its arguments, applied in turn; then perhaps a modulus.
+    """A function on a rule's expansion, composed of `parts` that are applied in order.
 
-    The part ('own', n) is the user's `n`th `function`, which has a `name`.
+    Each part is a tuple of a kind and its arguments. If `modulus` is not 0, the results are reduced
+    by it. A user's transform has the single part ('own', n), where `n` is its index among the
+    user's functions, and it also has that `function` and its `name`.
     """
 
     parts: tuple[Part, ...]
@@ -38,7 +40,7 @@ class Transform:
 
     @property
     def size(self) -> int:
-        """What its definition adds to |G|: its parts' lengths, plus one."""
+        """The amount that the transform's definition adds to |G|: its parts' lengths, plus one."""
         return 1 + sum(_length(kind) for kind, *_ in self.parts)
 
     @property
@@ -53,7 +55,7 @@ class Transform:
         return [value % self.modulus for value in word] if self.modulus else word
 
     def __str__(self) -> str:
-        """Such as 'reverse, translate 7'. An axis is shown as it is, and an index from 1."""
+        """Return a text such as 'reverse, translate 7', with the true axis and indices from 1."""
         shown = []
         for kind, *values in self.parts:
             if kind == "reflect":
@@ -65,7 +67,11 @@ class Transform:
 
 
 def _length(kind: str) -> int:
-    """An edit is written as 'Levenshtein', its operation and that one's arguments."""
+    """Return the number of symbols that a part of this kind takes in the grammar.
+
+    That is one for the kind and one for each argument. An edit takes one more, since it is written
+    as 'Levenshtein' followed by its operation. A user's transform takes just one.
+    """
     return 1 if kind == "own" else 1 + ARGUMENTS[kind] + (kind in EDITS)
 
 
@@ -79,6 +85,6 @@ def _apply(kind: str, values: list[int], word: list[int]) -> list[int]:
     if kind == "mode":
         final, (old, new) = min(word), (MODES[mode] for mode in values)
         steps = ((value - final) % 12 for value in word)
-        return [it - step + new[old.index(step)] for it, step in zip(word, steps, strict=True)]
+        return [n - step + new[old.index(step)] for n, step in zip(word, steps, strict=True)]
     index = values[0]
     return word[:index] + values[1:] + word[index + (kind != "insert") :]

@@ -1,9 +1,9 @@
-"""ZZ (Carrascosa, Coste, Gallé and Infante-Lopez, 2011), without the wasted work.
+"""The ZZ search (Carrascosa, Coste, Gallé and Infante-Lopez, 2011), with lazy evaluation.
 
 ZZ adds the constituent that shrinks the grammar most, for as long as one does not make it grow;
 then removes constituents in the same way; and repeats until neither helps. Ties go to the first
-candidate. This version makes just those moves. It remembers each gain until a move disturbs it,
-and works out an exact gain only when a bound on it is the best in the queue.
+candidate. This version makes exactly those moves. It caches each gain until a move invalidates it,
+and computes an exact gain only when its upper bound is the best in the queue.
 """
 
 from typing import NamedTuple
@@ -35,17 +35,29 @@ _BARRED = -FAR
 
 
 class _Queue(NamedTuple):
-    """Each candidate's gain, and who must be told when a block of the text changes.
+    """A priority queue of the candidates' gains, with the blocks of text that each depends on.
 
-    `value` is a tree of maxima whose leaves are upper bounds on the candidates' gains, and `stage`
-    says how tight each is. `own` is the lower bound on its own cost that a value was made with.
-    The values of the candidates in `unknown` are out of date. `first_watch[block]` begins a list
-    of `watches`, each a candidate and the next row.
+    Attributes
+    ----------
+    value
+        A segment tree of maxima, whose leaves are upper bounds on the candidates' gains.
+    stage : (candidates,)
+        How tight each bound is: _UNKNOWN if it is out of date, _BOUNDED if it comes from
+        `moves.bounds`, _PROPAGATED if the saving is exact, and _EXACT if the body's cost is too.
+    body : (candidates,)
+        The lower bound on the body's cost that was used in each value.
+    first_watch, watches
+        `first_watch[block]` starts a linked list of the candidates whose gains depend on a block.
+        Each row of `watches` is (candidate, next row).
+    unknown
+        A stack of the candidates whose stage is _UNKNOWN.
+    tally
+        The sizes of `unknown` and `watches`, and the number of moves since the last reset.
     """
 
     value: Ints
     stage: Ints
-    own: Ints
+    body: Ints
     first_watch: Ints
     watches: Ints
     unknown: Ints
@@ -53,7 +65,7 @@ class _Queue(NamedTuple):
 
 
 def zigzag(text: Text) -> StraightLineGrammar:
-    """A grammar that no single added or removed constituent can make smaller."""
+    """Return the ZZ grammar, which adding or removing one constituent cannot make smaller."""
     return read_grammar(search(text, find_repeats(text)), text).renumbered()
 
 
@@ -63,13 +75,16 @@ def best_first(text: Text) -> StraightLineGrammar:
 
 
 def search(text: Text, repeats: Repeats, *, only_adding: bool = False) -> Lattice:
-    """Walk from the empty set of constituents to a local optimum."""
+    """Run ZZ from the empty set of constituents, and return the lattice at its local optimum.
+
+    With `only_adding`, nothing is removed, and only additions that shrink the grammar are made.
+    """
     lattice = empty_lattice(text, repeats)
     watched = np.minimum(repeats.high - repeats.low, len(lattice.trail)).sum()
     queue = _Queue(
         value=np.full(2 << len(repeats.length).bit_length(), _BARRED),
         stage=np.zeros_like(repeats.length),
-        own=np.zeros_like(repeats.length),
+        body=np.zeros_like(repeats.length),
         first_watch=np.empty_like(lattice.trail),
         watches=np.empty((24 * watched + 2 * len(lattice.trail), 2), np.int32),
         unknown=np.empty_like(repeats.length),
@@ -78,7 +93,7 @@ def search(text: Text, repeats: Repeats, *, only_adding: bool = False) -> Lattic
 
     def phase(adding: bool, least: int) -> int:
         nonlocal lattice, queue
-        _forget(lattice, queue, adding)
+        _reset(lattice, queue, adding)
         total, done = 0, False
         while not done:
             runtime.checkpoint()
@@ -87,8 +102,8 @@ def search(text: Text, repeats: Repeats, *, only_adding: bool = False) -> Lattic
                 # Most watches are out of date, unless the table filled up within a few moves.
                 if queue.tally[_MOVES] < 8:
                     queue = queue._replace(watches=np.tile(queue.watches, (2, 1)))
-                _forget(lattice, queue, adding)
-            gained, done = _climb(lattice, queue, adding, least)
+                _reset(lattice, queue, adding)
+            gained, done = _make_moves(lattice, queue, adding, least)
             total += gained
         return total
 
@@ -100,6 +115,7 @@ def search(text: Text, repeats: Repeats, *, only_adding: bool = False) -> Lattic
 
 @bare_kernel
 def _can_watch(lattice: Lattice, queue: _Queue) -> bool:
+    """Return whether `watches` has room for one more trail of the greatest possible size."""
     return bool(queue.tally[_WATCHES] + len(lattice.trail) <= len(queue.watches))
 
 
@@ -115,6 +131,7 @@ def _set(queue: _Queue, candidate: int, value: int) -> None:
 
 @inline
 def _best(queue: _Queue) -> int:
+    """Return the candidate with the highest value, or the first of several that tie."""
     tree, node = queue.value, 1
     while node < len(tree) // 2:
         node = 2 * node + (tree[2 * node] < tree[node])
@@ -122,18 +139,19 @@ def _best(queue: _Queue) -> int:
 
 
 @bare_kernel
-def _forget(lattice: Lattice, queue: _Queue, adding: bool) -> None:
-    """Start over, with no gain known for any candidate that may move in this direction."""
+def _reset(lattice: Lattice, queue: _Queue, adding: bool) -> None:
+    """Empty the queue, and mark as unknown each candidate that can be added, or else removed."""
     queue.first_watch[:] = NONE
     queue.value[:] = _BARRED
     queue.tally[:] = 0
     for candidate in range(len(lattice.chosen)):
         queue.stage[candidate] = _EXACT
-        _doubt(lattice, queue, candidate, adding)
+        _invalidate(lattice, queue, candidate, adding)
 
 
 @inline
-def _doubt(lattice: Lattice, queue: _Queue, candidate: int, adding: bool) -> None:
+def _invalidate(lattice: Lattice, queue: _Queue, candidate: int, adding: bool) -> None:
+    """Mark a candidate's gain as out of date, if it can move in the current direction."""
     if lattice.chosen[candidate] != adding and queue.stage[candidate] != _UNKNOWN:
         queue.stage[candidate] = _UNKNOWN
         queue.unknown[queue.tally[_UNKNOWNS]] = candidate
@@ -141,8 +159,11 @@ def _doubt(lattice: Lattice, queue: _Queue, candidate: int, adding: bool) -> Non
 
 
 @bare_kernel
-def _climb(lattice: Lattice, queue: _Queue, adding: bool, least: int) -> tuple[int, bool]:
-    """Make a few best moves that each gain `least` or more. Return the gain, and if it is all."""
+def _make_moves(lattice: Lattice, queue: _Queue, adding: bool, least: int) -> tuple[int, bool]:
+    """Make up to _MOVES_PER_CALL best moves, each of which gains at least `least`.
+
+    Returns their total gain, and whether no such move is left.
+    """
     total = made = 0
     while made < _MOVES_PER_CALL and has_room(lattice) and _can_watch(lattice, queue):
         if queue.tally[_UNKNOWNS]:
@@ -160,26 +181,26 @@ def _climb(lattice: Lattice, queue: _Queue, adding: bool, least: int) -> tuple[i
         moves.start_trail(lattice, candidate, np.bool_(False))
         moves.toggle(lattice, candidate)
         _set(queue, candidate, _BARRED)
-        _disturb(lattice, queue, adding)
+        _invalidate_trail(lattice, queue, adding)
     return total, False
 
 
 @inline
 def _tighten(lattice: Lattice, queue: _Queue, candidate: int, adding: bool) -> None:
-    """Take a candidate's value one stage nearer to its exact gain."""
+    """Advance a candidate's bound by one stage, and record the blocks that it depends on."""
     stage = queue.stage[candidate] + 1 if adding else _EXACT
     queue.stage[candidate] = stage
     if adding and stage == _EXACT:
-        excess = moves.own_cost(lattice, candidate) - queue.own[candidate]
+        excess = moves.body_cost(lattice, candidate) - queue.body[candidate]
         _set(queue, candidate, queue.value[len(queue.value) // 2 + candidate] - excess)
         return
     moves.start_trail(lattice, candidate, np.bool_(True))
     if stage == _BOUNDED:
-        saved, queue.own[candidate] = moves.bounds(lattice, candidate)
+        saved, queue.body[candidate] = moves.bounds(lattice, candidate)
     else:
         saved = moves.saving(lattice, candidate)
-    own = queue.own[candidate] if adding else moves.own_cost(lattice, candidate)
-    _set(queue, candidate, saved - own - 1 if adding else own + 1 - saved)
+    body = queue.body[candidate] if adding else moves.body_cost(lattice, candidate)
+    _set(queue, candidate, saved - body - 1 if adding else body + 1 - saved)
     for block in lattice.trail[: lattice.tally[TRAIL_SIZE]]:
         row = queue.tally[_WATCHES]
         queue.watches[row, 0], queue.watches[row, 1] = candidate, queue.first_watch[block]
@@ -187,12 +208,12 @@ def _tighten(lattice: Lattice, queue: _Queue, candidate: int, adding: bool) -> N
 
 
 @inline
-def _disturb(lattice: Lattice, queue: _Queue, adding: bool) -> None:
-    """Doubt the gains that depend on a block in the trail, or on one that holds it."""
+def _invalidate_trail(lattice: Lattice, queue: _Queue, adding: bool) -> None:
+    """Invalidate the gains that depend on a block in the trail, or on a block that contains one."""
     for block in lattice.trail[: lattice.tally[TRAIL_SIZE]]:
         while block:
             row, queue.first_watch[block] = queue.first_watch[block], NONE
             while row != NONE:
-                _doubt(lattice, queue, queue.watches[row, 0], adding)
+                _invalidate(lattice, queue, queue.watches[row, 0], adding)
                 row = queue.watches[row, 1]
             block >>= 1

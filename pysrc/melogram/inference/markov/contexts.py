@@ -16,8 +16,12 @@ _LONGER, _COUNTS = range(2)
 
 
 class Smoothing(NamedTuple):
-    """A symbol seen n times weighs `n + shift`. The escape weighs `constant`, plus `per_type` for
-    each different symbol and `per_single` for each that was seen once."""
+    """The parameters of a PPM escape method.
+
+    In a context, a symbol that was seen n times has the weight `n + shift`. The escape has the
+    weight `constant`, plus `per_type` for each distinct symbol, plus `per_single` for each symbol
+    that was seen exactly once.
+    """
 
     shift: float
     constant: float
@@ -35,11 +39,12 @@ ESCAPES = {
 
 
 class Memory(NamedTuple):
-    """Some trees of contexts, in rows of two numbers, of which `used[0]` are in use.
+    """Some context tries, stored in one pool of `rows`, of shape (capacity, 2).
 
-    A context is two rows, each the start and the length of a table: of tokens and the longer
-    contexts that they lead to, and of symbols and their counts. A table moves when its length
-    reaches a power of two. Tree `t` has its root at row `2 * t`.
+    The first `used[0]` rows are in use. A context takes two rows, each holding the start and the
+    length of a table. The first table has rows of (token, longer context), and the second has rows
+    of (symbol, count). A full table is copied to a space of twice its size. Trie `t` has its root,
+    the empty context, at row `2 * t`.
     """
 
     rows: NDArray[np.int32]
@@ -47,20 +52,24 @@ class Memory(NamedTuple):
 
 
 def new_memory(trees: int, events: int, order: int) -> Memory:
-    """Room for so many events in each tree. Rows that are never touched cost nothing."""
+    """Allocate `trees` empty tries, each with room for `events` events of the given order.
+
+    The size is a worst case, but pages that are never written take no physical memory.
+    """
     rows = np.zeros((trees * (2 + 10 * events * (order + 1)), 2), np.int32)
     return Memory(rows, np.array([2 * trees]))
 
 
 @inline
 def clear(memory: Memory, trees: int) -> None:
+    """Reset a memory to `trees` empty tries."""
     memory.rows[: memory.used[0]] = 0
     memory.used[0] = 2 * trees
 
 
 @inline
 def _find(memory: Memory, table: int, key: int, create: bool) -> int:
-    """The row of a table that has some key, or 0."""
+    """Return the row of a table that holds `key`. If there is none, `create` it or return 0."""
     rows = memory.rows
     start, length = np.int64(rows[table, 0]), np.int64(rows[table, 1])
     for row in range(np.uint64(start), np.uint64(start + length)):
@@ -80,7 +89,10 @@ def _find(memory: Memory, table: int, key: int, create: bool) -> int:
 
 @inline
 def _descend(memory: Memory, tree: int, context: Ints, path: Ints, create: bool) -> int:
-    """Put the rows of ever longer contexts in `path`, and return the longest's order."""
+    """Follow `context` down a trie, and return the order of the longest context that it holds.
+
+    `path[k]` is set to the row of the context of order `k`. Missing contexts are added if `create`.
+    """
     path[0] = 2 * tree
     for order in range(len(context)):
         row = _find(memory, path[order] + _LONGER, context[order], create)
@@ -118,12 +130,15 @@ def predict(
     mass: Floats,
     seen: Ints,
 ) -> tuple[float, int, int]:
-    """Add each symbol's probability to `mass`, which must be 0, and list them in `seen`.
+    """Add to `mass` the probability of each symbol after `context`, interpolated over all orders.
 
-    Returns the probability that escapes from every context, the length of that list, and how many
-    contexts held something. `seen` needs room for one more than all the symbols.
+    `mass`, of shape (symbols,), must be all 0. The symbols that get some probability are listed in
+    `seen`, of shape (symbols + 1,). `path`, of shape (order + 1,), is working space.
+
+    Returns the probability that escapes from every context, which the caller must distribute; the
+    number of symbols in `seen`; and the number of contexts that contributed.
     """
-    rows, left, listed, depth = memory.rows, 1.0, 0, 0
+    rows, remaining, listed, depth = memory.rows, 1.0, 0, 0
     for order in range(_descend(memory, tree, context, path, False), -1, -1):
         start = np.uint64(rows[path[order] + _COUNTS, 0])
         end = start + np.uint64(rows[path[order] + _COUNTS, 1])
@@ -136,12 +151,12 @@ def predict(
         if total == 0.0:
             continue
         escape = smoothing.constant + smoothing.per_type * types + smoothing.per_single * singles
-        share = left / (total + escape)
+        scale = remaining / (total + escape)
         for row in range(start, end):
             symbol, weight = np.uint64(rows[row, 0]), rows[row, 1] + smoothing.shift
             if weight > 0.0:
                 seen[np.uint64(listed)] = symbol
                 listed += mass[symbol] == 0.0
-                mass[symbol] += share * weight
-        left, depth = share * escape, depth + 1
-    return left, listed, depth
+                mass[symbol] += scale * weight
+        remaining, depth = scale * escape, depth + 1
+    return remaining, listed, depth

@@ -1,4 +1,4 @@
-"""Forests that were found elsewhere, as edges in any order."""
+"""Packed forests built from lists of edges, such as those that Prolog's tabling finds."""
 
 from collections.abc import Sequence
 
@@ -15,21 +15,25 @@ _PART_EDGES = 200_000
 _NEW, _OPEN = -1, -2
 
 
-class GivenForests(Forests):
-    """Each sentence has a root, which is LEAF for no parse, and rows of node, rule, left, right."""
+class PrecomputedForests(Forests):
+    """Forests that another parser has found, sorted and packed into blocks.
+
+    Each item of `forests` is a sentence's root node, which is LEAF if it has no parse, and an array
+    of shape (edges, 4). Its rows are (node, rule, left child, right child), in any order.
+    """
 
     def __init__(
         self, grammar: Grammar, forests: Sequence[tuple[int, Ints]], copies: Floats
     ) -> None:
-        sorted_ = [_sorted(grammar, root, edges) for root, edges in forests]
-        work = np.array([len(edges) + 1 for _, edges in sorted_])
+        ordered = [_sort_nodes(grammar, root, edges) for root, edges in forests]
+        work = np.array([len(edges) + 1 for _, edges in ordered])
         self.copies = copies
         self.parts = partition(np.arange(len(work)), work, max(_PART_EDGES, 5 * grammar.rules))
         self._blocks = [
             Block(
-                offsets([len(sorted_[member][0]) for member in members]),
-                offsets(joined([sorted_[member][0] for member in members])),
-                joined([sorted_[member][1] for member in members]),
+                offsets([len(ordered[member][0]) for member in members]),
+                offsets(joined([ordered[member][0] for member in members])),
+                joined([ordered[member][1] for member in members]),
             )
             for members in self.parts
         ]
@@ -38,14 +42,18 @@ class GivenForests(Forests):
         return self._blocks[part]
 
 
-def _sorted(grammar: Grammar, root: int, edges: Ints) -> tuple[Ints, Ints]:
-    """The useful nodes' numbers of edges, children first, and those edges packed."""
+def _sort_nodes(grammar: Grammar, root: int, edges: Ints) -> tuple[Ints, Ints]:
+    """Sort the nodes that the root reaches so that children come first, and drop the others.
+
+    Returns each node's number of edges, and the packed edges. Raises CycleError if a node is its
+    own descendant.
+    """
     if root == LEAF:
         return np.empty(0, np.int64), np.empty(0, np.int64)
     edges = edges[np.argsort(edges[:, 0], kind="stable")]
     sizes = np.bincount(edges[:, 0])
     first = offsets(sizes)
-    order, number, cyclic = _children_first(first, edges, root)
+    order, number, cyclic = _postorder(first, edges, root)
     if cyclic:
         raise CycleError(grammar.head[edges[first[order], 1]].tolist())
     _, rule, left, right = edges[ranges(first[order], sizes[order])].T
@@ -53,8 +61,13 @@ def _sorted(grammar: Grammar, root: int, edges: Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _children_first(first: Ints, edges: Ints, root: int) -> tuple[Ints, Ints, bool]:
-    """The nodes below a root in postorder, and each one's place in it; or else a cycle."""
+def _postorder(first: Ints, edges: Ints, root: int) -> tuple[Ints, Ints, bool]:
+    """Order the nodes that `root` reaches by an iterative depth-first search.
+
+    Node `v` has the rows `edges[first[v]:first[v + 1]]`. Returns the nodes in postorder, starting
+    with LEAF; each node's index in that order; and False. If the search meets a cycle, the first
+    array holds the cycle instead, and the flag is True.
+    """
     nodes = len(first) - 1
     order, number = np.zeros(nodes + 1, np.int64), np.full(nodes, _NEW)
     path, visited = np.empty(nodes + 1, np.int64), 2 * first[:-1]
