@@ -16,9 +16,10 @@
 /** <module> One step of a derivation, and the symbols and rules that are met
 
 A symbol is call(Nonterminal), emit(Terminal) or rest(Steps). One step makes at
-most one choice of rule and one draw; what is left of a longer body is a symbol
-of its own, shared by all rules that go on in the same way. That is why an HMM
-with S states and V pitches grounds to S*S + S*V rules, and not to S*S*V.
+most one choice of rule and one draw. Longer bodies are binarised: the remaining
+steps become a rest/1 symbol, shared by all rules that continue in the same way.
+That is why an HMM with S states and V pitches grounds to S*S + S*V rules, and
+not to S*S*V.
 */
 
 :- use_module(library(lists), [member/2]).
@@ -31,11 +32,12 @@ with S states and V pitches grounds to S*S + S*V rules, and not to S*S*V.
 %!  ground_rule(?Head, ?Label, ?Draw, ?Left, ?Right) is nondet.
 %
 %   Head, Left and Right are symbol numbers, and Label and Draw are parameter
-%   numbers. What a rule lacks is -1.
+%   numbers. A missing child or parameter is -1.
 
 %!  loss(?Line, ?Cause:string) is nondet.
 %
-%   A place where a derivation failed after a choice was made for it.
+%   A derivation can fail on Line after a random choice has been made, so the
+%   grammar loses probability mass there.
 
 %!  forget_derivations is det.
 
@@ -50,8 +52,9 @@ forget_derivations :-
 
 %!  expansion(+Symbol, -Label, -Draw, -Steps) is nondet.
 %
-%   One way to begin Symbol. Steps is the body after its first draw, if it
-%   begins with one, and after the goals around that.
+%   Expand Symbol by one step. Label is the parameter of the chosen rule, and Draw
+%   that of the value drawn if the body begins with a draw; either may be -1.
+%   Steps is what remains of the body after that draw and the goals around it.
 
 expansion(Symbol, Label, Draw, Steps) :-
     body(Symbol, Label, Body),
@@ -78,6 +81,9 @@ body(call(Nonterminal), Label, Steps) :-
 body(rest(Steps), -1, Steps).
 
 %!  run_goals(+Steps, -Rest) is semidet.
+%
+%   Run the goals at the front of Steps, leaving Rest. If one fails, record the
+%   loss and fail.
 
 run_goals([Line-goal(Goal)|Steps], Rest) :-
     !,
@@ -97,7 +103,7 @@ note_loss(Line, Format, Arguments) :-
 
 %!  one_symbol(+Steps, -Symbol) is det.
 %
-%   The symbol that stands for some steps, or `none` for no step.
+%   Symbol is the single symbol that derives Steps, or `none` if Steps is empty.
 
 one_symbol([], none) :-
     !.
@@ -114,7 +120,8 @@ one_symbol(Steps, rest(Steps)).
 
 %!  check_terminal(+Line, +Terminal) is det.
 %
-%   An unbound terminal would match any symbol without paying for it.
+%   Throw a fault unless Terminal is ground. An unbound terminal would match any
+%   symbol at no cost in probability.
 
 check_terminal(Line, Terminal) :-
     (   ground(Terminal)
@@ -148,6 +155,8 @@ add_rule(Head, Label, Draw, Left, Right) :-
     assertz(ground_rule(Head, Label, Draw, Left, Right)).
 
 %!  count(+Counter, +Amount, -Before) is det.
+%
+%   Add Amount to the global variable Counter, whose old value is Before.
 
 count(Counter, Amount, Before) :-
     nb_getval(Counter, Before),

@@ -4,13 +4,14 @@
             stack_shape/1               % -Shape
           ]).
 
-/** <module> Equations for the probability that a derivation ends
+/** <module> Equations for the probability that a derivation terminates
 
-They serve grammars that cannot be grounded. An unknown is the probability that
-a stack of steps comes to an end. Steps that share no variable end
-independently, so a stack is cut between them, and each part is an unknown of
-its own. There may be infinitely many, so they are explored breadth first
-within a budget. Python solves the equations.
+These are the fixed-point equations of the partition function, for grammars that
+cannot be grounded. Each unknown is the probability that the derivation of a
+stack of steps terminates. Steps that share no variable terminate independently,
+so a stack is split between them, and each part is a separate unknown. There may
+be infinitely many unknowns, so they are explored breadth first within a budget.
+Python solves the equations, in inference/termination.py.
 */
 
 :- use_module(library(apply), [exclude/3, maplist/3]).
@@ -63,6 +64,8 @@ rule_of(Steps, Probability, Left, -1) :-
     *-> stack_number(Next, Left)
     ;   Probability-Left = 0.0-(-1)
     ).
+
+%   Front and Back are nonempty, make up Steps, and share no variable.
 
 independent(Steps, Front, Back) :-
     append(Front, Back, Steps),

@@ -2,7 +2,7 @@
           [ explain/3                   % +Start, +Words, -Forest
           ]).
 
-/** <module> The general route: a sentence's forest, by tabling
+/** <module> Parsing by tabling, which gives a sentence's packed forest
 
 This serves any grammar: arguments may be unbound, or grow without limit. Only
 the rules that the sentence reaches are grounded, and they are added to
@@ -59,8 +59,9 @@ explain(Start, Words, forest(Root, Reached, Edges)) :-
 
 %   spans(+Symbol, +From, -To, -Node-Number)
 %
-%   A node is a call, an answer to it, and a span. The answer's symbol has the
-%   given number.
+%   Symbol derives the words from position From to position To. Node identifies
+%   the call, its answer and the span, and Number is the symbol number of the
+%   answer. Each way of deriving it is recorded in edge/4.
 
 spans(Symbol, From, To, Node-Head) :-
     copy_term(Symbol, Call),
@@ -109,6 +110,9 @@ child(Steps, From, To, Node-Number) :-
     To = End,
     Answer = Node-Number.
 
+%   Number is Key's number in the trie Table. If Key has none, it takes the next
+%   value of Counter, and New is `true`.
+
 numbered(Table, Counter, Key, Number, New) :-
     nb_getval(Table, Numbers),
     (   trie_lookup(Numbers, Key, Number)
@@ -117,6 +121,9 @@ numbered(Table, Counter, Key, Number, New) :-
         trie_insert(Numbers, Key, Number),
         New = true
     ).
+
+%   Charge the size of Symbol to the sentence's budget, and throw a fault if that
+%   is used up. This stops a grammar whose arguments grow without end.
 
 spend(Symbol) :-
     term_size(Symbol, Size),

@@ -21,6 +21,9 @@ mistake is the whole file's.
 :- meta_predicate at_line(+, 0), first_solution(+, 0).
 
 %!  fault(+Line, +Format, +Arguments) is erroneous.
+%
+%   Throw fault(Line, Message), where Message is formatted as by format/2, with
+%   each variable shown as an underscore.
 
 fault(Line, Format, Arguments) :-
     copy_term_nat(Arguments, Shown),
@@ -92,6 +95,9 @@ plain_format(Format) :-
     \+ ( member(escape(_, _, Action), Parts), memberchk(Action, [@, 'W']) ).
 
 %!  unrepeatable_fault(+Line, +Culprit, +Cause) is erroneous.
+%
+%   Throw the fault for a goal whose result does not depend on its arguments
+%   alone. Cause is `random`, `clock` or `state`.
 
 unrepeatable_fault(Line, Culprit, Cause) :-
     cause(Cause, Deed, Mend),
@@ -124,8 +130,9 @@ check_random_numbers(Line) :-
 
 %!  first_solution(+Line, :Goal) is semidet.
 %
-%   Run a goal of the grammar's, within a budget of inferences. A second
-%   solution would be a second derivation that no switch paid for.
+%   Run one of the grammar's goals once, within a budget of inferences. A second
+%   solution would add a derivation without a random choice, so that the
+%   probabilities could sum to more than 1.
 
 first_solution(_, _:true) :-
     !.

@@ -60,8 +60,8 @@ child(Steps, Number) :-
     ),
     symbol_number(Symbol, Number).
 
-%   The symbols that wait are taken to be as rich in rules as those that are
-%   done, so that a grammar which is far too large is given up early.
+%   The final number of rules is extrapolated from the mean number for each symbol
+%   expanded so far, so that a grammar which is far too large is abandoned early.
 
 within_budget(Head, Symbol) :-
     term_size(Symbol, Size),

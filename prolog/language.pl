@@ -52,9 +52,9 @@ set_context(Options, data(Extent, Symbols, Endings)) :-
 
 %!  consulted(?Question) is nondet.
 %
-%   What the grammar has asked about the data since set_context/2, and must
-%   pay for: range(Low, High), alphabet(Place) or endings. Place 0 stands for
-%   whole symbols.
+%   The grammar has asked Question about the data since set_context/2, so the
+%   answer is side information that adds to its code length. Question is
+%   range(Low, High), alphabet(Place) or endings. Place 0 stands for whole symbols.
 
 consult_data(Question) :-
     (   consulted(Question)

@@ -135,6 +135,12 @@ predict_from(Stacks, Words, Classify, [Prediction|Predictions]) :-
     ;   Predictions = []
     ).
 
+%   settle(+Stack, +Weight0, +Depth, -Next, -Weight, -Rest) is nondet.
+%
+%   Expand Stack until it is empty or begins with a terminal. Next is `none` or
+%   emit(Terminal), Rest is the stack after it, and Weight is Weight0 times the
+%   probability of the choices that were made.
+
 settle([], Weight, _, none, Weight, []) :-
     !.
 settle([Line-emit(Word)|Stack], Weight, _, emit(Word), Weight, Stack) :-
@@ -158,6 +164,9 @@ total(Key-Weighted, Key-Total) :-
 
 add_weight(Weight-_, Before, After) :-
     After is Before + Weight.
+
+%   Merge the stacks that are variants of each other, summing their weights, and
+%   divide each weight by Total.
 
 merged(Weighted, Total, Stacks) :-
     findall(Key-Pair, ( member(Pair, Weighted), Pair = _-Stack, variant_sha1(Stack, Key) ), Keyed),

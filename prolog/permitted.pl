@@ -128,7 +128,7 @@ unrepeatables(state, [assert, asserta, assertz, retract, retractall, abolish, fl
 
 %!  unrepeatable_function(?Function, ?Cause) is nondet.
 %
-%   The same for the functions of arithmetic.
+%   As unrepeatable/3, for an arithmetic function.
 
 unrepeatable_function(random(_), random).
 unrepeatable_function(random_float, random).

@@ -94,6 +94,9 @@ option_setting(Given, Name, Type, Default, Value) :-
     ).
 
 %!  record(+Job, -Record:list(atomic)) is nondet.
+%
+%   Run Job on the loaded grammar, with one solution for each record of the reply.
+%   The records are read by Program, in pdcg/program.py.
 
 record(describe, [Name|Fields]) :-
     declared(Declaration, _),
@@ -165,7 +168,8 @@ prediction_field(Prediction, Field) :-
     (   Next = emit(Terminal) -> written(Terminal, Text) ; Text = '' ),
     member(Field, [Text, Unknown, Probability]).
 
-%   With no budget for the equations of ending, every stack is known to end.
+%   With a budget of 0 for the termination equations, every stack is assumed to
+%   terminate.
 
 unknown_for(0, _, -1) :-
     !.

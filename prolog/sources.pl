@@ -51,7 +51,8 @@ file_of(Line, File) :-
 
 %!  line_name(+Line, +SeenFrom, -Name:string) is det.
 %
-%   How a message about the line SeenFrom speaks of another line.
+%   Name refers to Line in a message about the line SeenFrom. It includes the
+%   file's name only if the two lines are in different files.
 
 line_name(Line, SeenFrom, Name) :-
     file_of(Line, File),

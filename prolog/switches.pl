@@ -7,8 +7,9 @@
 
 /** <module> Switches and their parameters
 
-A parameter is one outcome of one switch. Parameters are numbered from 0 in
-the order in which their switches are first met, a switch's own in a run.
+A switch is a categorical distribution, as in PRISM, and a parameter is the
+probability of one of its outcomes. Parameters are numbered from 0, in the order
+in which their switches are first met, and consecutively within a switch.
 */
 
 :- use_module(library(apply), [foldl/5]).

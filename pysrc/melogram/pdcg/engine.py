@@ -33,6 +33,8 @@ class EngineError(Exception):
 
 
 class _Engine:
+    """One worker process, with a thread that queues the lines that it writes."""
+
     def __init__(self) -> None:
         worker = Path(__file__).with_name("worker.py")
         self._process = subprocess.Popen(
@@ -55,6 +57,10 @@ class _Engine:
         self._replies.put("")
 
     def _receive(self, seconds: float, answer: Answer | None = None) -> Records:
+        """Wait up to `seconds` for a reply, answering any questions that the engine asks first.
+
+        The reply is returned as records, each a list of fields.
+        """
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             runtime.checkpoint()
@@ -117,12 +123,13 @@ def warm_up() -> None:
 
 @atexit.register
 def shut_down() -> None:
-    """Stop the engines that are not at work."""
+    """Stop all idle engines."""
     while _idle:
         _idle.pop().stop()
 
 
 def _take() -> _Engine:
+    """Return an idle engine that is still running, or else a new one."""
     with suppress(IndexError):
         while not (engine := _idle.pop()).alive():
             engine.stop()
@@ -133,11 +140,12 @@ def _take() -> _Engine:
 def ask(
     request: str, *, seconds: float, reuse: bool = True, answer: Answer | None = None
 ) -> Records:
-    """Put a request to `service:serve/2`. Safe to call from any thread.
+    """Send a request to `service:serve/2`, and return the reply's records. This is thread-safe.
 
-    `answer` turns the fields of a question from the engine into a Prolog term.
-    Without `reuse`, the request has an engine to itself. Unchecked code needs that, since it could
-    see what ran before it, and leave anything behind.
+    `answer` turns the fields of a question from the engine into a Prolog term. Without `reuse`, the
+    request gets a new engine, which is stopped afterwards. Code that is not sandboxed needs that,
+    since it could see what ran before it and could leave state behind. Raises EngineError if the
+    engine halts, or takes longer than `seconds`.
     """
     engine = _take() if reuse else _Engine()
     try:

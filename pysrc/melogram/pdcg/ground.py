@@ -1,4 +1,4 @@
-"""A grammar as Prolog grounds it: arrays, and the names that go with them."""
+"""A grounded grammar: its rules as arrays, with the Prolog names of its symbols and switches."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -14,7 +14,11 @@ from melogram.pdcg.engine import Records
 
 
 class Switch(NamedTuple):
-    """A switch as Prolog writes it: a nonterminal's choice of `rule`, or a `draw`."""
+    """A switch's name and outcomes, as Prolog text.
+
+    `kind` is 'rule' for a nonterminal's choice among its rules, and 'draw' for a switch that a
+    rule's body draws a value from.
+    """
 
     kind: str
     name: str
@@ -28,11 +32,12 @@ class Ground:
     Attributes
     ----------
     names
-        A symbol that stands for the rest of a rule's body has the name ''.
+        The text of each symbol. An auxiliary symbol, which binarisation makes for the rest of a
+        rule's body, has the name ''.
     consulted
         What the grammar asked about the data, such as ('range', '40', '100').
     losses
-        The line and the cause of each place where a derivation can fail.
+        The line and the cause of each place where a derivation can fail, and so lose probability.
     """
 
     grammar: Grammar
@@ -43,13 +48,13 @@ class Ground:
 
     @cached_property
     def terminals(self) -> list[Hashable]:
-        """What each terminal stands for."""
+        """The Python value of each terminal, in the order of their numbers."""
         return [terms.symbol_of(name) for name in self.names[: self.grammar.terminals]]
 
     def words(self, sentences: Iterable[Iterable[Hashable]]) -> list[Ints]:
-        """Each sentence as terminals' numbers, with NONE for a symbol that no rule emits."""
+        """Encode sentences as arrays of terminal numbers, with NONE for an unknown symbol."""
         number = {symbol: at for at, symbol in enumerate(self.terminals)}
-        return [np.array([number.get(it, NONE) for it in each], np.int64) for each in sentences]
+        return [np.array([number.get(s, NONE) for s in each], np.int64) for each in sentences]
 
     @cached_property
     def values(self) -> list[str]:
@@ -58,7 +63,7 @@ class Ground:
 
     @classmethod
     def of(cls, records: Records) -> "Ground":
-        """Read what `grammar_record/1` in prolog/service.pl writes."""
+        """Build the grammar from the records of `grammar_record/1` in prolog/service.pl."""
         symbols = [record for record in records if record[0] in ("emit", "call", "rest")]
         is_terminal = np.array([kind == "emit" for kind, _ in symbols])
         order = np.argsort(~is_terminal, kind="stable")

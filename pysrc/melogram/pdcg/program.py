@@ -16,18 +16,24 @@ from melogram.pdcg.ground import Ground, Switch
 from melogram.pdcg.sources import Used
 from melogram.pdcg.terms import listed, quoted
 
-# A job may take so many seconds, and so many more for each symbol that it reads or writes.
+# A job's time limit in seconds, and its extra time for each symbol that it reads or writes.
 TIME_LIMIT = 60.0
 _TIME_PER_SYMBOL = 0.05
 
 Sentence = tuple[Hashable, ...]
-# A next symbol, or None for the end; the unknown for what is left after it; and its probability.
+# A possible next symbol, or None for the end; the index, in the termination equations, of the rest
+# of the derivation, or -1 if that is sure to terminate; and the probability of the two together.
 Continuation = tuple[Hashable, int, float]
+# Returns the probabilities of a switch's outcomes.
 Weigher = Callable[[Switch], Floats]
 
 
 class Data(NamedTuple):
-    """What a grammar may ask about the data. `set_context/2` in prolog/language.pl has more."""
+    """What a grammar may ask about the data, as `set_context/2` in prolog/language.pl takes it.
+
+    `extent` is the least and the greatest integer symbol, or is empty if there is none. `endings`
+    are the distinct symbols that contain `end`, and `symbols` are the others.
+    """
 
     extent: tuple[int, ...] = ()
     symbols: tuple[Hashable, ...] = ()
@@ -35,7 +41,11 @@ class Data(NamedTuple):
 
 
 class Tabled(NamedTuple):
-    """One sentence's forest as tabling found it. `explain/3` in prolog/explaining.pl has more."""
+    """One sentence's parse forest, as `explain/3` in prolog/explaining.pl finds it by tabling.
+
+    `root` is the root node, or 0 if there is no parse. `reached` is the number of words in the
+    longest prefix that was matched. `edges` has rows of (node, rule, left child, right child).
+    """
 
     root: int
     reached: int
@@ -80,7 +90,8 @@ class Program:
     ) -> "Program":
         """Load a grammar file, with every file that it uses.
 
-        Only Prolog can tell what a file uses, so the grammar is loaded until it misses none.
+        Only Prolog can tell what a file uses. So the grammar is loaded repeatedly, each time with
+        the file that was reported missing added, until none is missing.
         """
         program = cls(sources.read(path), origin, options, trusted)
         paths = [path]
@@ -92,39 +103,40 @@ class Program:
                 try:
                     if len(program.used) == sources.MAX_USES:
                         raise GrammarError(f"use_grammar is limited to {sources.MAX_USES} uses")
-                    found, found_origin = sources.find(missing.name, paths[user])
-                    use = Used(user, missing.name, found_origin, sources.read(found))
+                    used_path, used_origin = sources.find(missing.name, paths[user])
+                    use = Used(user, missing.name, used_origin, sources.read(used_path))
                 except GrammarError as error:
                     raise GrammarError(f"{program.place(missing.line)}: {error}") from None
-                paths.append(found)
+                paths.append(used_path)
                 program = replace(program, used=(*program.used, use))
             else:
                 return program
 
     @property
     def source(self) -> str:
-        """All that the grammar is made of, as one text that does not depend on where it lies."""
-        return self.text + "".join(f"\0{it.user} {it.name}\0{it.text}" for it in self.used)
+        """The text of all the grammar's files as one string, which does not depend on paths."""
+        return self.text + "".join(f"\0{use.user} {use.name}\0{use.text}" for use in self.used)
 
     @cached_property
     def _lines_before(self) -> list[int]:
-        """For the main file and each use, the lines before it if the files are laid end to end.
+        """The line offset of the main file and of each use, with the files laid end to end.
 
-        Prolog numbers lines in this way. A text that is used twice is laid down only once.
+        Prolog numbers lines in this way. A text that is used twice is counted only once.
         """
         before, total = dict[str, int](), 0
-        texts = [self.text, *(it.text for it in self.used)]
+        texts = [self.text, *(use.text for use in self.used)]
         for text in dict.fromkeys(texts):
             before[text] = total
             total += text.count("\n") + 1
         return [before[text] for text in texts]
 
     def _file_at(self, line: int) -> int:
+        """Return the file that holds a line: 0 for the main one, and `k + 1` for `used[k]`."""
         before = self._lines_before
         return before.index(max((count for count in before if count < line), default=0))
 
     def place(self, line: int) -> str:
-        """The file and the line that Prolog means by a line number; 0 is the whole grammar."""
+        """Describe one of Prolog's line numbers by its file and line. 0 is the whole grammar."""
         file = self._file_at(line)
         origin = self.used[file - 1].origin if file else self.origin
         return f"{origin}, line {line - self._lines_before[file]}" if line else origin
@@ -140,6 +152,12 @@ class Program:
     def _ask(
         self, job: str, data: Data = _NO_DATA, symbols: int = 0, weigher: Weigher | None = None
     ) -> engine.Records:
+        """Load the grammar in an engine, run a job of `record/2` there, and return its records.
+
+        `symbols` is the size of the job, which sets its time limit. A mistake in the grammar is
+        raised as a GrammarError that names its file and line.
+        """
+
         def answer(fields: list[str]) -> str:
             assert weigher is not None
             weights = weigher(Switch(fields[0], fields[1], tuple(fields[2:])))
@@ -169,21 +187,24 @@ class Program:
         return self._ask("describe")
 
     def declared(self, name: str) -> list[list[str]]:
-        """The arguments of each directive of one kind, such as `option`."""
+        """Return the arguments of each directive of one kind, such as `option`, as Prolog text."""
         return [fields for tag, *fields in self._declarations if tag == name]
 
     @property
     def side_bits(self) -> float:
-        """What the file says that it took from the data."""
+        """The bits of side information that the files declare they have taken from the data."""
         return sum(float(bits) for (bits,) in self.declared("side_bits"))
 
     def ground(self, data: Data = _NO_DATA) -> Ground | None:
-        """Every reachable nonterminal, expanded; or None if they are too many, or not ground."""
+        """Expand every reachable nonterminal into a finite grammar.
+
+        Returns None if the grammar is too large, or calls a nonterminal with an unbound argument.
+        """
         records = self._ask("ground", data)
         return Ground.of(records) if records else None
 
     def explain(self, data: Data, sentences: Sequence[Sentence]) -> tuple[Ground, list[Tabled]]:
-        """The part of the grammar that some sentences reach, and their forests."""
+        """Parse sentences by tabling. Return the ground rules they reach, and their forests."""
         job = f"explain({listed(_lists(sentences))})"
         records = self._ask(job, data, sum(map(len, sentences)))
         forests = [
@@ -195,10 +216,12 @@ class Program:
     def predict(
         self, data: Data, sentences: Sequence[Sentence], weigher: Weigher, budget: int
     ) -> tuple[list[list[list[Continuation]]], Equations]:
-        """What can come at each place in each sentence, and how likely that is to reach an end.
+        """Return the continuations of each prefix of each sentence, and termination equations.
 
-        The equations have about `budget` rules, and their unknown 0 is the start symbol. With a
-        budget of 0, every continuation is taken to end.
+        The first result is indexed by sentence, then by position. Each continuation's probability
+        must still be multiplied by the probability that the rest of its derivation terminates,
+        which the equations give. They have about `budget` rules, and their symbol 0 is the start
+        symbol. With a budget of 0, every continuation is assumed to terminate.
         """
         job = f"predict({listed(_lists(sentences))},{budget})"
         *records, rules, shapes = self._ask(job, data, sum(map(len, sentences)), weigher)
@@ -208,7 +231,7 @@ class Program:
             if tag == "sentence":
                 predictions.append([])
                 continue
-            meanings |= {it: terms.symbol_of(it) for it in fields[::3] if it not in meanings}
+            meanings |= {s: terms.symbol_of(s) for s in fields[::3] if s not in meanings}
             symbols = map(meanings.__getitem__, fields[::3])
             columns = (symbols, map(int, fields[1::3]), map(float, fields[2::3]))
             predictions[-1].append(list(zip(*columns, strict=True)))
@@ -219,7 +242,11 @@ class Program:
     def sample(
         self, data: Data, seeds: list[int], longest: int, weigher: Weigher
     ) -> list[Sentence | str]:
-        """One derivation for each seed: its sentence, or 'long' or 'failed'."""
+        """Draw one sentence for each seed.
+
+        In place of a sentence comes 'long' if the derivation passed `longest` symbols or its limit
+        of steps, or 'failed' if it failed.
+        """
         job = f"sample({listed(map(str, seeds))},{longest})"
         return [
             tuple(map(terms.symbol_of, fields)) if outcome == "done" else outcome

@@ -11,15 +11,15 @@ MAX_USES = 100
 
 
 class Used(NamedTuple):
-    """One file's use of another.
+    """One call of `use_grammar(name)`, with the text of the file that it names.
 
     Attributes
     ----------
     user
-        The file that says `use_grammar(name)`: 0 for the main one, and otherwise the place, from
-        1, of the first use of that file.
+        The file that makes the call: 0 for the main file, and otherwise 1 plus the index in
+        `Program.used` of that file's first use.
     origin
-        What messages call the file that is used.
+        The name of the used file in messages.
     """
 
     user: int
@@ -34,7 +34,10 @@ def shipped() -> dict[str, Path]:
 
 
 def find(name: str, user: Path) -> tuple[Path, str]:
-    """The file that `use_grammar(name)` means in the file `user`, and what messages call it."""
+    """Return the path that `use_grammar(name)` means in the file `user`, and its name in messages.
+
+    A file in the same folder as `user` is preferred to a shipped grammar.
+    """
     beside = {path.stem: path for path in sorted(user.parent.glob("*.pl")) if path.is_file()}
     if name in beside and user.parent != locations.MODELS:
         return beside[name], str(beside[name])

@@ -1,4 +1,7 @@
-"""Prolog terms as text. Users' text enters a query through `quoted` alone, and so stays text."""
+"""Conversion between Python values and the text of Prolog terms.
+
+A user's text enters a query only through `quoted`, so that it can never be read as code.
+"""
 
 import math
 import re
@@ -14,7 +17,7 @@ _CONTROLS = dict(zip("abfnrtves", "\a\b\f\n\r\t\v\x1b ", strict=True))
 
 
 def quoted(text: str, mark: str = '"') -> str:
-    """A Prolog string, or with the mark ' an atom, in plain ASCII on one line."""
+    """Quote text as a Prolog string, or as an atom if `mark` is ', in ASCII and on one line."""
     return mark + _UNSAFE.sub(lambda match: f"\\x{ord(match[0]):x}\\", text) + mark
 
 
@@ -24,9 +27,9 @@ def listed(items: Iterable[str]) -> str:
 
 
 def plain(symbol: object, *, nested: bool = False) -> Hashable:
-    """A symbol in the form that a grammar sees: a number, a text, or a tuple of two or more.
+    """Normalise a symbol to an int, a float, a str, or a flat tuple of two or more of these.
 
-    A whole number is an int, so that a duration of 1.0 is the terminal 1.
+    A whole number becomes an int, so that a duration of 1.0 is the terminal 1.
     """
     if isinstance(symbol, str):
         return str(symbol)
@@ -40,7 +43,7 @@ def plain(symbol: object, *, nested: bool = False) -> Hashable:
 
 
 def term(symbol: Hashable) -> str:
-    """A plain symbol as a term. A text is an atom."""
+    """Write a symbol that `plain` has normalised as a Prolog term. A str becomes an atom."""
     if isinstance(symbol, tuple):
         return "(" + ",".join(map(term, symbol)) + ")"
     if isinstance(symbol, str):
@@ -49,7 +52,7 @@ def term(symbol: Hashable) -> str:
 
 
 def symbol_of(text: str) -> Hashable:
-    """The plain symbol that Prolog wrote as `text`. Any other term is left as its text."""
+    """Read a Prolog term as a symbol: the inverse of `term`. Other terms are left as text."""
     if re.fullmatch(r"-?\d+", text):
         return int(text)
     if re.fullmatch(r"-?\d+\.\d+(e[+-]?\d+)?", text):

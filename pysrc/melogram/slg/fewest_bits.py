@@ -17,7 +17,7 @@ from melogram.arrays import Floats, Ints
 from melogram.compiled import bare_kernel, inline
 from melogram.slg import code, moves
 from melogram.slg.grammar import StraightLineGrammar
-from melogram.slg.lattice import Lattice, empty_lattice, has_room, read_grammar, reparse, in_turn
+from melogram.slg.lattice import Lattice, empty_lattice, has_room, in_turn, read_grammar, reparse
 from melogram.slg.repeats import find_repeats
 from melogram.slg.text import Text
 

@@ -19,8 +19,8 @@ from melogram.slg.lattice import (
     empty_lattice,
     grammar_of,
     has_room,
-    read_paths,
     in_turn,
+    read_paths,
 )
 from melogram.slg.matching import Matches
 from melogram.slg.text import Text
