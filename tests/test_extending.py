@@ -89,7 +89,8 @@ def test_a_family_is_compared(cli, tunes):
 
 
 def test_a_family_predicts_and_is_saved(cli, tunes, tmp_path):
-    assert cli("fit", tunes, "-m", "toy", "-o", saved := tmp_path / "toy.json").status == 0
+    saved = tmp_path / "toy.json"
+    assert cli("fit", tunes, "-m", "toy", "-o", saved).status == 0
     expected = np.log2(144 / np.array([5, 1]))
     for options in ({"models": "toy", "train": tunes}, {"params": saved}):
         assert mg.surprise([60, 61], **options)["information"].to_numpy() == pytest.approx(expected)

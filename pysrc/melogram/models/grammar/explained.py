@@ -12,7 +12,7 @@ from melogram.arrays import Ints
 from melogram.exceptions import GrammarError, LimitError, MelogramWarning
 from melogram.inference import forest, routes, structure, viable
 from melogram.inference.explanation import Explanation
-from melogram.inference.given import GivenForests
+from melogram.inference.precomputed import PrecomputedForests
 from melogram.models.base import UnderivableError
 from melogram.models.encoding import Encoding
 from melogram.pdcg.ground import Ground
@@ -61,7 +61,7 @@ class Explainer:
                     ground, tabled = self.program.explain(self.data, distinct)
                 self._check_size(ground)
                 forests = [(each.root, each.edges) for each in tabled]
-                explanation: Explanation = GivenForests(ground.grammar, forests, copies)
+                explanation: Explanation = PrecomputedForests(ground.grammar, forests, copies)
             else:
                 words = ground.words(distinct)
                 explanation = routes.explain(ground.grammar, words, copies)

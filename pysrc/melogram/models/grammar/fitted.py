@@ -118,12 +118,12 @@ class Fitted(Trained):
         if not np.isfinite(bits).any():
             return bits
         if explainer.ground is None:
-            ending = tabled.chance_of_ending(
+            ending = tabled.termination_probability(
                 explainer.program, explainer.data, self.posterior.weigh
             )
         else:
             grammar = explainer.ground.grammar
-            ending = termination.chance_of_ending(grammar, batch.weights)[grammar.start]
+            ending = termination.termination_probability(grammar, batch.weights)[grammar.start]
         return bits + math.log2(ending)
 
     def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:

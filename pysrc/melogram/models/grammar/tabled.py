@@ -14,7 +14,7 @@ from melogram.pdcg.program import Continuation, Data, Program, Sentence, Weigher
 _BUDGETS = (2_000, 32_000, 500_000)
 
 
-def chance_of_ending(program: Program, data: Data, weigher: Weigher) -> float:
+def termination_probability(program: Program, data: Data, weigher: Weigher) -> float:
     """The probability that a derivation from the start symbol ends."""
     return float(_settled(program, data, [], weigher)[1][0])
 
@@ -23,7 +23,7 @@ def next_symbols(
     program: Program, data: Data, sentences: Sequence[Sentence], weigher: Weigher
 ) -> list[list[dict[Hashable, float]]]:
     """For each place in each sentence, the probability of each next symbol, and of None."""
-    if chance_of_ending(program, data, weigher) > 1 - 1e-9:
+    if termination_probability(program, data, weigher) > 1 - 1e-9:
         predictions, ending = program.predict(data, sentences, weigher, 0)[0], np.ones(1)
     else:
         predictions, ending = _settled(program, data, sentences, weigher)
@@ -38,7 +38,7 @@ def _settled(
     for budget in _BUDGETS:
         predictions, equations = program.predict(data, sentences, weigher, budget)
         met = {unknown for places in predictions for place in places for _, unknown, _ in place}
-        if (ending := termination.chance_in_part(equations, np.array([0, *met]))) is not None:
+        if (ending := termination.estimate_termination(equations, np.array([0, *met]))) is not None:
             return predictions, ending
     raise LimitError(
         f"{program.origin}: a new melody's probability depends on how many derivations never end, "
