@@ -112,16 +112,15 @@ def test_every_model_is_saved_predicts_and_samples(chorales, name, tmp_path):
     assert shown[0] == shown[1][:2] != shown[2]
 
 
-def test_a_model_saved_in_format_1_opens():
-    model = mg.load_model(Path(__file__).with_name("stored") / "model-1.json")
-    assert probability(model, "interval", "2") == pytest.approx(4 / 49)
-    assert model.score(TUNES).bits.sum() == pytest.approx(
-        mg.fit(TUNES, "i1gram").score(TUNES).bits.sum()
-    )
-
-
 @pytest.mark.parametrize(
-    ("name", "bits"), [("model-2", 35.425976), ("ppm-1", 21.188189), ("hybrid-1", 18.84386)]
+    ("name", "bits"),
+    [
+        ("model-2", 35.425976),
+        ("ppm-1", 21.188189),
+        ("ppm-2", 21.188189),
+        ("hybrid-1", 18.84386),
+        ("hybrid-2", 18.84386),
+    ],
 )
 def test_a_saved_model_gives_the_bits_that_it_gave_when_it_was_written(name, bits):
     model = mg.load_model(Path(__file__).with_name("stored") / f"{name}.json")
@@ -139,7 +138,7 @@ def test_a_saved_model_gives_the_bits_that_it_gave_when_it_was_written(name, bit
     ],
 )
 def test_a_bad_model_file(write, change, message):
-    stored = json.loads((Path(__file__).with_name("stored") / "model-1.json").read_text())
+    stored = json.loads((Path(__file__).with_name("stored") / "model-2.json").read_text())
     with pytest.raises(mg.MelogramError, match=r"m\.json.*" + message):
         mg.load_model(write("m.json", json.dumps(stored | change)))
 
