@@ -8,7 +8,7 @@ import symusic
 import melogram as mg
 from melogram.scores import manifests
 from melogram.scores.entries import entry_of
-from melogram.scores.readers import abc
+from melogram.scores.readers.abc import reader as abc
 from melogram.scores.reading import Reading
 from melogram.scores.score import ReadError
 

@@ -22,7 +22,7 @@ from melogram.scores.entries import Entry
 from melogram.scores.piece import CHORD, NOTE, ChordRows, Notes, Piece
 from melogram.scores.reading import Reading
 
-_LIBRARIES = {"musicxml": ["music21"]}
+_LIBRARIES = {readers.FORMATS[".musicxml"]: ["music21"]}
 
 
 @functools.cache

@@ -15,7 +15,7 @@ from melogram.scores.reading import Reading
 from melogram.scores.score import ReadError
 
 # About how long each kind of file takes to read, in seconds per megabyte.
-_PACE = {".mxl": 20.0, ".musicxml": 1.0, ".xml": 1.0, ".mei": 3.0, ".mid": 3.0, ".midi": 3.0}
+_PACE = {".mxl": 20.0, ".musicxml": 1.0, ".xml": 1.0, ".mei": 0.3, ".mid": 3.0, ".midi": 3.0}
 _TEXT_PACE = 1.5
 _WORTH_PROCESSES = 2.0
 

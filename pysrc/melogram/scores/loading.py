@@ -18,7 +18,8 @@ from melogram.scores import files, readers, symbols
 from melogram.scores.corpus import Corpus, Problem
 from melogram.scores.entries import Entry, entries_in, entry_of
 from melogram.scores.piece import Piece, Voice
-from melogram.scores.readers import cells, columns
+from melogram.scores.readers import cells
+from melogram.scores.readers.table import columns
 from melogram.scores.reading import Reading
 from melogram.scores.score import Event, ReadError, Score
 from melogram.scores.sources import is_source, read_source
@@ -97,7 +98,7 @@ def _is_sequence(item: object) -> bool:
 def _symbols_in_file(source: str | os.PathLike[str], options: dict[str, Any]) -> Corpus:
     path = Path(os.fsdecode(source))
     suffix = path.suffix.lower()
-    is_score = readers.FORMATS.get(suffix, "table") != "table" or suffix in readers.MUSESCORE
+    is_score = suffix in (*readers.FORMATS, *readers.MUSESCORE) and not readers.is_note_list(path)
     if not path.is_file() or is_score or suffix == ".toml":
         return _chords_of(source, options)
     text = files.read_text(path)

@@ -28,7 +28,7 @@ def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
     corpus = files.read_files(_holding(stems, wanted), reading)
     if wanted:
         corpus = _pick(corpus, wanted, whole, stems.values())
-    if [readers.FORMATS.get(path.suffix.lower()) for path in paths] != ["table"]:
+    if len(paths) != 1 or not readers.is_note_list(paths[0]):
         corpus = _of_one_kind(corpus)
     labels: dict[str, str] = {}
     if manifest.labels:
@@ -150,7 +150,7 @@ def _holding(stems: dict[Path, str], wanted: list[str]) -> dict[Path, str]:
     return {
         path: stem
         for path, stem in stems.items()
-        if not wanted or stem in prefixes or readers.FORMATS.get(path.suffix.lower()) == "table"
+        if not wanted or stem in prefixes or readers.is_note_list(path)
     }
 
 

@@ -1,25 +1,27 @@
 """One reader per format. Each has `read(data: bytes) -> list[Score]`."""
 
 import importlib
+from pathlib import Path
 
 from melogram.scores.score import ReadError, Score
 
 MAX_BYTES = 64 << 20
 
+# The module that reads each suffix.
 FORMATS = {
-    ".abc": "abc",
-    ".krn": "kern",
-    ".kern": "kern",
-    ".mei": "mei",
-    ".mid": "midi",
-    ".midi": "midi",
-    ".musicxml": "musicxml",
-    ".mxl": "musicxml",
-    ".xml": "musicxml",
-    ".csv": "table",
-    ".tsv": "table",
+    ".abc": "abc.reader",
+    **dict.fromkeys((".krn", ".kern"), "kern"),
+    ".mei": "mei.reader",
+    **dict.fromkeys((".mid", ".midi"), "midi.reader"),
+    **dict.fromkeys((".musicxml", ".mxl", ".xml"), "musicxml.reader"),
+    **dict.fromkeys((".csv", ".tsv"), "table.reader"),
 }
 MUSESCORE = (".mscz", ".mscx")
+
+
+def is_note_list(path: Path) -> bool:
+    """Whether a file's suffix is that of a table of notes."""
+    return FORMATS.get(path.suffix.lower()) == "table.reader"
 
 
 def read(data: bytes, suffix: str) -> list[Score]:

@@ -1,7 +1,8 @@
 """Plain text: a note list, a bare list of pitches, or a sequence of symbols on each line."""
 
 from melogram.scores import symbols
-from melogram.scores.readers import columns, table, text_of
+from melogram.scores.readers import text_of
+from melogram.scores.readers.table import columns, reader
 from melogram.scores.score import Score
 
 
@@ -13,6 +14,6 @@ def read(data: bytes) -> list[Score]:
         or columns.is_pitch_list(text)
         or symbols.are_meant_as_pitches(symbols.words_in(text))
     ):
-        return table.read(data)
+        return reader.read(data)
     lines = symbols.sequences_in(text)
     return [Score(number=str(number), symbols=line) for number, line in lines.items()]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from melogram.scores import metre, tempo
-from melogram.scores.readers.midi_events import META, Message, MidiFile, parse
+from melogram.scores.readers.midi.events import META, Message, MidiFile, parse
 from melogram.scores.score import NO_LENGTH, Event, Key, Score
 
 _NOTE_OFF, _NOTE_ON, _PITCH_BEND = 0x80, 0x90, 0xE0

@@ -7,8 +7,9 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from melogram.scores.readers import abc_repeats, chord_symbols, notation
-from melogram.scores.readers.abc_fields import NEAR
+from melogram.scores.readers import chord_symbols, notation
+from melogram.scores.readers.abc import repeats
+from melogram.scores.readers.abc.fields import NEAR
 from melogram.scores.score import REST, TICKS, TIE_START, Key, Score, Sign, snapped, ticks
 
 # A voice's music, and the times that bound its bars.
@@ -46,7 +47,7 @@ def join(score: Score, names: dict[str, str], sections: list[Section]) -> None:
                 _retime(part, edges, [edge + start for edge in edges])
         _add(score, common, list(staves.values()))
         start = max((edges[-1] for _, edges in staves.values()), default=start)
-    score.signs += list(abc_repeats.implied_starts(score.signs))
+    score.signs += list(repeats.implied_starts(score.signs))
     score.tempi = notation.tempo_map((snapped(onset), tempo) for onset, tempo in score.tempi)
     score.chords = chord_symbols.sequence((snapped(onset), text) for onset, text in score.chords)
 

@@ -1,18 +1,19 @@
 """MEI 3, 4 and 5, in common Western notation.
 
-It is read in four steps. `mei_edition` settles the text, `mei_part` and `mei_rhythm` find the bars
-and the time within each, this module lays the bars end to end, and `mei_notes` finds the pitches.
+It is read in four steps. `edition` chooses the text, `part` and `rhythm` find the bars and the time
+within each, this module lays the bars end to end, and `notes` finds the pitches.
 """
 
 from fractions import Fraction
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
-from melogram.scores.readers import chord_symbols, markup, mei_edition, notation
-from melogram.scores.readers.mei_notes import Notes
-from melogram.scores.readers.mei_part import BAR_LINES, Part
-from melogram.scores.readers.mei_rhythm import Bar, value_of
-from melogram.scores.readers.mei_staves import Staff
+from melogram.scores.readers import chord_symbols, markup, notation
+from melogram.scores.readers.mei import edition
+from melogram.scores.readers.mei.notes import Notes
+from melogram.scores.readers.mei.part import BAR_LINES, Part
+from melogram.scores.readers.mei.rhythm import Bar, value_of
+from melogram.scores.readers.mei.staves import Staff
 from melogram.scores.score import Key, Kind, ReadError, Score, Sign
 from melogram.scores.unfolding import governs
 
@@ -28,10 +29,10 @@ _REPEAT_MARKS = {
 def read(data: bytes) -> list[Score]:
     """One score for each movement (<mdiv>) of the file."""
     root = markup.parse(data)
-    if root.tag.removeprefix(mei_edition.NAMESPACE) not in ("mei", "meiCorpus", "music"):
+    if root.tag.removeprefix(edition.NAMESPACE) not in ("mei", "meiCorpus", "music"):
         raise ReadError(f"it is not MEI: its root element is <{root.tag}>")
     try:
-        mei_edition.establish(root)
+        edition.establish(root)
         scores = [
             _movement(movement, _title(document))
             for document in list(root.iter("mei")) or [root]

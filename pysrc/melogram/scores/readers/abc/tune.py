@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from melogram.scores.readers import abc_directives, abc_fields, abc_keys
-from melogram.scores.readers.abc_keys import Signature
-from melogram.scores.readers.abc_macros import Macros
-from melogram.scores.readers.abc_music import Music
-from melogram.scores.readers.abc_sections import Section, join
-from melogram.scores.readers.abc_voice import Voice
+from melogram.scores.readers.abc import directives, fields, keys
+from melogram.scores.readers.abc.keys import Signature
+from melogram.scores.readers.abc.macros import Macros
+from melogram.scores.readers.abc.music import Music
+from melogram.scores.readers.abc.sections import Section, join
+from melogram.scores.readers.abc.voice import Voice
 from melogram.scores.score import ReadError, Score
 
 # A line's number, its kind and its text. The kind is a field's letter, or one of these two.
@@ -89,9 +89,9 @@ class Tune:
             self._score.title = self._score.title or value
         elif letter == "L":
             for voice in self._addressed():
-                voice.unit = abc_fields.unit(value)
+                voice.unit = fields.unit(value)
         elif letter == "M":
-            metre = abc_fields.metre(value)
+            metre = fields.metre(value)
             self._unread_metre = value if not metre[1] and value.lower() != "none" else ""
             for voice in self._addressed():
                 voice.set_metre(metre)
@@ -99,7 +99,7 @@ class Tune:
             self._key(value)
         elif letter == "V":
             name, rest = [*value.split(maxsplit=1), "", ""][:2]
-            self._switch(name or "1", abc_keys.settings(rest)[1])
+            self._switch(name or "1", keys.settings(rest)[1])
         elif letter == "P":
             self._part(value)
         elif letter == "Q":
@@ -111,18 +111,18 @@ class Tune:
         elif letter == "s" and self._voice:
             self._music.align_symbols(self._voice, value)
         elif letter == "I":
-            for name, argument in abc_directives.directives(value):
+            for name, argument in directives.directives(value):
                 self._directive(name, argument)
         elif letter == LEFT_OUT:
             self._warn(f"left out, {value}")
 
     def _key(self, value: str) -> None:
-        words, settings = abc_keys.settings(value)
+        words, settings = keys.settings(value)
         warnings: tuple[str, ...] = ()
         for voice in self._addressed():
             voice.configure(settings)
             if words:
-                key, warnings = abc_keys.key(words, voice.key or Signature())
+                key, warnings = keys.key(words, voice.key or Signature())
                 voice.set_key(key)
         for warning in warnings:
             self._warn(warning)
@@ -132,7 +132,7 @@ class Tune:
     def _end_header(self) -> None:
         self._in_body, pattern = True, self._pattern
         if not pattern.unit:
-            pattern.unit = abc_fields.default_unit(*pattern.metre)
+            pattern.unit = fields.default_unit(*pattern.metre)
             if self._unread_metre:
                 self._warn(f"M:{self._unread_metre} is not a metre, so the unit was taken as 1/8")
         if self._header_tempo:
@@ -146,7 +146,7 @@ class Tune:
             return
         voice = self._voice or self._pattern
         try:
-            if tempo := abc_fields.tempo(value, voice.unit):
+            if tempo := fields.tempo(value, voice.unit):
                 voice.part.tempi.append((voice.now, tempo))
         except ReadError as error:
             self._warn(f"{error}, and was left out")
@@ -157,11 +157,11 @@ class Tune:
             voice.part.sections.append((voice.now, value[:1]))
             self._labels.add(value)
         else:
-            self._score.form = abc_fields.form(value)
+            self._score.form = fields.form(value)
 
     def _directive(self, name: str, argument: str) -> None:
         if name in ("score", "staves"):
-            order = abc_directives.voice_order(argument)
+            order = directives.voice_order(argument)
             begun = self._sections or self._has_music()
             self._order = self._order + order if begun else order + self._order
             # In the body it starts the staves anew. I:score CG, of ABC 2.2, names no voice.
@@ -172,7 +172,7 @@ class Tune:
         elif name == "linebreak":
             self._breaks_at_bang = "!" in argument
         else:
-            abc_directives.follow(name, argument, self._music, self._addressed(), self._warn)
+            directives.follow(name, argument, self._music, self._addressed(), self._warn)
 
     def _switch(self, name: str, settings: Mapping[str, str]) -> None:
         """Take a V: field, which declares a voice in the header and goes over to it in the body."""
@@ -180,7 +180,7 @@ class Tune:
             raise ReadError(f"the tune has more than {_MOST_VOICES} voices")
         declared = self._declared.setdefault(name, {})
         if not self._in_body:
-            abc_keys.transpositions(settings)  # A bad setting is reported at its own line.
+            keys.transpositions(settings)  # A bad setting is reported at its own line.
             declared.update(settings)
             return
         if name not in self._voices:

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
 from melogram.scores.readers import MAX_BYTES, markup
-from melogram.scores.readers.musicxml_directions import NOTE_VALUES, Directions
+from melogram.scores.readers.musicxml.directions import NOTE_VALUES, Directions
 from melogram.scores.readers.stream import scores_of
 from melogram.scores.score import REST, ReadError, Score
 

@@ -4,7 +4,7 @@ import functools
 import math
 import re
 
-from melogram.scores.readers import abc_tokens
+from melogram.scores.readers.abc import tokens
 from melogram.scores.score import ReadError
 from melogram.scores.unfolding import MAX_PASSAGES
 
@@ -66,7 +66,7 @@ def tempo(value: str, unit_length: float) -> float | None:
     if found["beats"]:
         beat = sum(map(unit, re.findall(_BEAT, found["beats"])))
     else:
-        beat = unit_length * abc_tokens.length(found["units"] or "")
+        beat = unit_length * tokens.length(found["units"] or "")
     return beat * float(found["rate"])
 
 

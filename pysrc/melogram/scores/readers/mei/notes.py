@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element
 
 from melogram.scores import pitch
 from melogram.scores.readers import markup, notation
-from melogram.scores.readers.mei_edition import ID, targets
-from melogram.scores.readers.mei_part import Part
-from melogram.scores.readers.mei_rhythm import NEAR, Bar, Item, value_of
-from melogram.scores.readers.mei_staves import Staff, alteration, letter, octaves
+from melogram.scores.readers.mei.edition import ID, targets
+from melogram.scores.readers.mei.part import Part
+from melogram.scores.readers.mei.rhythm import NEAR, Bar, Item, value_of
+from melogram.scores.readers.mei.staves import Staff, alteration, letter, octaves
 from melogram.scores.score import FERMATA, REST, TIE_START, TIE_STOP, UNSPELLED, Event, ReadError
 
 _TIES = {"i": TIE_START, "m": TIE_START | TIE_STOP, "t": TIE_STOP}

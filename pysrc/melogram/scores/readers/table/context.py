@@ -6,8 +6,8 @@ from itertools import groupby
 
 from melogram.scores import metre
 from melogram.scores.readers import cells
-from melogram.scores.readers.columns import Table
-from melogram.scores.readers.table_dialects import IN_BAR
+from melogram.scores.readers.table.columns import Table
+from melogram.scores.readers.table.dialects import IN_BAR
 from melogram.scores.score import Key, Score
 
 _NEAR = 5e-3

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterator
 
 from melogram.scores import score as marks
-from melogram.scores.readers import abc_fields, abc_repeats, abc_tokens, notation
-from melogram.scores.readers.abc_chords import chord_symbol
-from melogram.scores.readers.abc_fields import NEAR
-from melogram.scores.readers.abc_tokens import TOKEN
-from melogram.scores.readers.abc_voice import Voice
+from melogram.scores.readers import notation
+from melogram.scores.readers.abc import fields, repeats, tokens
+from melogram.scores.readers.abc.chords import chord_symbol
+from melogram.scores.readers.abc.fields import NEAR
+from melogram.scores.readers.abc.tokens import TOKEN
+from melogram.scores.readers.abc.voice import Voice
 from melogram.scores.score import REST, Event, Kind, ReadError, Sign
 
 _OCTAVE_LINE = re.compile(r"[!+](8v[ab]|15m[ab])\(")
@@ -51,7 +52,7 @@ class Music:
     def read(self, line: str, *, begins_line: bool) -> None:
         """Read a line of music. `begins_line` is False if it continues the line before."""
         current = previous = None
-        for token in TOKEN.finditer(abc_tokens.with_bracketed_chords(line)):
+        for token in TOKEN.finditer(tokens.with_bracketed_chords(line)):
             kind = token.lastgroup or ""
             text = token[kind]
             if kind == "field":
@@ -63,12 +64,12 @@ class Music:
                 if current is not previous:
                     previous, self._line_start = current, len(current.part.events)
             if kind == "note":
-                step, natural, alter, units, microtone = abc_tokens.note(text)
+                step, natural, alter, units, microtone = tokens.note(text)
                 event = current.note(step, natural, alter, units, self.scope)
                 if microtone:
                     self._warn(f"the microtone {text} was rounded to a semitone")
             elif kind == "rest":
-                event = Event(0, current.layer, 0.0, abc_tokens.length(text[1:]))
+                event = Event(0, current.layer, 0.0, tokens.length(text[1:]))
             else:
                 self._sign(current, kind, text)
                 continue
@@ -122,7 +123,7 @@ class Music:
         chord, self._chord = self._chord, None
         if chord:
             for event in chord:
-                event.duration *= abc_tokens.length(length)
+                event.duration *= tokens.length(length)
             voice.play(chord)
 
     def _tuplet(self, voice: Voice, text: str) -> None:
@@ -141,7 +142,7 @@ class Music:
         count = float(text[1:] or 1)
         if voice.bar + count > _MOST_BARS:
             raise ReadError(f"the rest {text[:20]} takes the tune past {_MOST_BARS:,} bars")
-        if voice.metre == abc_fields.FREE:
+        if voice.metre == fields.FREE:
             self._warn(f"the rest {text} has no metre, and was read as in 4/4")
         beats, beat = voice.metre if voice.metre[1] else (4, 4)
         for index in range(int(count)):
@@ -186,7 +187,7 @@ class Music:
                 self._warn("an overlay is longer than the bar that it lies over")
         if text != "|":
             signs = voice.part.signs
-            for sign in abc_repeats.bar_signs(text, voice.now):
+            for sign in repeats.bar_signs(text, voice.now):
                 if sign.kind == Kind.FORWARD and sign in signs[-3:] and not voice.layer:
                     self._warn("a repeat is begun twice in one place, and was read as one")
                 elif sign.kind == Kind.ENDING:

@@ -3,7 +3,7 @@
 import re
 
 from melogram.scores import pitch
-from melogram.scores.readers import abc_tokens
+from melogram.scores.readers.abc import tokens
 from melogram.scores.score import ReadError
 
 # The standard's limits.
@@ -43,7 +43,7 @@ class Macros:
             if not transposes:
                 return self._replacements[target]
             note = found[0].removeprefix(before).removesuffix(after)
-            return _transposed(self._replacements[target], abc_tokens.note(note)[0])
+            return _transposed(self._replacements[target], tokens.note(note)[0])
 
         return re.sub("|".join([*map(_pattern, targets), _NOT_NOTES]), replace, line)
 

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 
 from melogram.scores.readers import text_of
-from melogram.scores.readers.abc_tokens import is_music
-from melogram.scores.readers.abc_tune import LEFT_OUT, MUSIC, Line, Tune
+from melogram.scores.readers.abc.tokens import is_music
+from melogram.scores.readers.abc.tune import LEFT_OUT, MUSIC, Line, Tune
 from melogram.scores.score import ReadError, Score
 
 # "A:|" is a note before a repeat sign, but "w:|" is a field, since it may stand in a tune's body.

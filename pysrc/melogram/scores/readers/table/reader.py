@@ -8,11 +8,12 @@ from itertools import pairwise
 
 from melogram.scores import pitch as pitches
 from melogram.scores import symbols
-from melogram.scores.readers import cells, columns, table_dialects, text_of
-from melogram.scores.readers.columns import Table
-from melogram.scores.readers.table_context import Context
-from melogram.scores.readers.table_groups import grouped, labels_in, refuse_unknown_groups
-from melogram.scores.readers.table_times import times_of
+from melogram.scores.readers import cells, text_of
+from melogram.scores.readers.table import columns, dialects
+from melogram.scores.readers.table.columns import Table
+from melogram.scores.readers.table.context import Context
+from melogram.scores.readers.table.groups import grouped, labels_in, refuse_unknown_groups
+from melogram.scores.readers.table.times import times_of
 from melogram.scores.score import (
     MAX_QUARTERS,
     NO_LENGTH,
@@ -42,7 +43,7 @@ def read(data: bytes) -> list[Score]:
         table = columns.bare_pitches(text)
         table.warnings += symbols.doubt_about(table.columns["pitch"])
     _leave_out_unsounded(table)
-    table_dialects.translate(table)
+    dialects.translate(table)
     rows = _Rows(table)
     names = [" ".join(label) for label in labels_in(table, ["piece"], "collection")]
     pieces = {it: rows.staves(own) for it, own in grouped(range(len(names)), names).items()}

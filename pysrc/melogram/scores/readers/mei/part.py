@@ -5,9 +5,9 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from melogram.scores.readers import markup
-from melogram.scores.readers.mei_edition import ID, targets
-from melogram.scores.readers.mei_rhythm import Bar, Item, Rhythm, bars_in
-from melogram.scores.readers.mei_staves import FREE, Staff, label_of, metres_in
+from melogram.scores.readers.mei.edition import ID, targets
+from melogram.scores.readers.mei.rhythm import Bar, Item, Rhythm, bars_in
+from melogram.scores.readers.mei.staves import FREE, Staff, label_of, metres_in
 from melogram.scores.score import Kind, ReadError
 
 MAX_BARS = 100_000

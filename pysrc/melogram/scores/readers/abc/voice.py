@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from melogram.scores.metre import is_compound
-from melogram.scores.readers import abc_fields, abc_keys
-from melogram.scores.readers.abc_fields import NEAR
-from melogram.scores.readers.abc_keys import Signature
+from melogram.scores.readers.abc import fields, keys
+from melogram.scores.readers.abc.fields import NEAR
+from melogram.scores.readers.abc.keys import Signature
 from melogram.scores.readers.notation import Transposition
 from melogram.scores.score import TIE_START, Event, Key, Kind, ReadError, Score, Sign
 
@@ -41,7 +41,7 @@ class Voice:
     name: str = ""
     key: Signature | None = None
     alters: tuple[int, ...] = (0,) * 7
-    metre: tuple[int, int] = abc_fields.FREE
+    metre: tuple[int, int] = fields.FREE
     unit: float = 0.0
     moves: dict[str, Transposition] = field(default_factory=dict)
     semitones: int = 0
@@ -89,7 +89,7 @@ class Voice:
                 self.drum_clef = clef == "P" or clef.lower().startswith(("perc", "drum"))
             if "channel" in settings:
                 self.drum_channel = settings["channel"].split()[:1] == ["10"]
-            self.transpose(abc_keys.transpositions(settings))
+            self.transpose(keys.transpositions(settings))
 
     def transpose(self, moves: Mapping[str, Transposition]) -> None:
         """Replace the transpositions that have these causes."""

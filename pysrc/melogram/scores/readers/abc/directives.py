@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
-from melogram.scores.readers import abc_keys
-from melogram.scores.readers.abc_music import Music
-from melogram.scores.readers.abc_voice import Voice
+from melogram.scores.readers.abc import keys
+from melogram.scores.readers.abc.music import Music
+from melogram.scores.readers.abc.voice import Voice
 from melogram.scores.score import ReadError
 
 _DIRECTIVE = re.compile(r"([\w-]*)[\s=]*(.*)", re.DOTALL)
@@ -60,16 +60,16 @@ def _adjust(voice: Voice, name: str, argument: str, first: str) -> None:
     if name == "octave":
         voice.configure({"octave": first})
     elif name in ("sound", "shift"):
-        voice.transpose({"instruction": abc_keys.interval(f"I:{name}", argument)})
+        voice.transpose({"instruction": keys.interval(f"I:{name}", argument)})
     elif name == "clef":
-        voice.configure(abc_keys.settings(f"clef={argument}")[1])
+        voice.configure(keys.settings(f"clef={argument}")[1])
     elif name == "MIDI channel":
         voice.configure({"channel": first})
     elif name == "MIDI c":
-        semitones = abc_keys.integer("%%MIDI C", first) - _MIDDLE_C
-        voice.transpose({"middle C": abc_keys.chromatic(semitones)})
+        semitones = keys.integer("%%MIDI C", first) - _MIDDLE_C
+        voice.transpose({"middle C": keys.chromatic(semitones)})
     elif name in ("MIDI transpose", "MIDI rtranspose"):
-        semitones = abc_keys.integer(f"%%{name}", first)
+        semitones = keys.integer(f"%%{name}", first)
         if name == "MIDI rtranspose" and "MIDI" in voice.moves:
             semitones += voice.moves["MIDI"].semitones
-        voice.transpose({"MIDI": abc_keys.chromatic(semitones)})
+        voice.transpose({"MIDI": keys.chromatic(semitones)})

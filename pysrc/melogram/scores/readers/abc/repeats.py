@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from melogram.scores.readers.abc_fields import NEAR
+from melogram.scores.readers.abc.fields import NEAR
 from melogram.scores.score import Kind, Sign
 
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from melogram.scores import pitch
-from melogram.scores.readers import abc_tokens
-from melogram.scores.readers.abc_tokens import PITCH
+from melogram.scores.readers.abc import tokens
+from melogram.scores.readers.abc.tokens import PITCH
 from melogram.scores.readers.notation import Transposition
 from melogram.scores.score import ReadError
 
@@ -71,7 +71,7 @@ def key(words: str, current: Signature) -> tuple[Signature, tuple[str, ...]]:
     alters = [0] * 7 if explicit else list(signature.alters)
     warnings = [f"skipped {word!r} in K:{words}, which is no mode or clef" for word in rest]
     for accidental in accidentals:
-        step, _, alter, _, microtone = abc_tokens.note(accidental)
+        step, _, alter, _, microtone = tokens.note(accidental)
         alters[step % 7] = alter or 0
         if microtone:
             warnings.append(f"the microtone {accidental} was rounded to a semitone")
@@ -114,7 +114,7 @@ def interval(name: str, text: str) -> Transposition:
     found = re.fullmatch(rf"({PITCH})\s*({PITCH})[#b]?", text)
     if not found or re.search(r"[\d/]", text):
         raise ReadError(f"{name} needs two notes, such as c_B, not {text[:20]!r}")
-    start, stop = abc_tokens.note(found[1]), abc_tokens.note(found[2])
+    start, stop = tokens.note(found[1]), tokens.note(found[2])
     return Transposition(stop[1] + (stop[2] or 0) - start[1] - (start[2] or 0), stop[0] - start[0])
 
 

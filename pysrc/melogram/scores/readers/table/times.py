@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from melogram.scores.readers import cells
-from melogram.scores.readers.columns import Table, role_of
+from melogram.scores.readers.table.columns import Table, role_of
 from melogram.scores.score import ReadError
 from melogram.scores.tempo import DEFAULT_TEMPO
 

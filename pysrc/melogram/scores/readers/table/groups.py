@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from typing import TypeVar
 
 from melogram.scores.readers import cells
-from melogram.scores.readers.columns import Table, role_of
+from melogram.scores.readers.table.columns import Table, role_of
 from melogram.scores.score import ReadError
 
 # Columns that describe a note, and so may sort notes into bands without naming staves or pieces.

@@ -6,7 +6,7 @@ Each is known by its own set of headings, and is rewritten in the columns of an 
 from collections import defaultdict
 from itertools import pairwise
 
-from melogram.scores.readers.columns import Table
+from melogram.scores.readers.table.columns import Table
 from melogram.scores.score import ReadError
 
 # Each note's distance from the start of a full bar, in quarter notes. No file has this heading.

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element
 
 from melogram.scores.metre import is_compound
 from melogram.scores.readers import markup, notation
-from melogram.scores.readers.mei_edition import ID, targets
-from melogram.scores.readers.mei_staves import Metre, Staff
+from melogram.scores.readers.mei.edition import ID, targets
+from melogram.scores.readers.mei.staves import Metre, Staff
 from melogram.scores.score import Kind, ReadError
 
 MAX_REPEATED = 1_000_000

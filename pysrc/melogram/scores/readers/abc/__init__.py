@@ -1,0 +1,1 @@
+"""The reader of ABC notation. Its entry point is `reader.read`."""

@@ -1,0 +1,1 @@
+"""The reader of MEI. Its entry point is `reader.read`."""

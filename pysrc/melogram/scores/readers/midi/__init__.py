@@ -1,0 +1,1 @@
+"""The reader of Standard MIDI Files. Its entry point is `reader.read`."""

@@ -1,0 +1,1 @@
+"""The reader of MusicXML. Its entry point is `reader.read`."""

@@ -1,0 +1,1 @@
+"""The reader of note lists. Its entry point is `reader.read`."""
