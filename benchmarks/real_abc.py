@@ -6,10 +6,7 @@ feature, and abc2midi must then give exactly the notes that we read.
 """
 
 import re
-import shutil
 import subprocess
-import sys
-import tarfile
 from collections import Counter
 from itertools import combinations
 from pathlib import Path
@@ -18,9 +15,8 @@ import symusic
 
 from melogram.scores.entries import entries_in
 from melogram.scores.reading import Reading
-from timing import data_folder, new_folder
+from timing import new_folder
 
-UNEXPLAINED = "unexplained"
 _DIVISIONS = 480
 _BAR_SIGN = re.compile(r"(\|:|:\|\|?:|::|:\||\|\||\|\]|[\[|]1)")
 _TIE_INTO_ENDING = re.compile(r"-(?=\s*\|\s*\[?1)")
@@ -99,12 +95,12 @@ def peer_notes(tune):
     return Counter((note.time - 1, note.pitch) for track in tracks for note in track.notes)
 
 
-def cause_of(tune, ours, remark):
-    """The fewest causes whose removal brings abc2midi to our notes."""
+def causes_of(tune, ours, remark):
+    """The fewest causes whose removal brings abc2midi to our notes, or none if no set does."""
     if ours is None:
         unclosed = re.search(r"\[[_^=]*[A-Ga-g][^\]:]*\|", in_music(str, tune))
         named = unclosed and "not closed" in remark
-        return "file: a chord is not closed, and we refuse the tune" if named else UNEXPLAINED
+        return ["file: a chord is not closed, and we refuse the tune"] if named else []
     for size in range(1, len(CAUSES) + 1):
         for causes in combinations(CAUSES, size):
             for_peer = for_us = tune
@@ -112,8 +108,8 @@ def cause_of(tune, ours, remark):
                 for_peer = in_music(rewrite, for_peer)
                 for_us = in_music(rewrite, for_us) if changes_notes else for_us
             if peer_notes(for_peer) == our_notes(for_peer)[0] == our_notes(for_us)[0]:
-                return "; ".join(name for name, _, _ in causes)
-    return UNEXPLAINED
+                return [name for name, _, _ in causes]
+    return []
 
 
 def compare(folder: Path) -> list[dict]:
@@ -132,29 +128,7 @@ def compare(folder: Path) -> list[dict]:
                     "piece": f"{path.stem}-{tune.splitlines()[0][2:].strip()}",
                     "notes": read.total(),
                     "differing": differing,
-                    "cause": cause_of(tune, ours, remark) if differing else "",
+                    "causes": causes_of(tune, ours, remark) if differing else [],
                 }
             )
     return rows
-
-
-def main(data):
-    if not shutil.which("abc2midi"):
-        print("skipped: abc2midi is not installed (Debian's package is abcmidi)")
-        return
-    with new_folder() as folder, tarfile.open(data / "real-files/nottingham.tar.gz") as archive:
-        for member in archive:
-            if member.isfile():
-                Path(folder, Path(member.name).name).write_bytes(archive.extractfile(member).read())
-        rows = compare(Path(folder))
-    different = [row for row in rows if row["differing"]]
-    for row in different:
-        print("{piece}: {differing} notes differ, of {notes} read; {cause}".format(**row))
-    notes = sum(row["notes"] for row in rows)
-    print(f"{len(rows) - len(different):,} of {len(rows):,} tunes agree; {notes:,} notes were read")
-    if any(row["cause"] == UNEXPLAINED for row in rows):
-        sys.exit("some differences are unexplained")
-
-
-if __name__ == "__main__" and (data := data_folder()):
-    main(data)

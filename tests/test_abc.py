@@ -404,3 +404,8 @@ def test_any_text_gives_notes_or_a_named_fault():
             assert not score.fault or score.fault.startswith("line ")
             pieces += bool(entry.piece)
     assert pieces > 500
+
+
+def test_two_chords_in_one_text_are_no_da_capo(write):
+    path = write("a.abc", 'X:1\nL:1/4\nK:G\nG4|"D7 C7"A4|B4|\n')
+    assert mg.load(path, repeats="unfold")[0].pitches.tolist() == [67, 69, 71]

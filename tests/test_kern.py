@@ -119,3 +119,8 @@ def test_palestrina_agrees_with_music21():
         (piece,) = mg.load(path, ties="split")
         found = [line.notes[["onset", "pitch"]].tolist() for line in piece.lines]
         assert found == [part for part in expected if part]
+
+
+def test_a_mensural_spine_is_warned_of(write):
+    with pytest.warns(mg.MelogramWarning, match="mensural"):
+        assert len(mg.load(write("a.krn", "**kern\t**mens\n1c\tsC\n*-\t*-\n"))[0]) == 1

@@ -246,7 +246,7 @@ def test_tempi_and_chords():
     ("content", "message"),
     [
         ("c4:3", "bar 1: the duration '3'"),
-        ('<note pname="h" oct="4" dur="4"/>', "bar 1: the pitch name 'h'"),
+        ('<note pname="h" oct="4" dur="4"/>', "bar 1: the pitch name is 'h'"),
         ('<note pname="c" oct="x" dur="4"/>', "bar 1: @oct is 'x'"),
         ('<note pname="c" oct="4"/>', "bar 1: a <note> has no duration"),
         ("<mRpt/>", "bar 1: <mRpt> has nothing before it"),
@@ -284,3 +284,30 @@ def test_a_damaged_file_names_no_exception():
         damaged = text[: value.start()] + wrong + text[value.end() :]
         for entry in entries_in(damaged.encode(), ".mei", Reading(repeats="unfold")):
             assert "Error" not in entry.remark, damaged
+
+
+def test_a_ratio_on_a_note_counts_once(read):
+    third = note("c4", num=3, numbase=2)
+    tuplet = f'<tuplet num="3" numbase="2">{third * 3}</tuplet>'
+    for triplet in (third * 3, tuplet):
+        assert read(bar(triplet), bar("d4:2")) == "C4@0 C4@0.667 C4@1.33 D4@2"
+
+
+@pytest.mark.parametrize("program", ["73", "in74"])
+def test_a_staff_is_named_by_its_midi_program(write, program):
+    text = document(score(bar("c4:2"), staff=f'><instrDef midi.instrnum="{program}"'))
+    text = text.replace("</staffGrp>", "</staffDef></staffGrp>")
+    assert mg.load(write("a.mei", text))[0].voices == {1: "Flute"}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('<section target="more.mei"/>', "another file"),
+        ('<include xmlns="http://www.w3.org/2001/XInclude" href="more.mei"/>', "another file"),
+        ('<staffDef n="1"><layerDef n="1" trans.semi="-2"/></staffDef>', "<layerDef>"),
+    ],
+)
+def test_music_that_would_be_lost_or_misread_is_refused(read, content, cause):
+    with pytest.raises(mg.ScoreError, match=cause):
+        read(bar("c4:2"), content, bar("d4:2"))

@@ -1,5 +1,6 @@
 """MIDI files, and the choice of the melody among tracks and staves."""
 
+import itertools
 import struct
 
 import numpy as np
@@ -124,6 +125,14 @@ def test_a_fill_is_not_the_melody(write, fill):
     if fill not in ("arpeggios", "a pad"):
         assert melody_of(write, PIANO, FILLS[fill], SUNG) == SUNG
         assert melody_of(write, FILLS[fill], SUNG, PIANO) == SUNG
+
+
+@pytest.mark.parametrize("shift", [-3, 12])
+def test_a_track_of_interludes_is_not_the_melody_in_any_order(write, shift):
+    held = [(4 * bar, 4, 67 + shift) for bar in range(20, 36)]
+    interludes = sorted(line([*range(4), *range(36, 40)], shift) + held)
+    for tracks in itertools.permutations([SUNG, interludes, PIANO]):
+        assert melody_of(write, *tracks) == SUNG
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from melogram.scores import readers
 from melogram.scores.entries import entries_in
 from melogram.scores.readers.stream import scores_of
 from melogram.scores.reading import Reading
+from melogram.scores.tempo import tempo_map
 from test_formats import musicxml, note
 
 
@@ -79,6 +80,58 @@ def test_jumps(write, marks, expected):
     assert "".join(name[0] for name in table.name) == expected
 
 
+def unfolded(write, *bars):
+    table = mg.notes(mg.load(write("a.xml", musicxml(*bars)), repeats="unfold"))
+    return "".join(name[0] for name in table.name)
+
+
+C, D, E = (note(f"{letter}4", 12) for letter in "CDE")
+SILENT = '<note><rest measure="yes"/><duration>12</duration></note>'
+
+
+@pytest.mark.parametrize(("again", "expected"), [("yes", "CCDECCD"), ("no", "CCDECD")])
+def test_a_repeat_after_a_jump(write, again, expected):
+    repeat = f'<barline><repeat direction="backward" after-jump="{again}"/></barline>'
+    bars = C + repeat, D + '<sound fine="yes"/>', E + '<sound dacapo="yes"/>'
+    assert unfolded(write, *bars) == expected
+
+
+def test_jumps_on_stated_passes(write):
+    leave, back = '<sound tocoda="c" time-only="3"/>', '<sound dacapo="yes" time-only="1, 2"/>'
+    assert unfolded(write, C + leave, D + back, '<sound coda="c"/>' + E) == "CDCDCE"
+
+
+def test_a_note_for_some_passes_is_warned_of(write):
+    with pytest.warns(mg.MelogramWarning, match="time-only"):
+        assert unfolded(write, C.replace("<note>", '<note time-only="2">')) == "C"
+
+
+def repeat_sign(kind, edge, bars=""):
+    sign = f'<{kind}-repeat type="{edge}">{bars}</{kind}-repeat>'
+    return f"<attributes><measure-style>{sign}</measure-style></attributes>"
+
+
+def test_bar_repeats_that_hold_only_rests(write):
+    start, stop = repeat_sign("measure", "start", 2), repeat_sign("measure", "stop")
+    assert unfolded(write, C, D, start + SILENT, SILENT, stop + SILENT, E) == "CDCDE"
+    assert unfolded(write, C, D, start + C, D, stop + E) == "CDCDE"
+    with pytest.warns(mg.MelogramWarning, match="bar 1: a repeat sign's notes are missing"):
+        unfolded(write, C, repeat_sign("beat", "start") + SILENT)
+
+
+def test_a_gap_at_the_end_of_a_bar_takes_time(write):
+    text = musicxml(C, note("D4", 6) + "<forward><duration>6</duration></forward>", E)
+    assert mg.notes(write("a.xml", text)).onset.tolist() == [0, 4, 8]
+
+
+def test_an_ossia_staff_is_left_out(write):
+    ossia = '<staff-details number="1"><staff-type>ossia</staff-type></staff-details>'
+    bar = note("C5", 3, "<staff>1</staff>") + "<backup><duration>3</duration></backup>"
+    bar += note("E4", 3, "<voice>2</voice><staff>2</staff>")
+    text = musicxml(bar, attributes="<staves>2</staves>" + ossia)
+    assert mg.load(write("a.xml", text))[0].pitches.tolist() == [64]
+
+
 def test_tempi():
     marks = [
         direction("<words>Allegro</words>"),
@@ -94,7 +147,7 @@ def test_a_stream_has_no_tempo_that_music21_guessed():
     mark, part = music21.tempo.MetronomeMark, music21.stream.Part()
     for each in (mark("Allegro"), mark(number=40, referent=2.0), mark(numberSounding=66)):
         part.append([each, music21.note.Note()])
-    assert scores_of(part)[0].tempi == [(1, 80), (2, 66)]
+    assert tempo_map(scores_of(part)[0].tempi) == [(1, 80), (2, 66)]
 
 
 @pytest.mark.parametrize(

@@ -28,14 +28,26 @@ def test_mtc_ann_matches_its_feature_records(data):
         assert mg.symbols(piece, "scale-degree").symbol.tolist() == features["scaledegree"]
 
 
+def main_text(path):
+    """The tokens of a kern file's data lines, without an ossia's column until its spine joins."""
+    ossia = None
+    for line in path.read_text("latin-1").splitlines():
+        fields = line.split("\t")
+        if "*S/ossia" in fields:
+            ossia = fields.index("*S/ossia")
+        elif "*v" in fields:
+            ossia = None
+        elif line[:1] not in "!*=":
+            yield from (
+                it for at, field in enumerate(fields) if at != ossia for it in field.split()
+            )
+
+
 def test_the_well_tempered_clavier_has_a_note_for_every_token(data):
     paths = sorted(data.glob("wtc/*/*.krn"))
     assert len(paths) == 96
     for path in paths:
-        lines = [line for line in path.read_text("latin-1").splitlines() if line[:1] not in "!*="]
-        tokens = [
-            token for line in lines for token in line.split() if not re.search("[rqQ]", token)
-        ]
+        tokens = [token for token in main_text(path) if not re.search("[rqQ]", token)]
         count = sum(bool(re.search(r"\d.*[a-gA-G]", token)) for token in tokens)
         assert len(mg.load(path, ties="split", chords="spell", strict=True)[0]) == count, path
 

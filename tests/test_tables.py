@@ -1,8 +1,8 @@
 """Note lists in the forms that data sets give them."""
 
+import importlib
 import io
-import tarfile
-from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -53,31 +53,10 @@ def test_first_endings_with_no_place_are_warned_of():
         assert rows(table, "pitch", "onset", voice="top") == [[66, 0], [78, 1], [74, 4]]
 
 
-def test_real_ms3_tables_agree_with_their_own_columns(data, tmp_path):
-    with tarfile.open(data / "real-files/dcml.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    paths = sorted(tmp_path.rglob("*.tsv"))
-    assert len(paths) == 13
-    for path in paths:
-        own = pd.read_csv(path, sep="\t", dtype=str)
-        tied_from_graces = ((own.duration == "0") & (own.tied == "1")).sum()
-        own = own[own.duration != "0"]
-        expected = [
-            (
-                round(float(Fraction(row.quarterbeats_all_endings)), 6),
-                int(row.midi),
-                row.name,
-                round(float(row.duration_qb), 6),
-                int(row.mn),
-                round(float(1 + Fraction(row.mn_onset) * int(row.timesig.split("/")[1])), 6),
-            )
-            for row in own.itertuples()
-        ]
-        read = mg.notes(mg.load(path, ties="split", chords="spell"), voice="all").round(6)
-        fields = read[["onset", "pitch", "name", "duration", "bar", "beat"]]
-        assert sorted(map(tuple, fields.values.tolist())) == sorted(expected), path.name
-        struck = (~own.tied.isin(["0", "-1"])).sum() + tied_from_graces
-        assert len(mg.load(path, chords="spell")[0]) == struck
+def test_real_ms3_tables_agree_with_their_own_columns(data, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent.parent / "benchmarks")
+    tables = importlib.import_module("real_files").compare(data, "dcml")
+    assert [table["differing"] for table in tables] == [0] * 13
 
 
 @pytest.mark.parametrize(
@@ -226,3 +205,10 @@ def test_what_notes_writes_reads_back(cli, write, voice):
     first = cli("notes", *sources, "--voice", voice, "--format", "csv").out
     again = cli("notes", write("again.csv", first), "--voice", voice, "--format", "csv", "--strict")
     assert again.out.splitlines() == first.splitlines(), again.err
+
+
+def test_octaves_and_rests_in_columns_of_their_own(write):
+    text = "pitch,octave,is_rest\nC,4,False\n0,,True\nBb,3,False\n"
+    assert rows(write("a.csv", text), "pitch", "onset") == [[60, 0], [58, 2]]
+    with pytest.raises(mg.ScoreError, match="line 2: the pitch 7 seems to be a pitch class"):
+        mg.load(write("b.csv", "pitch,octave\n7,4\n"))

@@ -12,7 +12,17 @@ from melogram.scores import lines, melody, metre, phrasing, tempo, tonality, unf
 from melogram.scores.lines import Note
 from melogram.scores.piece import NOTE, Notes, Piece, chord_rows
 from melogram.scores.reading import Reading
-from melogram.scores.score import MAX_QUARTERS, REST, TICKS, Event, ReadError, Score, ticks
+from melogram.scores.score import (
+    MAX_QUARTERS,
+    NEAR,
+    REST,
+    TICKS,
+    Event,
+    ReadError,
+    Score,
+    end_of,
+    ticks,
+)
 from melogram.scores.symbols import piece_of_symbols
 
 MAX_NOTES = 2_000_000
@@ -87,7 +97,7 @@ def _checked_end(score: Score) -> float:
             raise ReadError(f"a note at {event.onset:g} lasts {event.duration:g} quarter notes")
         if event.pitch != REST and not 0 <= event.pitch <= 127:
             raise ReadError(f"the pitch {event.pitch}, at {event.onset:g}, is not from 0 to 127")
-    return max([0.0] + [event.onset + event.duration for event in score.events])
+    return end_of(score.events)
 
 
 def _perform(events: list[Event], count: int, passages: Passages) -> list[list[Note]]:
@@ -95,7 +105,7 @@ def _perform(events: list[Event], count: int, passages: Passages) -> list[list[N
     events = sorted(events, key=attrgetter("onset"))
     stretches = [(0, len(events), 0.0)]
     if passages:
-        onsets, now, stretches = [event.onset + 1e-6 for event in events], 0.0, []
+        onsets, now, stretches = [event.onset + NEAR for event in events], 0.0, []
         for start, stop in passages:
             low, high = bisect.bisect_left(onsets, start), bisect.bisect_left(onsets, stop)
             stretches.append((low, high, now - start))

@@ -22,7 +22,7 @@ from melogram.scores.entries import Entry
 from melogram.scores.piece import CHORD, NOTE, ChordRows, Notes, Piece
 from melogram.scores.reading import Reading
 
-_LIBRARIES = {readers.FORMATS[".musicxml"]: ["music21"]}
+_LIBRARIES = {readers.FORMATS[suffix]: ["music21"] for suffix in (".musicxml", ".mei")}
 
 
 @functools.cache
@@ -67,18 +67,13 @@ def _describe(piece: Piece) -> list[Any]:
 def _restore(name: str, described: list[Any], content: bytes, at: int) -> tuple[Piece, int]:
     """The piece whose rows begin at some byte of a cache file, and the byte after them."""
     count, voices, top, marked, title, table, chords = described
-    rows: Notes = (
-        np.ndarray(count, NOTE, content, at)
-        if table is None
-        else ChordRows(count, CHORD, content, at)
-    )
+    array, fields = (np.ndarray, NOTE) if table is None else (ChordRows, CHORD)
+    rows: Notes = array(count, fields, content, at)
     at += rows.nbytes
     if chords:
         chords, at = _restore(name, chords, content, at)
-    table = table and tuple(table)
-    return Piece(
-        name, rows, dict(voices), top, frozenset(marked), title, None, None, chords, table
-    ), at
+    beside = {"chords": chords, "symbol_table": table and tuple(table)}
+    return Piece(name, rows, dict(voices), top, frozenset(marked), title, **beside), at
 
 
 def fetch(path: Path) -> list[Entry] | None:

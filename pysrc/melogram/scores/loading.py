@@ -104,16 +104,20 @@ def _symbols_in_file(source: str | os.PathLike[str], options: dict[str, Any]) ->
     text = files.read_text(path)
     if columns.has_header(text, "chord"):
         return _chords_of(source, options)
-    if not (lines := symbols.sequences_in(text)):
+    if not (corpus := _lines_of_symbols(text, path.stem)):
         raise ScoreError(f"{path}: it has no symbol")
-    return Corpus(symbols.piece_of_symbols(f"{path.stem}-{at}", it) for at, it in lines.items())
+    return corpus
 
 
 def _sequences(texts: list[str], name: str) -> Corpus:
     """Some texts as the symbols of one sequence, or else each as a sequence."""
     if not symbols.are_lines(texts):
         return Corpus([symbols.piece_of_symbols(name, texts)])
-    lines = symbols.sequences_in("\n".join(texts))
+    return _lines_of_symbols("\n".join(texts), name)
+
+
+def _lines_of_symbols(text: str, name: str) -> Corpus:
+    lines = symbols.sequences_in(text)
     return Corpus(symbols.piece_of_symbols(f"{name}-{at}", it) for at, it in lines.items())
 
 

@@ -31,6 +31,8 @@ _SUBORDINATE = re.compile(
 )
 _NEARLY_SILENT = 0.1
 _BASS_BELOW = 55
+# The shortest introduction, in quarter notes.
+_INTRODUCTION = 8
 
 
 class Staff:
@@ -108,6 +110,15 @@ def _present(staves: Sequence[Staff]) -> list[Staff]:
     ]
 
 
+def _plays_interludes(staff: Staff, tune: Staff) -> bool:
+    """Whether a staff plays an introduction and an ending to a tune, and fewer notes beside it."""
+    return bool(
+        staff.starts[0] + _INTRODUCTION <= tune.starts[0]
+        and staff.starts[-1] > tune.stops[-1]
+        and tune.is_active(staff.starts).sum() < 0.75 * tune.count
+    )
+
+
 def _accompanies(upper: Staff, lower: Staff, tunes: list[Staff]) -> bool:
     """Whether a staff is a fill or an accompaniment above a tune. No one sign is enough.
 
@@ -118,6 +129,8 @@ def _accompanies(upper: Staff, lower: Staff, tunes: list[Staff]) -> bool:
         return False
     together = np.any([tune.is_active(upper.starts) for tune in tunes], axis=0)
     signs = [
+        (3, _plays_interludes(upper, lower)),
+        (-3, _plays_interludes(lower, upper)),
         (2, together.mean() < 0.7),
         (2, upper.continuity < min(0.5, lower.continuity)),
         (2, upper.continuity < min(0.35, lower.continuity)),

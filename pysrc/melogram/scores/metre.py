@@ -6,12 +6,10 @@ import numpy as np
 
 from melogram.arrays import Floats, Ints
 from melogram.scores.piece import Notes
-from melogram.scores.score import ReadError, Score, snapped
+from melogram.scores.score import MAX_BARS, NEAR, ReadError, Score, snapped
 
-_NEAR = 1e-6
 _LEVELS = 6
 _LARGEST = 1024
-_MAX_BARS = 100_000
 
 
 def is_compound(count: int) -> bool:
@@ -35,7 +33,7 @@ def regular_bars(
     """Full, unnumbered bars up to some time. Each change of metre begins a bar."""
     bars: list[tuple[float, int | None]] = []
     for (now, count, unit), (stop, _, _) in pairwise([*metres, (end, 0, 0)]):
-        while now < min(stop, end) and len(bars) < _MAX_BARS:
+        while now < min(stop, end) and len(bars) < MAX_BARS:
             bars.append((now, None))
             now += 4 * count / unit
     return bars
@@ -53,27 +51,27 @@ def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> Non
         return
     numbered: dict[float, int | None] = {min(0.0, snapped(score.bars[0][0])): None}
     for onset, number in score.bars:
-        if onset < end - _NEAR and numbered.get(start := snapped(onset)) is None:
+        if onset < end - NEAR and numbered.get(start := snapped(onset)) is None:
             numbered[start] = number
     starts = sorted(numbered)
     metres = sorted(score.metres, key=lambda metre: metre[0])
     numbers: list[int] = []
     origins, bar_metres, metre, owed = [], [], (0, 0), 0.0
     for start, stop in zip(starts, [*starts[1:], end], strict=True):
-        while metres and metres[0][0] <= start + _NEAR:
+        while metres and metres[0][0] <= start + NEAR:
             metre = metres.pop(0)[1:]
             if max(metre) > _LARGEST:
                 raise ReadError(f"{metre[0]}/{metre[1]} is not a metre")
         missing = 4 * metre[0] / metre[1] - (stop - start) if metre[1] else 0.0
-        pickup = not numbers and missing > _NEAR and len(starts) > 1
-        completes = owed > _NEAR and missing > _NEAR and abs(stop - start - owed) < _NEAR
+        pickup = not numbers and missing > NEAR and len(starts) > 1
+        completes = owed > NEAR and missing > NEAR and abs(stop - start - owed) < NEAR
         counted = numbers[-1] + (not completes) if numbers else int(not pickup)
         numbers.append(counted if (given := numbered[start]) is None else given)
         origins.append(start - missing if pickup or completes else start)
         bar_metres.append(metre)
         owed = 0.0 if pickup or completes else missing
 
-    bar = np.maximum(np.searchsorted(starts, onsets + _NEAR, side="right") - 1, 0)
+    bar = np.maximum(np.searchsorted(starts, onsets + NEAR, side="right") - 1, 0)
     offset = onsets - np.array(origins)[bar]
     for count, unit in set(bar_metres):
         if count and unit:

@@ -10,17 +10,8 @@ LETTERS = "CDEFGAB"
 _SEMITONES = (0, 2, 4, 5, 7, 9, 11)
 _FIFTHS = (0, 2, 4, -1, 1, 3, 5)
 # How many sharps each mode has beyond the major scale on the same tonic.
-MODES = {
-    "maj": 0,
-    "ion": 0,
-    "min": -3,
-    "aeo": -3,
-    "mix": -1,
-    "dor": -2,
-    "phr": -4,
-    "lyd": 1,
-    "loc": -5,
-}
+MODES = {"lyd": 1, "ion": 0, "mix": -1, "dor": -2, "aeo": -3, "phr": -4, "loc": -5}
+MODES |= {"maj": MODES["ion"], "min": MODES["aeo"]}
 
 Number = TypeVar("Number", int, Ints)
 

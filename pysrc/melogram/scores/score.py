@@ -1,6 +1,6 @@
 """A score as a reader finds it, before any policy is applied. Times are in quarter notes."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -9,10 +9,18 @@ REST = -1000
 UNSPELLED = -1000
 # The bits of Event.marks.
 TIE_START, TIE_STOP, FERMATA, PHRASE_START, PHRASE_END, LINE_START = (1 << bit for bit in range(6))
+# The marks for each of music21's names for a tie.
+TIES = {"start": TIE_START, "continue": TIE_START | TIE_STOP, "stop": TIE_STOP}
 
 # Times are compared on a grid that holds every usual tuplet, and four decimal places, exactly.
 TICKS = 2**8 * 3**2 * 5**4 * 7 * 11 * 13
 MAX_QUARTERS = 1e9
+MAX_BARS = 100_000
+# Times that are closer than this, in quarter notes, differ only by rounding.
+NEAR = 1e-6
+# The upper and lower figures of a time signature.
+Metre = tuple[int, int]
+FREE_METRE = (0, 0)
 NO_LENGTH = "notes of duration 0 were left out, as grace notes"
 
 
@@ -50,13 +58,31 @@ class Kind(IntEnum):
     FORWARD = 8
     ENDING = 9
 
+    @property
+    def opens(self) -> bool:
+        """Whether the sign belongs to the music after it. The others close the music before."""
+        return self > Kind.DOUBLE_BAR
+
 
 class Sign(NamedTuple):
-    """`numbers` are an ending's passes, or how many times in all a backward repeat is played."""
+    """A repeat sign, an ending, a jump or the target of a jump.
+
+    Attributes
+    ----------
+    numbers
+        The passes on which an ending is played, the number of times that a backward repeat's
+        passage is played in all, or the label that pairs a jump with its target.
+    passes
+        The passes on which a jump or a fine acts, if the score states them.
+    after_jump
+        Whether a backward repeat is taken again after a da capo or dal segno.
+    """
 
     onset: float
     kind: Kind
     numbers: tuple[int, ...] = ()
+    passes: tuple[int, ...] = ()
+    after_jump: bool = False
 
 
 class Key(NamedTuple):
@@ -118,6 +144,11 @@ class Score:
     form: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     fault: str = ""
+
+
+def end_of(events: Iterable[Event]) -> float:
+    """The time at which the last of some notes and rests ends."""
+    return max([0.0] + [event.onset + event.duration for event in events])
 
 
 def ticks(quarters: float) -> int:

@@ -1,14 +1,20 @@
 """Time in seconds, from a score's tempo map."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from melogram.arrays import Floats
+from melogram.scores.score import NEAR, snapped
 
 # The tempo of a MIDI file that gives none, in quarter notes a minute.
 DEFAULT_TEMPO = 120.0
+
+
+def tempo_map(tempi: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Sort tempi by onset. The last one given at an onset counts, and a tempo of 0 is dropped."""
+    return sorted({snapped(at): tempo for at, tempo in tempi if 0 < tempo < math.inf}.items())
 
 
 def integral(rates: Sequence[tuple[float, float]], times: Floats) -> Floats:
@@ -30,14 +36,14 @@ def seconds_at(
     `passages` are the stretches of written time that are played, or none if the score is read as
     written. Each passage has the tempi that are written for it, however it is reached.
     """
-    paces = [(onset, 60 / tempo) for onset, tempo in tempi if 0 < tempo < math.inf]
-    if not paces:
+    beat_seconds = [(onset, 60 / tempo) for onset, tempo in tempo_map(tempi)]
+    if not beat_seconds:
         return math.nan
     if not passages:
-        return integral(paces, onsets).round(9)
+        return integral(beat_seconds, onsets).round(9)
     written = np.array(passages)
-    clock = integral(paces, written)
+    clock = integral(beat_seconds, written)
     begins, elapsed = (np.append(0, np.diff(it).cumsum()[:-1]) for it in (written, clock))
-    at = np.maximum(np.searchsorted(begins, onsets + 1e-6, side="right") - 1, 0)
-    within = integral(paces, onsets - begins[at] + written[at, 0]) - clock[at, 0]
+    at = np.maximum(np.searchsorted(begins, onsets + NEAR, side="right") - 1, 0)
+    within = integral(beat_seconds, onsets - begins[at] + written[at, 0]) - clock[at, 0]
     return np.asarray((elapsed[at] + within).round(9))

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from melogram.scores.score import Kind, ReadError, Score, Sign, snapped
+from melogram.scores.score import NEAR, Kind, ReadError, Score, Sign, snapped
 
 MAX_PASSAGES = 10_000
+_REPEAT_SIGNS = (Kind.FORWARD, Kind.BACKWARD)
 
 
 def passages(score: Score, end: float) -> list[tuple[float, float]]:
@@ -31,7 +32,7 @@ def passages(score: Score, end: float) -> list[tuple[float, float]]:
 
 def governs(sign: Sign, start: float, stop: float) -> bool:
     """A sign that closes something belongs to the music before it; any other, to what follows."""
-    onset = sign.onset + (-1e-6 if sign.kind <= Kind.DOUBLE_BAR else 1e-6)
+    onset = sign.onset + (NEAR if sign.kind.opens else -NEAR)
     return start < onset < stop
 
 
@@ -43,9 +44,13 @@ def _perform(signs: list[Sign], start: float, stop: float) -> Iterator[tuple[flo
     signs = [Sign(start, Kind.FORWARD), *signs]
     targets, taken, jumps = [0], Counter[int](), set[float]()
     turn, ending, jumped, at, since = 1, tuple[int, ...](), False, 0, start
+    arrivals, reached = Counter[float](), start
     while (at := at + 1) < len(signs):
-        onset, kind, numbers = signs[at]
-        leap = None
+        onset, kind, numbers, passes, after_jump = signs[at]
+        arrivals[onset] += onset > reached
+        leap, reached = None, onset
+        if passes and arrivals[onset] not in passes:
+            continue
         if kind == Kind.FORWARD:
             targets.append(at)
             turn, ending = 1, ()
@@ -58,7 +63,7 @@ def _perform(signs: list[Sign], start: float, stop: float) -> Iterator[tuple[flo
             ending = numbers
         elif kind == Kind.BACKWARD:
             times = len(ending) + 1 if ending else (*numbers, 2)[0]
-            if not jumped and taken[at] + 1 < times:
+            if (after_jump or not jumped) and taken[at] + 1 < times:
                 taken[at] += 1
                 leap, turn = targets[-1], turn + 1
                 for inner in range(leap, at):
@@ -71,19 +76,21 @@ def _perform(signs: list[Sign], start: float, stop: float) -> Iterator[tuple[flo
             _close(targets, at)
             turn, ending = 1, ()
         elif kind in (Kind.DA_CAPO, Kind.DAL_SEGNO):
-            if onset not in jumps and (numbers or not jumped):
+            if passes or (onset not in jumps and (numbers or not jumped)):
                 segno = _target(signs, range(at), Kind.SEGNO, numbers)
                 leap, jumped = (segno or 0) if kind == Kind.DAL_SEGNO else 0, True
                 jumps.add(onset)
-        elif kind == Kind.FINE and jumped:
+                taken.clear()
+                targets = [max(it for it in range(leap + 1) if signs[it].kind in _REPEAT_SIGNS)]
+        elif kind == Kind.FINE and (jumped or passes):
             stop = onset
             break
-        elif jumped and (kind == Kind.TO_CODA or (kind == Kind.CODA and not numbers)):
+        elif (jumped or passes) and (kind == Kind.TO_CODA or (kind == Kind.CODA and not numbers)):
             later = (index for index in range(at + 1, len(signs)) if signs[index].onset > onset)
             leap = _target(signs, later, Kind.CODA, numbers)
         if leap is not None:
             yield since, onset
-            at, since = leap, signs[leap].onset
+            at, since, reached = leap, signs[leap].onset, signs[leap].onset
     yield since, stop
 
 
@@ -106,7 +113,7 @@ def _rival_ending(signs: list[Sign], at: int) -> int | None:
     """Where to go on if this ending is not played: at the next one, or at its backward repeat."""
     backward = None
     for index in range(at + 1, len(signs)):
-        onset, kind, numbers = signs[index]
+        onset, kind, numbers, *_ = signs[index]
         if kind == Kind.ENDING and min(numbers) > min(signs[at].numbers):
             return index
         closed = kind == Kind.DOUBLE_BAR and backward is None

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from melogram.scores import pitch
 from melogram.scores import score as marks
-from melogram.scores.readers import chord_symbols, notation, text_of
+from melogram.scores.readers import chord_symbols, text_of
 from melogram.scores.score import REST, UNSPELLED, Event, Key, Kind, ReadError, Score, Sign
 
 _RHYTHM = re.compile(r"(\d+)(?:%(\d+))?")
@@ -32,16 +32,8 @@ _MARKS = {
     "{": marks.PHRASE_START,
     "}": marks.PHRASE_END,
 }
-_VOICES = {
-    "soprn": "soprano",
-    "cant": "cantus",
-    "mezzo": "mezzo",
-    "calto": "alto",
-    "alto": "alto",
-    "tenor": "tenor",
-    "barit": "baritone",
-    "bass": "bass",
-}
+# Humdrum's codes for the voices whose names it shortens.
+_VOICES = {"soprn": "soprano", "cant": "cantus", "calto": "alto", "barit": "baritone"}
 
 
 @dataclass
@@ -130,7 +122,6 @@ class _Segment:
         """Spines run from the lowest staff to the highest."""
         self._spread_chords()
         score = self.score
-        score.tempi = notation.tempo_map(score.tempi)
         score.chords = chord_symbols.sequence(score.chords)
         for event in score.events:
             event.staff = len(score.staves) - 1 - event.staff
@@ -217,6 +208,8 @@ class _Segment:
                 if spine.kind == "**kern":
                     spine.staff = len(self.score.staves)
                     self.score.staves.append("")
+                elif spine.kind == "**mens":
+                    self.score.warnings.append("a spine of mensural notation (**mens) was left out")
             elif token.startswith(("*S/", "*S-", "*strophe", "*Xstrophe", "*ossia", "*Xossia")):
                 self._strophe(spine, token)
             elif spine.staff is not None and not spine.aside:
@@ -282,16 +275,10 @@ def _joined(one: _Spine, other: _Spine) -> _Spine:
 def _choose_strophes(spines: list[_Spine]) -> None:
     """Among a passage's alternatives the main text is 'sic', or else the first that is no ossia."""
     for spine in spines:
-        rivals = (
-            [it.strophe for it in spines if (it.staff, it.passage) == (spine.staff, spine.passage)]
-            if spine.strophe
-            else [""]
-        )
-        main = (
-            "sic"
-            if "sic" in rivals
-            else next((it for it in rivals if it and not it.startswith("ossia")), "")
-        )
+        place = spine.staff, spine.passage
+        rivals = (it.strophe for it in spines if spine.strophe and (it.staff, it.passage) == place)
+        labels = [label for label in rivals if label and not label.startswith("ossia")]
+        main = "sic" if "sic" in labels else next(iter(labels), "")
         spine.aside = spine.strophe != main
 
 

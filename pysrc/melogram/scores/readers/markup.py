@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from xml.etree import ElementTree
 
+from melogram.scores.pitch import LETTERS
 from melogram.scores.score import ReadError
 
 _DECIMAL = re.compile(r"\s*[+-]?(\d{1,12}(\.\d{0,30})?|\.\d{1,30})\s*")
@@ -46,6 +47,13 @@ def integer(text: str | None, name: str, low: int, high: int) -> int:
     if value.denominator != 1 or not low <= value <= high:
         raise ReadError(f"{name} is {text!r}, which is not a whole number from {low} to {high}")
     return int(value)
+
+
+def letter(text: str | None, name: str = "the pitch name") -> str:
+    """The letter from A to G in an attribute or an element, as a capital."""
+    if (capital := (text or "").strip().upper()) not in list(LETTERS):
+        raise ReadError(f"{name} is {text or ''!r}, which is not a letter from A to G")
+    return capital
 
 
 def words(element: ElementTree.Element | None) -> str:

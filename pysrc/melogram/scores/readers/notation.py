@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from fractions import Fraction
 from typing import NamedTuple
 
 from melogram.scores import pitch
-from melogram.scores.score import Kind
+from melogram.scores.score import NEAR, Key, Kind, Metre
 
 MICROTONES = "microtones were rounded to semitones"
 DOUBLING = "a doubling at the octave was left out"
@@ -43,7 +43,7 @@ class Transposition(NamedTuple):
     steps: int = 0
 
     @classmethod
-    def of(cls, semitones: int, steps: int | None) -> "Transposition":
+    def of(cls, semitones: int, steps: int | None = None) -> "Transposition":
         """Files may leave out the letter names, or the octaves among them."""
         plainest = pitch.steps_in(semitones)
         steps = plainest if steps is None else steps
@@ -53,6 +53,10 @@ class Transposition(NamedTuple):
     def fifths(self) -> int:
         """How many sharps it adds to a key."""
         return 7 * self.semitones - 12 * self.steps
+
+    def key(self, onset: float, sharps: int | None, tonic: int | None) -> Key:
+        """The sounding key of a written signature and tonic."""
+        return Key(onset, *(None if it is None else it + self.fifths for it in (sharps, tonic)))
 
 
 def dotted(length: Fraction, dots: int) -> Fraction:
@@ -65,13 +69,19 @@ def bar_length(lengths: Collection[Fraction], full: Fraction, last_end: float) -
 
     It is the longest; but `full`, the metre's, if some part has that length and all notes fit.
     """
-    return full if full in lengths and last_end < full + 1e-6 else max(lengths)
+    return full if full in lengths and last_end < full + NEAR else max(lengths)
 
 
 def jump_in(words: str) -> Kind | None:
     """The jump, or the place to jump to, that some words over the staff name."""
     text = re.sub(r"[\s.,()\[\]]", "", words.translate(_GLYPHS).lower())
     return next((kind for pattern, kind in _JUMPS.items() if re.fullmatch(pattern, text)), None)
+
+
+def passes_in(text: str) -> tuple[int, ...]:
+    """The passes through a repeat that a text such as '1.-3.' or '1, 2' lists."""
+    runs = re.findall(r"(\d\d?)(?:\.?\s*[-\u2013]\s*(\d\d?))?", text)
+    return tuple(turn for low, high in runs for turn in range(int(low), int(high or low) + 1))
 
 
 def tempo_in(words: str) -> float | None:
@@ -81,6 +91,7 @@ def tempo_in(words: str) -> float | None:
     return None
 
 
-def tempo_map(tempi: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
-    """Tempi in order of onset. The last one given at an onset counts, and one of 0 is none."""
-    return sorted({onset: tempo for onset, tempo in tempi if 0 < tempo < math.inf}.items())
+def summed_metre(metres: Collection[Metre]) -> Metre:
+    """The metre of a bar that is made of several, such as 2/4 + 3/8."""
+    shortest = math.lcm(*(unit for _, unit in metres))
+    return sum(count * shortest // unit for count, unit in metres), shortest

@@ -5,47 +5,24 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from music21 import (
-    bar,
-    chord,
-    clef,
-    expressions,
-    harmony,
-    instrument,
-    key,
-    meter,
-    note,
-    repeat,
-    roman,
-    spanner,
-    stream,
-    tempo,
-)
+import music21 as m21
 
 from melogram.scores import pitch
 from melogram.scores import score as marks
 from melogram.scores.readers import chord_symbols, notation
-from melogram.scores.score import Event, Key, Kind, Score, Sign
+from melogram.scores.score import Event, Kind, Score, Sign
 
-# By a measure's id.
+# Each measure's start and end, and the passes of the ending that it begins, by the measure's id.
+_Endings = dict[int, tuple[int, ...]]
 _Spans = dict[int, tuple[float, float]]
-_TIES = {
-    "start": marks.TIE_START,
-    "continue": marks.TIE_START | marks.TIE_STOP,
-    "stop": marks.TIE_STOP,
-}
-_JUMPS = (
-    ((repeat.Segno,), Kind.SEGNO),
-    ((repeat.Coda,), Kind.CODA),
-    ((repeat.Fine,), Kind.FINE),
-    ((repeat.DaCapo, repeat.DaCapoAlFine, repeat.DaCapoAlCoda), Kind.DA_CAPO),
-    ((repeat.DalSegno, repeat.DalSegnoAlFine, repeat.DalSegnoAlCoda), Kind.DAL_SEGNO),
-)
+# music21's classes of jump, by how their names begin, as DaCapoAlFine does.
+_JUMPS = {"Segno": Kind.SEGNO, "Coda": Kind.CODA, "Fine": Kind.FINE}
+_JUMPS |= {"DaCapo": Kind.DA_CAPO, "DalSegno": Kind.DAL_SEGNO}
 
 
 def scores_of(music: Any) -> list[Score]:
     """The scores of an opus, or the one score that any other stream is. It is left unchanged."""
-    if isinstance(music, stream.Opus):
+    if isinstance(music, m21.stream.Opus):
         scores = [_score(each) for each in music.scores]
         for number, score in enumerate(scores, 1):
             score.number = str(number)
@@ -55,17 +32,16 @@ def scores_of(music: Any) -> list[Score]:
 
 def _score(music: Any) -> Score:
     score = Score(title=(music.metadata and music.metadata.bestTitle) or "")
-    parts = list(music.getElementsByClass(stream.Part)) or [music]
+    parts = list(music.getElementsByClass(m21.stream.Part)) or [music]
     endings = {
         id(bracket.getFirst()): tuple(bracket.numberRange)
-        for bracket in music.recurse().getElementsByClass(spanner.RepeatBracket)
+        for bracket in music.recurse().getElementsByClass(m21.spanner.RepeatBracket)
     }
     spans = _spans(parts)
     for part in parts:
         written = part.atSoundingPitch is False
         written |= part.atSoundingPitch == "unknown" and music.atSoundingPitch is False
         _Staff(score, part, written, endings, spans).read()
-    score.tempi = notation.tempo_map(score.tempi)
     score.chords = chord_symbols.sequence(score.chords)
     return score
 
@@ -76,7 +52,7 @@ def _spans(parts: list[Any]) -> _Spans:
     music21 lays out each part alone, so one bar with too much or too little in it shifts all the
     rest of that part. Parts with as many bars as each other share their bar lines.
     """
-    rows = [list(part.getElementsByClass(stream.Measure)) for part in parts]
+    rows = [list(part.getElementsByClass(m21.stream.Measure)) for part in parts]
     times = {tuple((it.offset, it.quarterLength) for it in row) for row in rows}
     if len(times) == 1 or len(set(map(len, rows))) > 1 or len({row[0].offset for row in rows}) > 1:
         return {}
@@ -95,7 +71,7 @@ def _bar_length(measures: tuple[Any, ...]) -> Fraction:
     if len(lengths) == 1:
         return lengths.pop()
     notes = (each for it in playing for each in _contents(it, 0.0, 0, {}))
-    ends = (at + it.quarterLength for at, _, it in notes if isinstance(it, note.NotRest))
+    ends = (at + it.quarterLength for at, _, it in notes if isinstance(it, m21.note.NotRest))
     full = Fraction(playing[0].barDuration.quarterLength)
     return notation.bar_length(lengths, full, max(ends, default=0))
 
@@ -103,7 +79,7 @@ def _bar_length(measures: tuple[Any, ...]) -> Fraction:
 def _tempo(indication: Any) -> float:
     """Quarter notes a minute; or 0 for a mere word, whose number is music21's guess."""
     mark = getattr(indication, "newMetronome", indication)
-    if not isinstance(mark, tempo.MetronomeMark):
+    if not isinstance(mark, m21.tempo.MetronomeMark):
         return 0.0
     rate = mark.numberSounding or (0 if mark.numberImplicit else mark.number) or 0
     return float(rate * mark.referent.quarterLength)
@@ -111,9 +87,9 @@ def _tempo(indication: Any) -> float:
 
 def _chord(symbol: Any) -> str:
     """A chord symbol or a Roman numeral, to be passed to `chord_symbols.text_of`."""
-    if isinstance(symbol, harmony.NoChord):
+    if isinstance(symbol, m21.harmony.NoChord):
         return chord_symbols.NO_CHORD
-    if isinstance(symbol, roman.RomanNumeral):
+    if isinstance(symbol, m21.roman.RomanNumeral):
         return str(symbol.figure).replace("-", "b")
     if not symbol.pitches:
         return ""
@@ -138,7 +114,7 @@ def _contents(
             yield onset, layer, element
             continue
         inner = layer
-        if isinstance(element, stream.Voice):
+        if isinstance(element, m21.stream.Voice):
             inner, voices = voices, voices + 1
         onset, stop = spans.get(id(element), (onset, None))
         yield onset, inner, element
@@ -149,14 +125,7 @@ def _contents(
 
 
 class _Staff:
-    def __init__(
-        self,
-        score: Score,
-        part: Any,
-        written: bool,
-        endings: dict[int, tuple[int, ...]],
-        spans: _Spans,
-    ) -> None:
+    def __init__(self, score: Score, part: Any, written: bool, endings: _Endings, spans: _Spans):
         self.spans = spans
         self.score, self.part, self.written, self.endings = score, part, written, endings
         self.staff, self.leads = len(score.staves), not score.events
@@ -168,30 +137,32 @@ class _Staff:
 
     def read(self) -> None:
         contents = list(_contents(self.part, 0.0, 0, self.spans))
-        contents.sort(key=lambda each: (each[0], not isinstance(each[2], instrument.Instrument)))
+        contents.sort(
+            key=lambda each: (each[0], not isinstance(each[2], m21.instrument.Instrument))
+        )
         for onset, layer, element in contents:
-            if isinstance(element, stream.Measure):
+            if isinstance(element, m21.stream.Measure):
                 self.own_end = onset + float(element.duration.quarterLength)
                 self.bar_end = self.spans.get(id(element), (onset, self.own_end))[1]
-            if isinstance(element, harmony.Harmony):
+            if isinstance(element, m21.harmony.Harmony):
                 text = chord_symbols.text_of(_chord(element), self.transposition.fifths)
                 self.score.chords.append((onset, text))
-            elif isinstance(element, note.GeneralNote):
+            elif isinstance(element, m21.note.GeneralNote):
                 self._sound(onset, layer, element)
-            elif isinstance(element, stream.Voice) and element.notes:
+            elif isinstance(element, m21.stream.Voice) and element.notes:
                 # A voice keeps its place for the whole of its bar, gaps and all.
                 length = max(self.bar_end - onset, 0.0)
                 self.score.events.append(Event(self.staff, layer, onset, length))
-            elif isinstance(element, instrument.Instrument) and self.written:
+            elif isinstance(element, m21.instrument.Instrument) and self.written:
                 shift = element.transposition
                 interval = (
                     (round(shift.semitones), shift.generic.staffDistance) if shift else (0, 0)
                 )
                 self.transposition = notation.Transposition(*interval)
-            elif isinstance(element, tempo.TempoIndication):
+            elif isinstance(element, m21.tempo.TempoIndication):
                 self.score.tempi.append((onset, _tempo(element)))
-            elif isinstance(element, clef.Clef):
-                self.percussion = isinstance(element, clef.PercussionClef)
+            elif isinstance(element, m21.clef.Clef):
+                self.percussion = isinstance(element, m21.clef.PercussionClef)
             elif self.leads:
                 self._frame(onset, element)
 
@@ -199,19 +170,19 @@ class _Staff:
         if element.duration.isGrace:
             return
         duration = float(element.duration.quarterLength)
-        held = any(isinstance(each, expressions.Fermata) for each in element.expressions)
-        members = element.notes if isinstance(element, chord.ChordBase) else [element]
+        held = any(isinstance(each, m21.expressions.Fermata) for each in element.expressions)
+        members = element.notes if isinstance(element, m21.chord.ChordBase) else [element]
         if element.isRest and element.style.hideObjectOnPrint:
             return
         if element.isRest and self.spans and (duration := min(duration, self.bar_end - onset)) <= 0:
             return
         for member in members:
             event = Event(self.staff, layer, onset, duration, marks=marks.FERMATA * held)
-            if isinstance(member, note.Note) and not self.percussion:
+            if isinstance(member, m21.note.Note) and not self.percussion:
                 exact = member.pitch.ps
                 event.pitch = int(exact + 0.5) + self.transposition.semitones
                 event.step = member.pitch.diatonicNoteNum + 6 + self.transposition.steps
-                event.marks |= _TIES.get(member.tie.type, 0) if member.tie else 0
+                event.marks |= marks.TIES.get(member.tie.type, 0) if member.tie else 0
                 tied_over = event.marks & marks.TIE_START and onset + duration > self.own_end - 1e-6
                 if tied_over and self.bar_end > self.own_end:
                     event.duration = self.bar_end - onset
@@ -222,23 +193,22 @@ class _Staff:
     def _frame(self, onset: float, element: Any) -> None:
         """Bars, metres, keys and repeats are taken from the first staff."""
         score = self.score
-        if isinstance(element, stream.Measure):
+        if isinstance(element, m21.stream.Measure):
             score.bars.append((onset, element.number or None))
             if passes := self.endings.get(id(element)):
                 score.signs.append(Sign(onset, Kind.ENDING, passes))
-        elif isinstance(element, meter.TimeSignature):
+        elif isinstance(element, m21.meter.TimeSignature):
             score.metres.append((onset, element.numerator, element.denominator))
-        elif isinstance(element, key.KeySignature) and element.sharps is not None:
-            sharps = element.sharps + self.transposition.fifths
+        elif isinstance(element, m21.key.KeySignature) and element.sharps is not None:
             mode = pitch.MODES.get(str(getattr(element, "mode", ""))[:3])
-            score.keys.append(Key(onset, sharps, None if mode is None else sharps - mode))
-        elif isinstance(element, bar.Repeat) and element.direction == "start":
+            tonic = None if mode is None else element.sharps - mode
+            score.keys.append(self.transposition.key(onset, element.sharps, tonic))
+        elif isinstance(element, m21.bar.Repeat) and element.direction == "start":
             score.signs.append(Sign(onset, Kind.FORWARD))
-        elif isinstance(element, bar.Repeat):
+        elif isinstance(element, m21.bar.Repeat):
             score.signs.append(Sign(onset, Kind.BACKWARD, (element.times or 2,)))
-        elif isinstance(element, bar.Barline) and element.type in ("double", "final"):
+        elif isinstance(element, m21.bar.Barline) and element.type in ("double", "final"):
             score.signs.append(Sign(onset, Kind.DOUBLE_BAR))
-        for classes, kind in _JUMPS:
-            if isinstance(element, classes):
-                opens = kind in (Kind.SEGNO, Kind.CODA)
-                score.signs.append(Sign(onset if opens else self.bar_end, kind))
+        for name, kind in _JUMPS.items():
+            if type(element).__name__.startswith(name):
+                score.signs.append(Sign(onset if kind.opens else self.bar_end, kind))

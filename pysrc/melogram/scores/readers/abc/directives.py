@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from melogram.scores.readers.abc import keys
 from melogram.scores.readers.abc.music import Music
 from melogram.scores.readers.abc.voice import Voice
+from melogram.scores.readers.notation import Transposition
 from melogram.scores.score import ReadError
 
-_DIRECTIVE = re.compile(r"([\w-]*)[\s=]*(.*)", re.DOTALL)
+_DIRECTIVE = re.compile(r"(midi[\s=]+)?([\w-]*)[\s=]*(.*)", re.DOTALL | re.IGNORECASE)
 _RETUNING = {"pitchbend", "snt", "temperament", "temperamentequal", "temperamentlinear"}
 _MIDDLE_C = 60
 
@@ -16,17 +17,8 @@ _MIDDLE_C = 60
 def directives(value: str) -> Iterator[tuple[str, str]]:
     """The name and the argument of each directive in an I: field, as in ('MIDI channel', '10')."""
     for each in re.split(r"\s(?=MIDI\s*=)", value):
-        name, argument = _parted(each.strip())
-        if name == "midi":
-            name, argument = _parted(argument)
-            name = f"MIDI {name}"
-        yield name, argument
-
-
-def _parted(text: str) -> tuple[str, str]:
-    found = _DIRECTIVE.fullmatch(text)
-    assert found is not None
-    return found[1].lower(), found[2]
+        midi, name, argument = _DIRECTIVE.findall(each.strip())[0]
+        yield "MIDI " * bool(midi) + name.lower(), argument
 
 
 def voice_order(argument: str) -> list[str]:
@@ -67,9 +59,9 @@ def _adjust(voice: Voice, name: str, argument: str, first: str) -> None:
         voice.configure({"channel": first})
     elif name == "MIDI c":
         semitones = keys.integer("%%MIDI C", first) - _MIDDLE_C
-        voice.transpose({"middle C": keys.chromatic(semitones)})
+        voice.transpose({"middle C": Transposition.of(semitones)})
     elif name in ("MIDI transpose", "MIDI rtranspose"):
         semitones = keys.integer(f"%%{name}", first)
         if name == "MIDI rtranspose" and "MIDI" in voice.moves:
             semitones += voice.moves["MIDI"].semitones
-        voice.transpose({"MIDI": keys.chromatic(semitones)})
+        voice.transpose({"MIDI": Transposition.of(semitones)})

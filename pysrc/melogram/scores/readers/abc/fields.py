@@ -1,16 +1,13 @@
 """The values of the ABC fields that bear on time: metre, unit note length, tempo and parts."""
 
 import functools
-import math
 import re
 
+from melogram.scores.readers import notation
 from melogram.scores.readers.abc import tokens
-from melogram.scores.score import ReadError
+from melogram.scores.score import FREE_METRE, Metre, ReadError
 from melogram.scores.unfolding import MAX_PASSAGES
 
-FREE = (0, 0)
-# Times that are closer than this, in quarter notes, differ only by rounding.
-NEAR = 1e-6
 _COUNT = r"[1-9]\d{0,5}(?!\d)"
 _METRE = rf"\(?(\d{{1,6}}(?:[+ ]+\d{{1,6}})*) *\)?\s*/\s*({_COUNT})"
 _BEAT = rf"{_COUNT}/{_COUNT}"
@@ -22,19 +19,18 @@ _TEMPO = re.compile(
 
 
 @functools.lru_cache(maxsize=256)
-def metre(value: str) -> tuple[int, int]:
-    """A numerator and a denominator, or FREE. The terms of 2/4+3/8 are added up."""
+def metre(value: str) -> Metre:
+    """A numerator and a denominator, or FREE_METRE. The terms of 2/4+3/8 are added up."""
     if common := {"C": (4, 4), "C|": (2, 2)}.get(value.upper().replace(" ", "")):
         return common
     found = re.match(rf"{_METRE}(?:\s*\+\s*{_METRE}){{0,8}}", value)
     if not found:
-        return FREE
+        return FREE_METRE
     terms = [
         (sum(map(int, re.findall(r"\d+", counts))), int(beat))
         for counts, beat in re.findall(_METRE, found[0])
     ]
-    shortest = math.lcm(*(beat for _, beat in terms))
-    return sum(count * shortest // beat for count, beat in terms), shortest
+    return notation.summed_metre(terms)
 
 
 def default_unit(count: int, beat: int) -> float:

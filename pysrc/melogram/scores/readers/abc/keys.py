@@ -104,11 +104,6 @@ def integer(name: str, text: str) -> int:
     return int(text)
 
 
-def chromatic(semitones: int) -> Transposition:
-    """The plainest interval of so many semitones."""
-    return Transposition.of(semitones, None)
-
-
 def interval(name: str, text: str) -> Transposition:
     """The interval from one note to another, as in sound=c_B."""
     found = re.fullmatch(rf"({PITCH})\s*({PITCH})[#b]?", text)
@@ -127,11 +122,11 @@ def transpositions(given: Mapping[str, str]) -> dict[str, Transposition]:
     for name, text in given.items():
         if name == "clef":
             octaves = next((n for end, n in _OCTAVE_CLEFS.items() if text.endswith(end)), 0)
-            moves["clef"] = chromatic(12 * octaves)
+            moves["clef"] = Transposition.of(12 * octaves)
         elif name == "octave":
-            moves["octave"] = chromatic(12 * integer("octave=", text))
+            moves["octave"] = Transposition.of(12 * integer("octave=", text))
         elif name in ("transpose", "t"):
-            moves["sound"] = chromatic(integer(f"{name}=", text))
+            moves["sound"] = Transposition.of(integer(f"{name}=", text))
         elif name in ("sound", "shift"):
             moves["sound"] = interval(f"{name}=", text)
         elif name == "instrument":

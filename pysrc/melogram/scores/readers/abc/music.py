@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterator
 
 from melogram.scores import score as marks
 from melogram.scores.readers import notation
-from melogram.scores.readers.abc import fields, repeats, tokens
+from melogram.scores.readers.abc import repeats, tokens
 from melogram.scores.readers.abc.chords import chord_symbol
-from melogram.scores.readers.abc.fields import NEAR
 from melogram.scores.readers.abc.tokens import TOKEN
 from melogram.scores.readers.abc.voice import Voice
-from melogram.scores.score import REST, Event, Kind, ReadError, Sign
+from melogram.scores.score import FREE_METRE, MAX_BARS, NEAR, REST, Event, Kind, ReadError, Sign
 
 _OCTAVE_LINE = re.compile(r"[!+](8v[ab]|15m[ab])\(")
-_MOST_BARS = 100_000
 
 
 class Music:
@@ -97,7 +95,7 @@ class Music:
             else:
                 self._warn(f"skipped {text[:9]!r}, which is no broken rhythm between two notes")
         elif kind in ("decoration", "text"):
-            self._decorate(voice, self.symbols.get(text, text))
+            self._decorate(voice, text)
         elif kind == "tuplet" and not self._in_grace:
             self._tuplet(voice, text)
         elif kind == "open":
@@ -140,9 +138,9 @@ class Music:
 
     def _rest_bars(self, voice: Voice, text: str) -> None:
         count = float(text[1:] or 1)
-        if voice.bar + count > _MOST_BARS:
-            raise ReadError(f"the rest {text[:20]} takes the tune past {_MOST_BARS:,} bars")
-        if voice.metre == fields.FREE:
+        if voice.bar + count > MAX_BARS:
+            raise ReadError(f"the rest {text[:20]} takes the tune past {MAX_BARS:,} bars")
+        if voice.metre == FREE_METRE:
             self._warn(f"the rest {text} has no metre, and was read as in 4/4")
         beats, beat = voice.metre if voice.metre[1] else (4, 4)
         for index in range(int(count)):
@@ -150,31 +148,28 @@ class Music:
                 self._bar(voice, "|", is_line=True)
             voice.play([Event(0, voice.layer, 0.0, 4 * beats / beat / voice.unit)])
 
-    def _decorate(self, voice: Voice, text: str) -> None:
-        meaning = _meaning(text, voice)
+    def _decorate(self, voice: Voice, text: str, note: Event | None = None, end: float = 0) -> None:
+        """Apply a decoration or a quoted text to the next note, or to a `note` that has been read.
+
+        In the second case, `end` is the end of that note's bar.
+        """
+        text = self.symbols.get(text, text)
+        meaning, onset = _meaning(text, voice), note.onset if note else voice.now
         if isinstance(meaning, str):
-            voice.part.chords.append((voice.now, meaning))
-        elif meaning in (Kind.SEGNO, Kind.CODA):
-            voice.part.signs.append(Sign(voice.now, meaning))
+            voice.part.chords.append((onset, meaning))
+        elif meaning is not None and (meaning.opens or note):
+            voice.part.signs.append(Sign(onset if meaning.opens else end, meaning))
         elif meaning is not None:
             voice.jumps.append(meaning)
         elif _is_fermata(text):
-            voice.marks |= marks.FERMATA
+            (note or voice).marks |= marks.FERMATA
         elif _OCTAVE_LINE.match(text):
             self._warn(f"{text} is not standard ABC, and its notes were left in their octave")
 
     def align_symbols(self, voice: Voice, value: str) -> None:
         """Take an s: field, whose symbols belong in turn to the notes of the line before it."""
-        for text, event, bar_end in _aligned(value, voice, self._line_start):
-            text = self.symbols.get(text, text)
-            meaning = _meaning(text, voice)
-            if isinstance(meaning, str):
-                voice.part.chords.append((event.onset, meaning))
-            elif meaning is not None:
-                opens = meaning in (Kind.SEGNO, Kind.CODA)
-                voice.part.signs.append(Sign(event.onset if opens else bar_end, meaning))
-            elif _is_fermata(text):
-                event.marks |= marks.FERMATA
+        for text, note, bar_end in _aligned(value, voice, self._line_start):
+            self._decorate(voice, text, note, bar_end)
 
     def _bar(self, voice: Voice, text: str, *, is_line: bool) -> None:
         if self._chord or self._in_grace:
@@ -198,9 +193,9 @@ class Music:
 def _meaning(text: str, voice: Voice) -> str | Kind | None:
     """The chord symbol or the jump that a decoration or a quoted text stands for, if any."""
     if text[0] == '"':
-        if symbol := chord_symbol(text[1:-1], voice.fifths):
+        if symbol := chord_symbol(text[1:-1], voice.shift.fifths):
             return symbol
-        if chord_symbol(text[1:-1].lstrip("^_<>@").strip("()")):
+        if all(map(chord_symbol, text[1:-1].lstrip("^_<>@").strip("()").split())):
             return None
     return notation.jump_in(re.sub("[^A-Za-z]", "", text).replace("dacoda", "tocoda"))
 

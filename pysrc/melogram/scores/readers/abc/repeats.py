@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from melogram.scores.readers.abc.fields import NEAR
-from melogram.scores.score import Kind, Sign
+from melogram.scores.readers.notation import passes_in
+from melogram.scores.score import NEAR, Kind, Sign
 
 
 def bar_signs(text: str, onset: float) -> Iterator[Sign]:
@@ -22,10 +22,8 @@ def bar_signs(text: str, onset: float) -> Iterator[Sign]:
         yield Sign(onset, Kind.FORWARD)
     if line in ("||", "|]", "[|"):
         yield Sign(onset, Kind.DOUBLE_BAR)
-    spans = re.findall(r"(\d{1,2})(?:-(\d{1,2}))?", text[len(line) :])
-    passes = [turn for low, high in spans for turn in range(int(low), int(high or low) + 1)]
-    if passes:
-        yield Sign(onset, Kind.ENDING, tuple(passes))
+    if passes := passes_in(text[len(line) :]):
+        yield Sign(onset, Kind.ENDING, passes)
 
 
 def implied_starts(signs: list[Sign]) -> Iterator[Sign]:
@@ -35,7 +33,7 @@ def implied_starts(signs: list[Sign]) -> Iterator[Sign]:
     standard allows either, and this is the choice that abc2midi makes.
     """
     depth, doubles, is_later = 0, list[float](), False
-    for onset, kind, passes in sorted(set(signs)):
+    for onset, kind, passes, *_ in sorted(set(signs)):
         if kind == Kind.DOUBLE_BAR and is_later:
             doubles.append(onset)
         elif kind == Kind.FORWARD:

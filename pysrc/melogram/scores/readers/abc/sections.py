@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from melogram.scores.readers import chord_symbols, notation
 from melogram.scores.readers.abc import repeats
-from melogram.scores.readers.abc.fields import NEAR
-from melogram.scores.score import REST, TICKS, TIE_START, Key, Score, Sign, snapped, ticks
+from melogram.scores.score import NEAR, REST, TICKS, TIE_START, Score, snapped, ticks
 
 # A voice's music, and the times that bound its bars.
 Part = tuple[Score, list[float]]
@@ -48,7 +47,6 @@ def join(score: Score, names: dict[str, str], sections: list[Section]) -> None:
         _add(score, common, list(staves.values()))
         start = max((edges[-1] for _, edges in staves.values()), default=start)
     score.signs += list(repeats.implied_starts(score.signs))
-    score.tempi = notation.tempo_map((snapped(onset), tempo) for onset, tempo in score.tempi)
     score.chords = chord_symbols.sequence((snapped(onset), text) for onset, text in score.chords)
 
 
@@ -154,8 +152,8 @@ def _retime(part: Score, edges: list[float], new: list[float]) -> None:
 def _move_marks(part: Score, moved: Callable[[float], float]) -> None:
     part.bars = [(moved(onset), number) for onset, number in part.bars]
     part.metres = [(moved(onset), count, beat) for onset, count, beat in part.metres]
-    part.keys = [Key(moved(onset), sharps, tonic) for onset, sharps, tonic in part.keys]
-    part.signs = [Sign(moved(onset), kind, numbers) for onset, kind, numbers in part.signs]
+    part.keys = [key._replace(onset=moved(key.onset)) for key in part.keys]
+    part.signs = [sign._replace(onset=moved(sign.onset)) for sign in part.signs]
     part.tempi = [(moved(onset), tempo) for onset, tempo in part.tempi]
     part.chords = [(moved(onset), text) for onset, text in part.chords]
     part.sections = [(moved(onset), label) for onset, label in part.sections]

@@ -4,11 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from melogram.scores.metre import is_compound
-from melogram.scores.readers.abc import fields, keys
-from melogram.scores.readers.abc.fields import NEAR
+from melogram.scores.readers.abc import keys
 from melogram.scores.readers.abc.keys import Signature
 from melogram.scores.readers.notation import Transposition
-from melogram.scores.score import TIE_START, Event, Key, Kind, ReadError, Score, Sign
+from melogram.scores.score import (
+    FREE_METRE,
+    NEAR,
+    TIE_START,
+    Event,
+    Kind,
+    Metre,
+    ReadError,
+    Score,
+    Sign,
+)
 
 _MOST_NESTED = 8
 _MOST_LAYERS = 32
@@ -24,7 +33,7 @@ class Voice:
         What the voice has in the present section of the tune, timed from the section's start.
     key
         None until a K: field names one.
-    moves, semitones, steps
+    moves, shift
         The transpositions in force, by cause; and their sum.
     bar_starts, bar, reach
         Where each bar begins; the bar that the clock is in, which is an earlier one only in an
@@ -41,11 +50,10 @@ class Voice:
     name: str = ""
     key: Signature | None = None
     alters: tuple[int, ...] = (0,) * 7
-    metre: tuple[int, int] = fields.FREE
+    metre: Metre = FREE_METRE
     unit: float = 0.0
     moves: dict[str, Transposition] = field(default_factory=dict)
-    semitones: int = 0
-    steps: int = 0
+    shift: Transposition = field(default_factory=Transposition)
     drum_clef: bool = False
     drum_channel: bool = False
     now: float = 0.0
@@ -73,7 +81,7 @@ class Voice:
         voice.transpose(self.moves)
         return voice
 
-    def set_metre(self, metre: tuple[int, int]) -> None:
+    def set_metre(self, metre: Metre) -> None:
         self.metre = metre
         self.part.metres.append((self.now, *metre))
 
@@ -94,20 +102,12 @@ class Voice:
     def transpose(self, moves: Mapping[str, Transposition]) -> None:
         """Replace the transpositions that have these causes."""
         self.moves.update(moves)
-        self.semitones = sum(move.semitones for move in self.moves.values())
-        self.steps = sum(move.steps for move in self.moves.values())
+        self.shift = Transposition(*map(sum, zip(*self.moves.values(), strict=True)))
         self._record_key()
-
-    @property
-    def fifths(self) -> int:
-        """How far the transposition moves a key along the line of fifths."""
-        return Transposition(self.semitones, self.steps).fifths
 
     def _record_key(self) -> None:
         if self.key:
-            _, sharps, tonic = self.key
-            shift = self.fifths
-            key = Key(self.now, sharps + shift, None if tonic is None else tonic + shift)
+            key = self.shift.key(self.now, *self.key[1:])
             if not self.part.keys or self.part.keys[-1][1:] != key[1:]:
                 self.part.keys.append(key)
 
@@ -119,7 +119,7 @@ class Voice:
         """
         if self.drum_clef or self.drum_channel:
             return Event(0, self.layer, 0.0, units)
-        slot, sounding = step if scope == "octave" else step % 7, step + self.steps
+        slot, sounding = step if scope == "octave" else step % 7, step + self.shift.steps
         if alter is None:
             for event in self.last:
                 if event.marks & TIE_START and event.step == sounding:
@@ -127,7 +127,7 @@ class Voice:
             alter = self.accidentals.get(slot, self.alters[step % 7])
         elif scope != "not":
             self.accidentals[slot] = alter
-        return Event(0, self.layer, 0.0, units, natural + alter + self.semitones, sounding)
+        return Event(0, self.layer, 0.0, units, natural + alter + self.shift.semitones, sounding)
 
     def play(self, chord: list[Event]) -> None:
         """Place a note, rest or chord, whose durations are still in units."""

@@ -16,6 +16,7 @@ _LEFT_OUT = {"del", "oStaff", "oLayer", "annot", "metaMark", "handShift"}
 _WRAPPERS = {"lem", "rdg", "corr", "sic", "reg", "orig", "expan", "abbr", "add", "subst", "restore"}
 _WRAPPERS |= {"supplied", "unclear", "damage", "ossia", *_PREFERRED}
 _SHARED = {"note", "chord", "rest", "space", "beam", "tuplet", "layer", "staff", "measure"}
+_EXTERNAL = (".//{http://www.w3.org/2001/XInclude}include", ".//section[@target]")
 _LINKS = ("startid", "endid", "plist")
 
 
@@ -25,6 +26,8 @@ def establish(root: Element) -> None:
         element.tag = element.tag.removeprefix(NAMESPACE)
     copier = _Copier(root)
     for body in list(root.iter("body")):
+        if any(not len(link) for path in _EXTERNAL for link in body.iterfind(path)):
+            raise ReadError("it includes music from another file: put that music in its place")
         copier.write_out(body)
     _choose(root)
 

@@ -14,7 +14,7 @@ from melogram.scores.readers import markup, notation
 from melogram.scores.readers.mei.edition import ID, targets
 from melogram.scores.readers.mei.part import Part
 from melogram.scores.readers.mei.rhythm import NEAR, Bar, Item, value_of
-from melogram.scores.readers.mei.staves import Staff, alteration, letter, octaves
+from melogram.scores.readers.mei.staves import Staff, alteration, octaves
 from melogram.scores.score import FERMATA, REST, TIE_START, TIE_STOP, UNSPELLED, Event, ReadError
 
 _TIES = {"i": TIE_START, "m": TIE_START | TIE_STOP, "t": TIE_STOP}
@@ -122,13 +122,8 @@ class Notes:
                 outer, onset = item.element, bar.start + item.offset
                 heads = self._heads[item] = []
                 for element in outer.findall("note") if outer.tag == "chord" else [outer]:
-                    own = element is not outer and value_of(element, "")
-                    if (
-                        own
-                        and element.get("dur") == outer.get("dur")
-                        and "dots" not in element.attrib
-                    ):
-                        own = None
+                    differs = element.get("dur") != outer.get("dur") or "dots" in element.attrib
+                    own = element is not outer and differs and value_of(element)
                     end = onset + (own * item.scale if own else item.length)
                     shown = (element.get("staff") or outer.get("staff") or voice[0]).split() or [""]
                     staff = shown[0] if shown[0] in bar.staves and len(shown) == 1 else voice[0]
@@ -190,11 +185,7 @@ class Notes:
             last = self._named(control, "endid")
             if not first and placed and "startid" not in control.attrib:
                 first = self._between(control, start, start)
-            if (
-                not last
-                and "endid" not in control.attrib
-                and (stop := self._end_of(control, index))
-            ):
+            if "endid" not in control.attrib and (stop := self._end_of(control, index)):
                 last = self._between(control, stop, stop)
             for head in last:
                 self._tied[head] = self._tied.get(head, []) + first
@@ -293,7 +284,7 @@ class Notes:
             octave = self._last_octave[head.voice] = octave or self._last_octave.get(head.voice, "")
             if not octave:
                 raise ReadError("a note has no octave (@oct)")
-            return pitch.step_of(letter(name), markup.integer(octave, "@oct", 0, 9))
+            return pitch.step_of(markup.letter(name), markup.integer(octave, "@oct", 0, 9))
         if "loc" in note.attrib and staff.bottom_line is not None:
             return staff.bottom_line + markup.integer(note.get("loc"), "@loc", -50, 50)
         if "tab.fret" in note.attrib and "pnum" not in note.attrib:
@@ -317,7 +308,7 @@ def _performed(note: Element, step: int) -> int:
     name, octave = note.get("pname.ges", "none"), note.get("oct.ges")
     if name != "none":
         # With no octave of its own it is the nearest such note: B sharp may be played as C.
-        step += (pitch.LETTERS.index(letter(name)) - step + 3) % 7 - 3
+        step += (pitch.LETTERS.index(markup.letter(name)) - step + 3) % 7 - 3
     return step % 7 + 7 * (markup.integer(octave, "@oct.ges", 0, 9) + 1) if octave else step
 
 

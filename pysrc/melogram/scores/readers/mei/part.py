@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element
 from melogram.scores.readers import markup
 from melogram.scores.readers.mei.edition import ID, targets
 from melogram.scores.readers.mei.rhythm import Bar, Item, Rhythm, bars_in
-from melogram.scores.readers.mei.staves import FREE, Staff, label_of, metres_in
-from melogram.scores.score import Kind, ReadError
+from melogram.scores.readers.mei.staves import Staff, label_of, metres_in
+from melogram.scores.readers.notation import passes_in
+from melogram.scores.score import FREE_METRE, MAX_BARS, Kind, ReadError
 
-MAX_BARS = 100_000
 BAR_LINES = {
     "rptstart": (Kind.FORWARD,),
     "rptend": (Kind.BACKWARD,),
@@ -38,7 +38,7 @@ class Part:
         self._music, self._rhythm = music, Rhythm()
         self.warnings = self._rhythm.warnings
         self._default, self._staves = Staff(), dict[str, Staff]()
-        self._metres = [FREE]
+        self._metres = [FREE_METRE]
         self._definitions: list[Element] = []
         self._extents: dict[Element, range] = {}
         # For each layer, the sign for several bars that it is within, and how many are to come.
@@ -90,7 +90,8 @@ class Part:
         if parent.tag == "ending" and self.bars[first:]:
             before = [bar.ending for bar in self.bars[:first] if bar.ending][-1:]
             follows = before and Kind.BACKWARD in self.bars[first - 1].right
-            self.bars[first].ending = _passes(parent) or (max(before[0]) + 1 if follows else 1,)
+            passes = passes_in(parent.get("label", "")) or passes_in(parent.get("n", ""))
+            self.bars[first].ending = passes or (max(before[0]) + 1 if follows else 1,)
 
     def _define(self, element: Element, group: str = "", number: str = "") -> None:
         """Take in a definition. A staff with no name has that of its `group`."""
@@ -109,7 +110,7 @@ class Part:
 
     def _change(self, number: str, element: Element) -> None:
         self._staves[number] = self._staves.get(number, self._default).after(element)
-        if number == next(iter(self.names)) or self._metres == [FREE]:
+        if number == next(iter(self.names)) or self._metres == [FREE_METRE]:
             self._metres = metres_in(element) or self._metres
 
     def _measure(self, measure: Element) -> None:
@@ -117,7 +118,7 @@ class Part:
             self._run_out()
         label = measure.get("n", str(len(self.bars) + 1))
         digits = re.match(r"\d{1,9}", measure.get("n", ""))
-        bar = Bar(measure, f"bar {label}", (digits and int(digits[0])) or None, FREE, {})
+        bar = Bar(measure, f"bar {label}", (digits and int(digits[0])) or None, FREE_METRE, {})
         bar.left, bar.right = (BAR_LINES.get(measure.get(it, ""), ()) for it in ("left", "right"))
         with markup.place(bar.name):
             for child in measure:
@@ -191,7 +192,7 @@ class Part:
         """Add the bars that a sign for several stands for, where the file has no measures."""
         while self._running:
             last = self.bars[-1]
-            bar = Bar(Element("measure"), last.name, None, FREE, {}, right=last.right)
+            bar = Bar(Element("measure"), last.name, None, FREE_METRE, {}, right=last.right)
             last.right = ()
             self._add(bar)
             measure = next(reversed(self._extents))
@@ -207,16 +208,3 @@ def _measured(parent: Element) -> list[Element]:
                 children.append(Element("measure"))
             (children[-1] if loose else children).append(child)
     return children
-
-
-def _passes(ending: Element) -> tuple[int, ...]:
-    """The passes on which an ending is played, from a text such as '1.-3.' or '1, 2'."""
-    runs = (
-        re.findall(r"(\d\d?)(?:\.?\s*[-\u2013]\s*(\d\d?))?", ending.get(name, ""))
-        for name in ("label", "n")
-    )
-    return tuple(
-        turn
-        for low, high in next(filter(None, runs), [])
-        for turn in range(int(low), int(high or low) + 1)
-    )

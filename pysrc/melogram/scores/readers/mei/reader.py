@@ -14,16 +14,8 @@ from melogram.scores.readers.mei.notes import Notes
 from melogram.scores.readers.mei.part import BAR_LINES, Part
 from melogram.scores.readers.mei.rhythm import Bar, value_of
 from melogram.scores.readers.mei.staves import Staff
-from melogram.scores.score import Key, Kind, ReadError, Score, Sign
+from melogram.scores.score import Kind, ReadError, Score, Sign
 from melogram.scores.unfolding import governs
-
-_REPEAT_MARKS = {
-    "segno": Kind.SEGNO,
-    "coda": Kind.CODA,
-    "daCapo": Kind.DA_CAPO,
-    "dalSegno": Kind.DAL_SEGNO,
-    "fine": Kind.FINE,
-}
 
 
 def read(data: bytes) -> list[Score]:
@@ -76,7 +68,6 @@ def _movement(movement: Element, title: str) -> Score:
             score.warnings += dict.fromkeys(part.warnings)
     except ReadError as error:
         return Score(title=title, fault=str(error))
-    score.tempi = notation.tempo_map(score.tempi)
     score.chords = chord_symbols.sequence(score.chords)
     return score
 
@@ -135,10 +126,9 @@ def _frame(score: Score, bar: Bar, top: str) -> None:
 
 
 def _key(score: Score, onset: float, staff: Staff) -> None:
-    fifths = staff.transposition.fifths
-    sharps, tonic = (None if it is None else it + fifths for it in (staff.sharps, staff.tonic))
-    if (sharps, tonic) != (score.keys[-1][1:] if score.keys else (None, None)):
-        score.keys.append(Key(onset, sharps, tonic))
+    key = staff.transposition.key(onset, staff.sharps, staff.tonic)
+    if key[1:] != (score.keys[-1][1:] if score.keys else (None, None)):
+        score.keys.append(key)
 
 
 def _directions(score: Score, bar: Bar, notes: Notes, *, leads: bool) -> None:
@@ -150,17 +140,15 @@ def _directions(score: Score, bar: Bar, notes: Notes, *, leads: bool) -> None:
         if control.tag == "harm":
             if control.find(".//fb") is None:
                 staff = bar.staves.get(control.get("staff", ""), Staff())
-                score.chords.append(
-                    (onset, chord_symbols.text_of(words, staff.transposition.fifths))
-                )
+                text = chord_symbols.text_of(words, staff.transposition.fifths)
+                score.chords.append((onset, text))
             continue
         if tempo := _tempo(control, bar, words):
             score.tempi.append((onset, tempo))
         kind = notation.jump_in(words)
-        kind = _REPEAT_MARKS.get(control.get("func", "")) if kind is None else kind
+        kind = notation.jump_in(control.get("func", "")) if kind is None else kind
         if kind is not None and leads:
-            opens = kind in (Kind.SEGNO, Kind.CODA)
-            score.signs.append(Sign(onset if opens else float(bar.start + bar.length), kind))
+            score.signs.append(Sign(onset if kind.opens else float(bar.start + bar.length), kind))
 
 
 def _words(control: Element) -> str:

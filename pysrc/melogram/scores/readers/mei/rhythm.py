@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element
 from melogram.scores.metre import is_compound
 from melogram.scores.readers import markup, notation
 from melogram.scores.readers.mei.edition import ID, targets
-from melogram.scores.readers.mei.staves import Metre, Staff
-from melogram.scores.score import Kind, ReadError
+from melogram.scores.readers.mei.staves import Staff
+from melogram.scores.score import Kind, Metre, ReadError
 
 MAX_REPEATED = 1_000_000
 # Time stamps are rounded, often to two decimal places.
@@ -167,6 +167,8 @@ class Rhythm:
                 raise ReadError(f"a <{element.tag}> has no duration (@dur)")
             if not staff.duration:
                 self._inherited.add(item)
+        if "num" in element.attrib and "numbase" in element.attrib:
+            self._shorten([item], element)
         return item
 
     def _shorten(self, items: list[Item], mark: Element) -> None:
@@ -321,9 +323,8 @@ def _ratio(items: list[Item], mark: Element) -> Fraction:
     if "num" in mark.attrib:
         count = markup.integer(mark.get("num"), "the tuplet's @num", 1, 1000)
     if "numbase" in mark.attrib:
-        return Fraction(
-            markup.integer(mark.get("numbase"), "the tuplet's @numbase", 1, 1000), count
-        )
+        base = markup.integer(mark.get("numbase"), "the tuplet's @numbase", 1, 1000)
+        return Fraction(base, count)
     if count == 1:
         raise ReadError("a tuplet does not give its ratio (@num and @numbase)")
     lower = 1 << count.bit_length() - 1

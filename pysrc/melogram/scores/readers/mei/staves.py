@@ -7,11 +7,8 @@ from xml.etree.ElementTree import Element
 
 from melogram.scores import pitch
 from melogram.scores.readers import markup
-from melogram.scores.readers.notation import Transposition
-from melogram.scores.score import ReadError
-
-Metre = tuple[int, int]
-FREE = (0, 0)
+from melogram.scores.readers.notation import Transposition, summed_metre
+from melogram.scores.score import FREE_METRE, Metre, ReadError
 
 _ACCIDENTALS = {"n": 0.0, "s": 1, "f": -1, "ss": 2, "x": 2, "ff": -2, "ns": 1, "nf": -1}
 _ACCIDENTALS |= {"xs": 3, "sx": 3, "ts": 3, "tf": -3, "su": 1.5, "sd": 0.5, "fu": -0.5, "fd": -1.5}
@@ -21,7 +18,7 @@ _ACCIDENTALS |= {"xu": 2.5, "xd": 1.5, "ffu": -1.5, "ffd": -2.5, "koron": -0.5, 
 _COMMAS = {"bms": 8, "kms": 5, "bs": 4, "ks": 1, "kf": -1, "bf": -4, "kmf": -5, "bmf": -8}
 _ACCIDENTALS |= {name: commas * 2 / 9 for name, commas in _COMMAS.items()}
 _CLEF_STEPS = {"G": 39, "GG": 32, "F": 31, "C": 35}
-_METRE_SIGNS = {"common": (4, 4), "cut": (2, 2), "open": FREE}
+_METRE_SIGNS = {"common": (4, 4), "cut": (2, 2), "open": FREE_METRE}
 
 
 @dataclass(frozen=True)
@@ -56,6 +53,8 @@ class Staff:
         kind = element.get("notationtype", "cmn")
         if kind != "cmn":
             raise ReadError(f"{kind} notation is not read, only common Western notation")
+        if any(it.get("trans.semi", "0") != "0" for it in element.iterfind("layerDef")):
+            raise ReadError("the transposition of a <layerDef> is not read: put it on the staff")
         staff = self._keyed(element)._with_clef(element)
         if (transposition := _transposition(element)) is not None:
             staff = replace(staff, transposition=transposition)
@@ -77,16 +76,16 @@ class Staff:
             sharps = int(usual[1] or 0) * (-1 if usual[2] == "f" else 1)
             staff = replace(self, signature=(*pitch.signature(sharps),), sharps=sharps, tonic=None)
         elif listed:
-            alters = {letter(name): alteration(sign) for name, sign in listed}
+            alters = {markup.letter(name): alteration(sign) for name, sign in listed}
             signature = tuple(alters.get(name, 0) for name in pitch.LETTERS)
             staff = replace(self, signature=signature, sharps=None, tonic=None)
         elif written:
             raise ReadError(f"the key signature {written!r} does not say which notes it alters")
         mode = pitch.MODES.get(key.get("mode", "")[:3])
         if name := key.get("pname"):
-            by_key = staff.signature[pitch.LETTERS.index(letter(name))]
+            by_key = staff.signature[pitch.LETTERS.index(markup.letter(name))]
             alter = alteration(key["accid"]) if "accid" in key else by_key
-            return replace(staff, tonic=pitch.fifths_of(letter(name), round(alter)))
+            return replace(staff, tonic=pitch.fifths_of(markup.letter(name), round(alter)))
         if mode is not None and staff.sharps is not None:
             return replace(staff, tonic=staff.sharps - mode)
         return staff
@@ -100,13 +99,6 @@ class Staff:
             line = markup.integer(clef["line"], "the clef's line", 0, 20)
             bottom = _CLEF_STEPS[shape] - 2 * (line - 1) + 7 * octaves(clef)
         return replace(self, percussion=shape == "perc", bottom_line=bottom)
-
-
-def letter(name: str) -> str:
-    """The capital letter that a @pname gives."""
-    if len(name) != 1 or name.upper() not in pitch.LETTERS:
-        raise ReadError(f"the pitch name {name!r} is not a letter from a to g")
-    return name.upper()
 
 
 def alteration(name: str) -> float:
@@ -129,16 +121,15 @@ def metres_in(element: Element) -> list[Metre]:
     group = element if element.tag == "meterSigGrp" else element.find("meterSigGrp")
     if group is not None:
         metres = [metre for child in group for metre in metres_in(child)]
-        if group.get("func") == "mixed" and metres and FREE not in metres:
-            unit = max(unit for _, unit in metres)
-            return [(sum(count * unit // own for count, own in metres), unit)]
+        if group.get("func") == "mixed" and metres and FREE_METRE not in metres:
+            return [summed_metre(metres)]
         return metres if group.get("func") == "alternating" else metres[:1]
     metre = _properties(element, "meterSig", "meter.")
     if "count" in metre:
         terms = metre["count"].split("+")
         count = sum(markup.integer(term, "the metre's count", 0, 1024) for term in terms)
         unit = markup.integer(metre.get("unit", "4"), "the metre's unit", 0, 1024)
-        return [(count, unit) if count and unit else FREE]
+        return [(count, unit) if count and unit else FREE_METRE]
     return [_METRE_SIGNS[metre["sym"]]] if metre.get("sym") in _METRE_SIGNS else []
 
 
@@ -146,7 +137,19 @@ def label_of(element: Element) -> str:
     """The name of a staff, a group of staves or a part."""
     holders = (element, *element.iterfind("instrDef"))
     labels = (it.get("label") or it.get("midi.instrname", "").replace("_", " ") for it in holders)
-    return markup.words(element.find("label")) or next(filter(None, labels), "").strip()
+    label = markup.words(element.find("label")) or next(filter(None, labels), "").strip()
+    program = next((it.get("midi.instrnum", "") for it in element.iterfind("instrDef")), "")
+    return label or _instrument(program)
+
+
+def _instrument(program: str) -> str:
+    """The name of a General MIDI program, which counts from 0, or from 1 if written as 'in74'."""
+    found = re.fullmatch(r"(in)?(\d{1,3})", program)
+    if not found or not 0 <= (number := int(found[2]) - bool(found[1])) < 128:
+        return ""
+    from music21 import instrument
+
+    return str(instrument.instrumentFromMidiProgram(number).instrumentName or "")
 
 
 def _properties(element: Element, tag: str, prefix: str) -> dict[str, str]:

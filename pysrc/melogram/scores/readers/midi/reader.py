@@ -7,7 +7,7 @@ import numpy as np
 
 from melogram.scores import metre, tempo
 from melogram.scores.readers.midi.events import META, Message, MidiFile, parse
-from melogram.scores.score import NO_LENGTH, Event, Key, Score
+from melogram.scores.score import NO_LENGTH, Event, Key, Score, end_of
 
 _NOTE_OFF, _NOTE_ON, _PITCH_BEND = 0x80, 0x90, 0xE0
 _TRACK_NAME, _TEMPO, _METRE, _KEY = 0x03, 0x51, 0x58, 0x59
@@ -63,8 +63,7 @@ def _score(midi: MidiFile) -> Score:
         if data[0] and data[1] < 8
     }
     score.metres = [(onset, count, unit) for onset, (count, unit) in sorted(metres.items())]
-    end = max((event.onset + event.duration for event in score.events), default=0.0)
-    score.bars = metre.regular_bars(score.metres, end)
+    score.bars = metre.regular_bars(score.metres, end_of(score.events))
     if len(score.metres) > 1:
         # Notation programs write a pickup as one short bar in a metre of its own.
         (_, count, unit), (second, *full) = score.metres[:2]

@@ -13,20 +13,13 @@ from xml.etree.ElementTree import Element, SubElement
 from melogram.scores import pitch
 from melogram.scores.readers import chord_symbols, markup, notation
 from melogram.scores.readers.notation import Transposition
-from melogram.scores.score import Kind, ReadError, Score, Sign
+from melogram.scores.score import Kind, ReadError, Score, Sign, end_of, snapped
+from melogram.scores.tempo import tempo_map
 
 _VALUES = ["maxima", "long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th"]
 _VALUES += ["128th", "256th", "512th", "1024th"]
 NOTE_VALUES = {name: Fraction(32, 2**index) for index, name in enumerate(_VALUES)}
-_JUMPS = {
-    "dacapo": Kind.DA_CAPO,
-    "dalsegno": Kind.DAL_SEGNO,
-    "tocoda": Kind.TO_CODA,
-    "fine": Kind.FINE,
-    "segno": Kind.SEGNO,
-    "coda": Kind.CODA,
-    "forward-repeat": Kind.FORWARD,
-}
+_ON_SOME_PASSES = {"note": "note", "note/tie": "tie", ".//sound[@tempo]": "tempo"}
 
 
 class _Place(NamedTuple):
@@ -44,7 +37,8 @@ class Directions:
         self._marked: list[tuple[_Place, float]] = []
         self._modulations: dict[_Place, float] = {}
         self._chords: list[tuple[_Place, str]] = []
-        self._jumps: list[tuple[_Place, Kind, tuple[int, ...]]] = []
+        self._jumps: list[tuple[_Place, Sign]] = []
+        self._repeats_after_jump: set[_Place] = set()
         self._labels: dict[str, int] = {}
         self._warnings: set[str] = set()
 
@@ -70,31 +64,38 @@ class Directions:
             elif child.tag in ("direction", "sound", "barline"):
                 self._direction(child, place)
         # A coda sign that a <sound> in its bar shows to be the place to leave is not the coda.
-        if any(kind == Kind.TO_CODA for _, kind, _ in self._jumps[jumps:]):
-            self._jumps[jumps:] = [it for it in self._jumps[jumps:] if it[1:] != (Kind.CODA, ())]
+        if any(sign.kind == Kind.TO_CODA for _, sign in self._jumps[jumps:]):
+            self._jumps[jumps:] = [it for it in self._jumps[jumps:] if it[1] != Sign(0, Kind.CODA)]
+        if measure.find("barline/repeat[@after-jump='yes']") is not None:
+            self._repeats_after_jump.add(_Place(index + 1, 0.0))
+        for path, name in _ON_SOME_PASSES.items():
+            if measure.find(path + "[@time-only]") is not None:
+                self._warnings.add(f"a {name} for some passes only (time-only) is read on all")
 
     def add_to(self, score: Score) -> None:
         """Put the directions into a score whose bars are laid out."""
-        starts = [onset for onset, _ in score.bars]
-        starts.append(max((it.onset + it.duration for it in score.events), default=0.0))
+        starts = [*(onset for onset, _ in score.bars), end_of(score.events)]
 
         def onset(place: _Place) -> float:
-            return max(starts[min(place.bar, len(starts) - 1)] + place.offset, 0.0)
+            return snapped(max(starts[min(place.bar, len(starts) - 1)] + place.offset, 0.0))
 
         # What is played counts before what is printed.
-        tempi = dict(notation.tempo_map((onset(at), it) for at, it in self._marked + self._played))
+        tempi = dict(tempo_map((onset(at), it) for at, it in self._marked + self._played))
         for place, ratio in sorted(self._modulations.items()):
             if earlier := [time for time in tempi if time < onset(place)]:
                 tempi.setdefault(onset(place), tempi[max(earlier)] * ratio)
-        score.tempi = notation.tempo_map(tempi.items())
+        score.tempi = tempo_map(tempi.items())
         score.chords = chord_symbols.sequence((onset(at), text) for at, text in self._chords)
-        leaves = any(kind == Kind.TO_CODA for _, kind, _ in self._jumps)
-        for place, kind, label in self._jumps:
+        again = set(map(onset, self._repeats_after_jump))
+        score.signs = [
+            sign._replace(after_jump=snapped(sign.onset) in again) for sign in score.signs
+        ]
+        leaves = any(sign.kind == Kind.TO_CODA for _, sign in self._jumps)
+        for place, sign in self._jumps:
             # With no 'to coda', the first of two coda signs is the place to leave.
-            numbers = label if leaves or kind != Kind.CODA else ()
-            opens = kind in (Kind.SEGNO, Kind.CODA, Kind.FORWARD)
-            time = onset(place if opens else _Place(place.bar + 1, 0.0))
-            score.signs.append(Sign(time, kind, numbers))
+            numbers = sign.numbers if leaves or sign.kind != Kind.CODA else ()
+            time = onset(place if sign.kind.opens else _Place(place.bar + 1, 0.0))
+            score.signs.append(sign._replace(onset=time, numbers=numbers))
         score.warnings += sorted(self._warnings)
 
     def _timed(self, measure: Element) -> Iterator[tuple[float, Element]]:
@@ -152,22 +153,24 @@ class Directions:
             self._marked.append((place, tempo))
         for metronome in element.iter("metronome"):
             self._metronome(metronome, place)
-        jumps: list[tuple[Kind | None, tuple[int, ...]]] = []
+        jumps: list[Sign] = []
         for sound in (*element.iter("sound"), *element.iter("barline")):
             at = self._moved(place, sound)
             if sound.get("tempo"):
                 self._played.append((at, float(markup.number(sound.get("tempo"), "the tempo"))))
-            for name, kind in _JUMPS.items():
-                if (label := sound.get(name, "no")) != "no":
+            for name, label in sound.items():
+                kind = Kind.FORWARD if name == "forward-repeat" else notation.jump_in(name)
+                if kind is not None and label != "no":
                     named = kind not in (Kind.FINE, Kind.FORWARD)
                     number = self._labels.setdefault(label, len(self._labels))
-                    jumps.append((kind, (number,) * named))
-        if not jumps:
-            jumps = [(_JUMPS[it.tag], ()) for it in element.iter() if it.tag in ("segno", "coda")]
-            if (worded := notation.jump_in(words)) is not None:
-                jumps = [(worded, ())]
+                    passes = () if kind.opens else notation.passes_in(sound.get("time-only", ""))
+                    jumps.append(Sign(0, kind, (number,) * named, passes))
+        # Failing <sound>, the words count, and failing those a <segno> or <coda> sign.
+        for texts in ([words], [it.tag for it in element.iter() if it.tag in ("segno", "coda")]):
+            kinds = (notation.jump_in(text) for text in texts)
+            jumps = jumps or [Sign(0, kind) for kind in kinds if kind is not None]
         if self._leads:
-            self._jumps += [(place, kind, numbers) for kind, numbers in jumps if kind is not None]
+            self._jumps += [(place, sign) for sign in jumps]
 
     def _metronome(self, metronome: Element, place: _Place) -> None:
         """A beat and its rate; or two beats, of which the new lasts as long as the old did."""
@@ -191,18 +194,12 @@ def _beat(elements: list[Element]) -> Fraction:
     return notation.dotted(value, len(elements) - 1 if dots is None else dots)
 
 
-def _letter(element: Element, tag: str) -> str:
-    if (name := element.findtext(tag, "").strip().upper()) not in list(pitch.LETTERS):
-        raise ReadError(f"<{tag}> is {name!r}, which is not a letter from A to G")
-    return name
-
-
 def _transpose(note: Element, interval: Transposition) -> None:
     """Check a note's pitch, and move it by an interval."""
     if (written := note.find("pitch")) is None:
         return
     octave = markup.integer(written.findtext("octave"), "<octave>", -1, 10)
-    step = pitch.step_of(_letter(written, "step"), octave)
+    step = pitch.step_of(markup.letter(written.findtext("step"), "<step>"), octave)
     alter = float(markup.number(written.findtext("alter") or "0", "<alter>"))
     if any(interval):
         moved = step + interval.steps
@@ -230,12 +227,10 @@ def _one_chord(chord: Element) -> str:
         return markup.integer(element.findtext(path) or "0", f"<{path.split('/')[-1]}>", -13, 13)
 
     def name(part: str) -> str:
-        element = chord.find(part)
-        if element is None:
+        if (element := chord.find(part)) is None:
             return ""
-        return chord_symbols.altered(
-            _letter(element, f"{part}-step"), whole(element, f"{part}-alter")
-        )
+        letter = markup.letter(element.findtext(f"{part}-step"), f"<{part}-step>")
+        return chord_symbols.altered(letter, whole(element, f"{part}-alter"))
 
     kind, inversion = markup.words(chord.find("kind")), whole(chord, "inversion")
     if kind == "none":

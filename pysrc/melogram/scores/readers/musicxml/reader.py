@@ -5,13 +5,13 @@ import re
 import traceback
 import zipfile
 import zlib
-from collections import Counter, defaultdict
 from contextlib import suppress
 from xml.etree.ElementTree import Element, SubElement
 
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
 from melogram.scores.readers import MAX_BYTES, markup
+from melogram.scores.readers.musicxml import rewriting
 from melogram.scores.readers.musicxml.directions import NOTE_VALUES, Directions
 from melogram.scores.readers.stream import scores_of
 from melogram.scores.score import REST, ReadError, Score
@@ -29,21 +29,24 @@ def read(data: bytes) -> list[Score]:
         root = _partwise(root)
     if root.tag != "score-partwise":
         raise ReadError(f"it is not MusicXML: its root element is <{root.tag}>")
-    directions = Directions()
+    directions, warnings = Directions(), []
     for part in root.iterfind("part"):
         with markup.place(_declare(part, root)):
+            warnings += rewriting.write_out_repeat_signs(part)
             directions.begin_part()
             for index, measure in enumerate(part.iterfind("measure")):
                 with markup.place(f"bar {measure.get('number', index + 1)}"):
                     directions.take(measure, index)
                     _reduce(measure)
-        _keep_voices_whole(part)
-        _silence_cues(part)
-        _keep_chords_whole(part)
+        rewriting.silence_cues_and_ossias(part)
+        rewriting.keep_final_gaps(part)
+        rewriting.keep_voices_whole(part)
+        rewriting.keep_chords_whole(part)
     notes = root.iterfind("part/measure/note[pitch]")
     written = sum(note.find("grace") is None for note in notes)
     score = _imported(root)
     directions.add_to(score)
+    score.warnings += warnings
     if (lost := written - sum(event.pitch != REST for event in score.events)) > 0:
         score.warnings.append(f"{lost} of its {written} pitched notes were left out")
     return [score]
@@ -127,47 +130,3 @@ def _partwise(root: Element) -> Element:
                 parts[name] = SubElement(partwise, "part", part.attrib)
             SubElement(parts[name], "measure", measure.attrib).extend(part)
     return partwise
-
-
-def _keep_voices_whole(part: Element) -> None:
-    """music21 cuts a voice in two where it crosses staves. Keep it on the one it mostly uses.
-
-    Some programs number each staff's voices from 1. A voice that goes back within a bar to play on
-    another staff is such a case, and is left alone.
-    """
-    staves, shared = defaultdict[str, list[Element]](list), set()
-    for measure in part.iterfind("measure"):
-        earlier, run = set[str](), set[str]()
-        for child in measure:
-            staff, voice = child.find("staff"), child.findtext("voice", "")
-            if child.tag == "backup":
-                earlier |= run
-            elif child.tag == "note" and staff is not None:
-                if voice in earlier and staves[voice][-1].text != staff.text:
-                    shared.add(voice)
-                staves[voice].append(staff)
-                run.add(voice)
-    for voice in staves.keys() - shared:
-        home = Counter(staff.text for staff in staves[voice]).most_common(1)[0][0]
-        for staff in staves[voice]:
-            staff.text = home
-
-
-def _keep_chords_whole(part: Element) -> None:
-    """music21 ends a chord at whatever stands between its notes. Move that after the chord."""
-    for measure in part.iterfind("measure"):
-        children, last_note = list[Element](), -1
-        for child in measure:
-            joins = child.tag == "note" and child.find("chord") is not None
-            place = last_note + 1 if joins else len(children)
-            children.insert(place, child)
-            last_note = place if child.tag == "note" else last_note
-        measure[:] = children
-
-
-def _silence_cues(part: Element) -> None:
-    """A cue note shows another player's music."""
-    for note in part.iterfind("measure/note[cue]"):
-        if (pitch := note.find("pitch")) is not None:
-            pitch.clear()
-            pitch.tag = "rest"

@@ -29,6 +29,8 @@ _HEADINGS = {
     "letter": "step",
     "tie": "tied tie",
     "silent": "gracenote grace isgrace isdrum",
+    "rest": "isrest",
+    "octave": "octave",
     "key": "key",
     "signature": "ksfifths keysig",
     "metre": "metre meter timesig timesignature ts",

@@ -12,7 +12,7 @@ from melogram.scores.score import ReadError
 
 # Columns that describe a note, and so may sort notes into bands without naming staves or pieces.
 _DESCRIPTIVE = re.compile(
-    r"veloc|^vel$|dynamic|loud|octave|pitch|^pc$|freq|alter|accid|dur|notevalue|scalar|beat|tatum"
+    r"veloc|^vel$|dynamic|loud|pitch|^pc$|freq|alter|accid|dur|notevalue|scalar|beat|tatum"
     r"|div|onset|chord|tremolo|volta|^mc|section|segment|motif|pattern|lyric|artic|finger|parent"
 )
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from melogram.scores import pitch as pitches
+from melogram.scores import score as marks
 from melogram.scores import symbols
 from melogram.scores.readers import cells, text_of
 from melogram.scores.readers.table import columns, dialects
@@ -14,23 +15,12 @@ from melogram.scores.readers.table.columns import Table
 from melogram.scores.readers.table.context import Context
 from melogram.scores.readers.table.groups import grouped, labels_in, refuse_unknown_groups
 from melogram.scores.readers.table.times import times_of
-from melogram.scores.score import (
-    MAX_QUARTERS,
-    NO_LENGTH,
-    PHRASE_START,
-    REST,
-    TIE_START,
-    TIE_STOP,
-    UNSPELLED,
-    Event,
-    ReadError,
-    Score,
-)
+from melogram.scores.score import MAX_QUARTERS, NO_LENGTH, REST, UNSPELLED, Event, ReadError, Score
 
 _FALSE = {"", "0", "false", "no", "none", "nan", "na"}
-# The numbers are ms3's, and the words music21's.
-_TIES = {"1": TIE_START, "0": TIE_START | TIE_STOP, "-1": TIE_STOP}
-_TIES |= {"start": TIE_START, "continue": TIE_START | TIE_STOP, "stop": TIE_STOP, "end": TIE_STOP}
+# The numbers are those of ms3.
+_TIE_NAMES = {"1": "start", "0": "continue", "-1": "stop", "end": "stop"}
+_PITCH_CLASS = re.compile(r"\d|1[01]")
 _WHOLE = re.compile(r"\d{1,9}")
 # Morphetic pitch numbers count letter names with middle C at 60.
 _MORPHETIC_SHIFT = 60 - pitches.step_of("C", 4)
@@ -44,6 +34,7 @@ def read(data: bytes) -> list[Score]:
         table.warnings += symbols.doubt_about(table.columns["pitch"])
     _leave_out_unsounded(table)
     dialects.translate(table)
+    _complete_pitches(table)
     rows = _Rows(table)
     names = [" ".join(label) for label in labels_in(table, ["piece"], "collection")]
     pieces = {it: rows.staves(own) for it, own in grouped(range(len(names)), names).items()}
@@ -64,9 +55,33 @@ def _leave_out_unsounded(table: Table) -> None:
     """Grace notes and percussion."""
     for heading in table.headings("silent"):
         flags = enumerate(table.columns[heading])
-        table.keep([row for row, flag in flags if cells.label(flag.lower()) in _FALSE])
+        table.keep([row for row, flag in flags if not _is_true(flag)])
     if not table.lines:
         raise ReadError("it has no pitched note")
+
+
+def _complete_pitches(table: Table) -> None:
+    """Add to the pitch column what other columns say of it: its octave, or that it is a rest."""
+    for heading in table.headings("pitch")[:1]:
+        names = table.columns[heading]
+        for row, (octave, rest) in enumerate(
+            zip(*map(table.cells, ("octave", "rest")), strict=True)
+        ):
+            if _is_true(rest):
+                names[row] = "rest"
+            elif not octave.isdigit():
+                continue
+            elif _PITCH_CLASS.fullmatch(names[row]):
+                raise ReadError(
+                    f"line {table.lines[row]}: the pitch {names[row]} seems to be a pitch class in "
+                    f"octave {octave}: give MIDI numbers or names"
+                )
+            elif not re.search(r"\d", names[row]) and cells.is_pitch(names[row] + octave):
+                names[row] += octave
+
+
+def _is_true(cell: str) -> bool:
+    return cells.label(cell.lower()) not in _FALSE
 
 
 class _Rows:
@@ -75,11 +90,8 @@ class _Rows:
     def __init__(self, table: Table) -> None:
         self.table, self.context = table, Context(table)
         self.onsets, self.durations, self.seconds = times_of(table)
-        self.pitches, self.chords, self.ties = (
-            table.cells("pitch"),
-            table.cells("chord"),
-            _ties(table),
-        )
+        self.pitches, self.chords = table.cells("pitch"), table.cells("chord")
+        self.ties = _ties(table)
         self.spellings = [table.cells(it) for it in ("name", "fifths", "morphetic", "letter")]
         self.phrases = labels_in(table, ["phrase"])
         # Where staves and voices are both numbered, a voice is a layer of its staff.
@@ -95,9 +107,12 @@ class _Rows:
                 [*map(_exact, it)] for it in (self.onsets, self.durations)
             )
 
+    def _are_chords(self, rows: list[int]) -> bool:
+        return not any(self.pitches[row] for row in rows) and any(self.chords[row] for row in rows)
+
     def staves(self, rows: list[int]) -> dict[str, list[int]]:
         """The rows of each staff of one piece. A piece with no pitch has one staff, of chords."""
-        if not any(self.pitches[row] for row in rows) and any(self.chords[row] for row in rows):
+        if self._are_chords(rows):
             return {"": rows}
         staves = grouped(rows, self.staff_names)
         if not self.engraved:
@@ -118,9 +133,7 @@ class _Rows:
         if len(set(numbers)) == len(staves):
             score.numbers, score.staves = [] if self.engraved else numbers, [""] * len(staves)
         every = [row for rows in staves.values() for row in rows]
-        pitched = any(self.pitches[row] for row in every) or not any(
-            self.chords[it] for it in every
-        )
+        pitched = not self._are_chords(every)
         events: dict[int, Event] = {}
         for staff, rows in enumerate(staves.values()):
             for voice in grouped(rows, self.layers).values() if pitched else [rows]:
@@ -162,8 +175,8 @@ class _Rows:
             onset = self.onsets[row] if self.onsets else now
             duration = self.durations[row] if self.durations else gaps.get(onset, 1.0)
             pitch, step = self._pitch(row) if pitched else (REST, UNSPELLED)
-            marks = self.ties[row] | PHRASE_START * (self.phrases[row] != phrase)
-            events[row] = Event(staff, self.layers[row], onset, duration, pitch, step, marks)
+            flags = self.ties[row] | marks.PHRASE_START * (self.phrases[row] != phrase)
+            events[row] = Event(staff, self.layers[row], onset, duration, pitch, step, flags)
             now, phrase = onset + duration, self.phrases[row]
         return events
 
@@ -197,23 +210,20 @@ class _Rows:
 def _ties(table: Table) -> list[int]:
     values = [cells.label(cell.lower()) for cell in table.cells("tie")]
     # Among zeros and ones alone, 0 is no tie, and 1 does not say which way the tie goes.
-    marks = (
-        _TIES if "-1" in values or "" in values else {k: v for k, v in _TIES.items() if k.isalpha()}
-    )
-    for line, value in zip(table.lines, values, strict=True):
-        if value not in marks and value not in _FALSE:
-            raise ReadError(f"line {line}: write the tie {value!r} as start, continue or stop")
-    return [marks.get(value, 0) for value in values]
+    numbered = "-1" in values or "" in values
+    names = [_TIE_NAMES.get(it, it) if numbered or it.isalpha() else it for it in values]
+    for line, name in zip(table.lines, names, strict=True):
+        if name not in marks.TIES and name not in _FALSE:
+            raise ReadError(f"line {line}: write the tie {name!r} as start, continue or stop")
+    return [marks.TIES.get(name, 0) for name in names]
 
 
 @functools.lru_cache(maxsize=4096)
 def _spelled(pitch: int, fifths: str, morphetic: str, letter: str) -> int:
     """A pitch's step from its place in fifths, its morphetic pitch or its letter, if it fits."""
     steps = []
-    if (
-        re.fullmatch(r"-?\d\d?", fifths := cells.label(fifths))
-        and (7 * int(fifths) - pitch) % 12 == 0
-    ):
+    fifths = cells.label(fifths)
+    if re.fullmatch(r"-?\d\d?", fifths) and (7 * int(fifths) - pitch) % 12 == 0:
         steps.append(pitches.step_at(pitch, int(fifths)))
     if _WHOLE.fullmatch(morphetic := cells.label(morphetic)):
         steps.append(int(morphetic) - _MORPHETIC_SHIFT)
