@@ -287,26 +287,23 @@ def implied_accidentals(music):
 
 
 def loose_ties(music):
-    """policy: a tie joins a note only to one of its pitch that begins where it ends"""
+    """policy: a tie joins notes of one pitch that meet, or nearly meet if both ends are marked"""
     onsets, ends = timed(music)
     starts, stops = tie_marks(music)
-    notes = list(staff_notes(music))
-    ending = {}
-    for note, measure, staff, _ in notes:
-        ending.setdefault(
-            (round(ends[note], 2), staff, note.get("pname"), note.get("oct")), []
-        ).append((note, measure))
+    by_pitch = {}
+    for note, measure, staff, _ in staff_notes(music):
+        place = staff, *map(note.get, ("pname", "oct", "accid.ges"))
+        by_pitch.setdefault(place, []).append((note, measure))
     remove(music, lambda it: it.tag == "tie" and "startid" in it.attrib)
-    for note, _, staff, _ in notes:
-        for first, measure in ending.get(
-            (round(onsets[note], 2), staff, note.get("pname"), note.get("oct")), ()
-        ):
-            together = any(first in set(it.iter()) for it in measure.iter("layer"))
-            if (
-                together
-                and (first in starts or note in stops)
-                and first.get("accid.ges") == note.get("accid.ges")
-            ):
+    for notes in by_pitch.values():
+        for note, _ in notes:
+            gaps = {it: round(onsets[note] - ends[it[0]], 2) for it in notes}
+            earlier = [it for it in notes if onsets[it[0]] < onsets[note]]
+            joined = [it for it in earlier if not gaps[it] and (it[0] in starts or note in stops)]
+            if not joined and note in stops:
+                latest = sorted(earlier, key=lambda it: onsets[it[0]])[-1:]
+                joined = [it for it in latest if it[0] in starts and 0 < gaps[it] < 2]
+            for first, measure in joined:
                 ElementTree.SubElement(
                     measure, "tie", startid=f"#{first.get(ID)}", endid=f"#{note.get(ID)}"
                 )

@@ -286,6 +286,12 @@ def test_a_damaged_file_names_no_exception():
             assert "Error" not in entry.remark, damaged
 
 
+def test_a_time_stamp_places_a_note_where_another_layer_leaves_room(read):
+    late = note("e4", tstamp=2)
+    assert read(bar(f"c5:2 & {late}")) == "C5@0 E4@1"
+    assert read(bar(late), bar("c5:2")) == "E4@0 C5@1"
+
+
 def test_a_ratio_on_a_note_counts_once(read):
     third = note("c4", num=3, numbase=2)
     tuplet = f'<tuplet num="3" numbase="2">{third * 3}</tuplet>'

@@ -1,1 +1,1 @@
-"""From files and named corpora to pieces, and from pieces to strings of symbols."""
+"""Reading scores: from files, named corpora and Python objects to pieces."""

@@ -1,4 +1,4 @@
-"""The one policy that turns a score of any format into a piece. docs/scores.md describes it."""
+"""Turning a score of any format into a piece, by the policy that docs/scores.md describes."""
 
 import bisect
 from operator import attrgetter
@@ -39,7 +39,7 @@ class _Voice(NamedTuple):
 
 
 def assemble(score: Score, reading: Reading) -> Piece:
-    """Apply the policy. The piece has the score's own name, if it has one."""
+    """Turn a score into a piece under the reading options. The piece keeps the score's name."""
     if score.symbols:
         return piece_of_symbols(score.name, score.symbols)
     end = _checked_end(score)
@@ -73,7 +73,10 @@ def assemble(score: Score, reading: Reading) -> Piece:
 
 
 def _chords(score: Score, end: float, passages: Passages, cuts: list[int]) -> Piece | None:
-    """A score's chord symbols. Each lasts until the next, and of two at once the first counts."""
+    """Return a score's chord symbols as a piece, or None if it has none.
+
+    Each chord lasts until the next. Of two that begin together, the first in the list counts.
+    """
     if not score.chords:
         return None
     texts = dict({ticks(chord[0]): chord for chord in reversed(score.chords)}.values())
@@ -101,7 +104,10 @@ def _checked_end(score: Score) -> float:
 
 
 def _perform(events: list[Event], count: int, passages: Passages) -> list[list[Note]]:
-    """The events of each of `count` staves in performed time; with no passages, as written."""
+    """Return the notes of each of `count` staves in performed time.
+
+    With no passages, performed time is the same as written time.
+    """
     events = sorted(events, key=attrgetter("onset"))
     stretches = [(0, len(events), 0.0)]
     if passages:
@@ -122,7 +128,7 @@ def _perform(events: list[Event], count: int, passages: Passages) -> list[list[N
 
 
 def _voices(score: Score, staves: list[list[Note]], *, spell: bool) -> list[_Voice]:
-    """The voices from the top down, and after them the occasional ones."""
+    """Return the voices from the top down, with sparse layers such as a brief divisi last."""
     split = lines.engraved_lines if score.engraved else lines.played_lines
     groups = []
     for staff, notes in enumerate(staves):
@@ -148,7 +154,7 @@ def _line(notes: list[Note], *, spell: bool) -> list[Note]:
 
 
 def _numbers(score: Score, voices: list[_Voice]) -> list[int]:
-    """Count from 1, unless the file numbers its voices; further lines then come after its own."""
+    """Number the voices from 1. If the file numbers its own, further lines follow its highest."""
     if not score.numbers:
         return list(range(1, len(voices) + 1))
     given, spare = dict(enumerate(score.numbers)), max(score.numbers)
@@ -184,7 +190,7 @@ def _fill(
     end: float,
     passages: Passages,
 ) -> Floats:
-    """Fill in the voice, phrase and times of some numbered voices, and give the written onsets."""
+    """Fill in the voice, phrase and time fields of `rows`, and return each row's written onset."""
     written, at = np.empty(len(rows)), 0
     for number, (staff, _, notes) in voices:
         span = slice(at, at := at + len(notes))

@@ -1,7 +1,7 @@
-"""Notes that have been read before, kept on disk under a hash of all that they depend on.
+"""The disk cache of parsed scores, keyed by a hash of everything that the notes depend on.
 
-A cache file is a checksum, a line of JSON and the note arrays. It is written under another name
-and then renamed, so no process sees half of one; and one that fails its checksum counts as absent.
+A cache file is a checksum, a line of JSON and the note arrays. It is written under another name and
+then renamed, so no process sees half of one. A file that fails its checksum counts as absent.
 """
 
 import functools
@@ -27,7 +27,7 @@ _LIBRARIES = {readers.FORMATS[suffix]: ["music21"] for suffix in (".musicxml", "
 
 @functools.cache
 def _reader_version(reader: str) -> bytes:
-    """Any change to this package, or to a library that a reader uses, is a new version."""
+    """Hash this package's source and the versions of the libraries that a reader uses."""
     digest = hashlib.sha256(reader.encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
@@ -37,7 +37,7 @@ def _reader_version(reader: str) -> bytes:
 
 
 def key_for(data: bytes, suffix: str, reading: Reading) -> str:
-    """The name under which the notes of a file with this content are kept."""
+    """Return the name of the cache file for a score file with this content."""
     digest = hashlib.sha256(_reader_version(readers.FORMATS.get(suffix.lower(), suffix)))
     digest.update(repr(reading).encode())
     digest.update(data)
@@ -45,7 +45,7 @@ def key_for(data: bytes, suffix: str, reading: Reading) -> str:
 
 
 def store(path: Path, entries: list[Entry]) -> None:
-    """Keep some entries, if the cache can be written to."""
+    """Write some entries to the cache. Nothing happens if it cannot be written to."""
     header = [
         (name, number, remark, piece and _describe(piece))
         for name, number, piece, remark in entries
@@ -65,7 +65,7 @@ def _describe(piece: Piece) -> list[Any]:
 
 
 def _restore(name: str, described: list[Any], content: bytes, at: int) -> tuple[Piece, int]:
-    """The piece whose rows begin at some byte of a cache file, and the byte after them."""
+    """Rebuild the piece whose rows begin at byte `at`, and return it with the offset after it."""
     count, voices, top, marked, title, table, chords = described
     array, fields = (np.ndarray, NOTE) if table is None else (ChordRows, CHORD)
     rows: Notes = array(count, fields, content, at)
@@ -77,7 +77,7 @@ def _restore(name: str, described: list[Any], content: bytes, at: int) -> tuple[
 
 
 def fetch(path: Path) -> list[Entry] | None:
-    """The entries that were kept at a path, if they are there and whole."""
+    """Return the entries in a cache file, or None if it is missing or damaged."""
     try:
         content = path.read_bytes()
     except OSError:

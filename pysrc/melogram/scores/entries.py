@@ -1,4 +1,4 @@
-"""What one file holds: for each of its scores, a piece or the reason why there is none."""
+"""The result of reading one file: for each score in it, a piece or the reason for having none."""
 
 import warnings
 from typing import NamedTuple
@@ -11,7 +11,11 @@ from melogram.scores.score import ReadError, Score
 
 
 class Entry(NamedTuple):
-    """`name` and `number` are as in Score. With no piece, `remark` is the cause."""
+    """The result of reading one score.
+
+    `name` and `number` are those of the Score. `remark` is a warning about the piece, or the cause
+    of the failure if there is no piece.
+    """
 
     name: str
     number: str
@@ -20,7 +24,7 @@ class Entry(NamedTuple):
 
 
 def entries_in(data: bytes, suffix: str, reading: Reading) -> list[Entry]:
-    """Read a file's content."""
+    """Read the content of a file, and return an entry for each score in it."""
     try:
         with warnings.catch_warnings(action="ignore"):
             scores = readers.read(data, suffix)
@@ -29,12 +33,12 @@ def entries_in(data: bytes, suffix: str, reading: Reading) -> list[Entry]:
     except (ImportError, MemoryError):
         raise
     except Exception as error:
-        return [Entry("", "", None, _damage(error, suffix))]
+        return [Entry("", "", None, _describe_failure(error, suffix))]
     return [entry_of(score, reading) for score in scores]
 
 
-def _damage(error: Exception, suffix: str) -> str:
-    """The cause of an error from a library, whose words are kept if they are about the file."""
+def _describe_failure(error: Exception, suffix: str) -> str:
+    """Describe an unexpected error. A library's message is kept if it is about the file."""
     if isinstance(error, RecursionError):
         return "its elements are nested too deeply to be read"
     cause = f"it is damaged, or has something that melogram cannot read in a {suffix.lower()} file"
@@ -43,7 +47,7 @@ def _damage(error: Exception, suffix: str) -> str:
 
 
 def entry_of(score: Score, reading: Reading) -> Entry:
-    """Apply the policy to one score."""
+    """Turn one score into a piece under the reading options, or record why that fails."""
     if score.fault:
         return Entry(score.name, score.number, None, score.fault)
     try:

@@ -1,4 +1,4 @@
-"""Reading many files: from the cache where possible, and on every core where that pays."""
+"""Reading many files, from the cache where possible and in parallel where that saves time."""
 
 import errno
 import functools
@@ -17,11 +17,11 @@ from melogram.scores.score import ReadError
 # About how long each kind of file takes to read, in seconds per megabyte.
 _PACE = {".mxl": 20.0, ".musicxml": 1.0, ".xml": 1.0, ".mei": 0.3, ".mid": 3.0, ".midi": 3.0}
 _TEXT_PACE = 1.5
-_WORTH_PROCESSES = 2.0
+_PARALLEL_ABOVE_SECONDS = 2.0
 
 
 def content(path: Path) -> bytes:
-    """A file's bytes. Raises OSError if it cannot be read, or is past the limit."""
+    """Return a file's bytes. Raise OSError if it cannot be read or is over the size limit."""
     with path.open("rb") as file:
         data = file.read(readers.MAX_BYTES + 1)
     if len(data) > readers.MAX_BYTES:
@@ -30,7 +30,7 @@ def content(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """A text file's content, or a ScoreError that names it."""
+    """Return a text file's content, or raise a ScoreError that names the file."""
     try:
         return readers.text_of(content(path))
     except OSError as error:
@@ -39,13 +39,13 @@ def read_text(path: Path) -> str:
         raise ScoreError(f"{path}: {error}") from None
 
 
-def _entries(path: Path, reading: Reading, kept: Path, *, parse: bool) -> list[Entry] | None:
-    """A file's entries: read afresh if `parse`, or else from the cache if they are there."""
+def _entries(path: Path, reading: Reading, folder: Path, *, parse: bool) -> list[Entry] | None:
+    """Parse a file and cache its entries if `parse`, or else fetch them from the cache."""
     try:
         data = content(path)
     except OSError as error:
         return [Entry("", "", None, error.strerror or str(error))]
-    place = kept / cache.key_for(data, path.suffix, reading)
+    place = folder / cache.key_for(data, path.suffix, reading)
     if not parse:
         return cache.fetch(place)
     entries = entries_in(data, path.suffix, reading)
@@ -53,32 +53,35 @@ def _entries(path: Path, reading: Reading, kept: Path, *, parse: bool) -> list[E
     return entries
 
 
-def _parse(paths: list[Path], reading: Reading, kept: Path) -> Iterator[list[Entry] | None]:
+def _parse(paths: list[Path], reading: Reading, folder: Path) -> Iterator[list[Entry] | None]:
     seconds = sum(_PACE.get(p.suffix.lower(), _TEXT_PACE) * p.stat().st_size for p in paths) / 1e6
-    if seconds > _WORTH_PROCESSES:
+    if seconds > _PARALLEL_ABOVE_SECONDS:
         runtime.notice(f"Reading {len(paths):,} score file(s). Their notes are kept for next time.")
-    if seconds <= _WORTH_PROCESSES or min(runtime.jobs(), len(paths)) == 1:
-        yield from (_entries(path, reading, kept, parse=True) for path in paths)
+    if seconds <= _PARALLEL_ABOVE_SECONDS or min(runtime.jobs(), len(paths)) == 1:
+        yield from (_entries(path, reading, folder, parse=True) for path in paths)
         return
-    calls = ((path.absolute(), reading, kept) for path in paths)
+    calls = ((path.absolute(), reading, folder) for path in paths)
     parse = functools.partial(_entries, parse=True)
     yield from runtime.in_processes(parse, calls, min(runtime.jobs(), len(paths)))
 
 
 def read_files(stems: dict[Path, str], reading: Reading) -> Corpus:
-    """The pieces in some files, given the stem that names each file's pieces."""
-    kept = locations.cache_folder().absolute() / "scores"
-    found = {path: _entries(path, reading, kept, parse=False) for path in stems}
+    """Read some files into a corpus. `stems` gives each path the stem of its pieces' names."""
+    folder = locations.cache_folder().absolute() / "scores"
+    found = {path: _entries(path, reading, folder, parse=False) for path in stems}
     if missing := [path for path, entries in found.items() if entries is None]:
         with runtime.task("Reading scores", len(missing)) as advance:
-            for path, entries in zip(missing, _parse(missing, reading, kept), strict=True):
+            for path, entries in zip(missing, _parse(missing, reading, folder), strict=True):
                 found[path] = entries
                 advance()
     return gather([(str(path), stems[path], found[path] or []) for path in stems])
 
 
 def gather(groups: Sequence[tuple[str, str, list[Entry]]]) -> Corpus:
-    """Name every piece. A group is a file's place in messages, its stem and its entries."""
+    """Collect entries into a corpus, and give each piece a unique name.
+
+    Each group is one file: what messages call it, the stem of its pieces' names, and its entries.
+    """
     pieces, problems, seen = [], [], Counter[str]()
     for place, stem, entries in groups:
         for index, (name, number, piece, remark) in enumerate(entries, 1):
@@ -99,7 +102,7 @@ def gather(groups: Sequence[tuple[str, str, list[Entry]]]) -> Corpus:
 
 
 def stems_of(paths: Sequence[Path]) -> dict[Path, str]:
-    """Each file's stem; or, where two are the same, as much of the path as tells them apart."""
+    """Return each file's stem, or as much of its path as tells it from files with the same stem."""
     stems = {path: path.stem for path in paths}
     for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):
         counts = Counter(stems.values())

@@ -1,4 +1,4 @@
-"""Labels files: rows of piece and label."""
+"""Reading labels, such as tune families, from a file with a row for each piece."""
 
 import csv
 import io
@@ -26,9 +26,9 @@ class _Row(NamedTuple):
 
 
 def with_labels(corpus: Corpus, labels: Labels) -> list[Piece]:
-    """The pieces, with labels from a file or a mapping in place of their own.
+    """Return the pieces with labels from a file or a mapping in place of their own.
 
-    A label for no piece may be a misspelt name, which would leave a tune out of the test unseen.
+    A label that names no piece is warned of, since a misspelt name would leave a tune unlabelled.
     """
     if labels is None:
         return list(corpus)
@@ -52,10 +52,10 @@ def with_labels(corpus: Corpus, labels: Labels) -> list[Piece]:
 
 
 def read_labels(path: Path, names: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The labels of some pieces, which the file may call by their files' names; and other names.
+    """Return the label of each named piece, and the names in the file that match no piece.
 
-    The piece comes first and the label second, unless a header names the columns `piece` and
-    `label`. A title and a header name no piece, and are passed over.
+    A piece may be named by its file. The piece comes first and the label second, unless a header
+    names the columns `piece` and `label`. A title and a header are ignored.
     """
     text = files.read_text(path)
     known = {name.lower(): name for name in names} | {name: name for name in names}

@@ -1,4 +1,4 @@
-"""From the events of one staff to its lines of notes."""
+"""Merging the ties of one staff, and separating its notes into melodic lines."""
 
 import bisect
 from collections import defaultdict
@@ -17,7 +17,7 @@ _TIE_GAP = 2 * TICKS
 
 @dataclass(slots=True)
 class Note:
-    """An event in performed time, in ticks. `written` is its onset in the score."""
+    """A note or rest in performed time, in ticks. `written` is its onset in the score."""
 
     onset: int
     end: int
@@ -40,10 +40,10 @@ def merge_ties(notes: list[Note]) -> list[Note]:
     latest: dict[int, Note] = {}
     for note in sorted(notes, key=lambda note: (note.onset, not note.marks & TIE_STOP)):
         earlier = ending.get((note.pitch, note.onset))
-        if not earlier and (held := latest.get(note.pitch)) and _reaches(held, note):
+        if not earlier and (held := latest.get(note.pitch)) and _bridges_gap(held, note):
             earlier = ending[note.pitch, held.end]
-        first = max(earlier, key=lambda other: _bond(other, note)) if earlier else None
-        if earlier and first and note.pitch != REST and _bond(first, note) >= 3:
+        first = max(earlier, key=lambda other: _tie_evidence(other, note)) if earlier else None
+        if earlier and first and note.pitch != REST and _tie_evidence(first, note) >= 3:
             earlier.remove(first)
             first.end, first.marks = note.end, note.marks
             note = first
@@ -54,18 +54,23 @@ def merge_ties(notes: list[Note]) -> list[Note]:
     return kept
 
 
-def _reaches(first: Note, second: Note) -> bool:
+def _bridges_gap(first: Note, second: Note) -> bool:
+    """Whether a tie that is marked at both ends bridges the short gap between two notes."""
     marked = first.marks & TIE_START and second.marks & TIE_STOP
     return bool(marked) and 0 < second.onset - first.end < _TIE_GAP
 
 
-def _bond(first: Note, second: Note) -> int:
+def _tie_evidence(first: Note, second: Note) -> int:
+    """Score the evidence for a tie: 2 for each end that is marked, and 1 for sharing a layer."""
     marked = bool(first.marks & TIE_START) + bool(second.marks & TIE_STOP)
     return 2 * marked + (first.layer == second.layer)
 
 
 def engraved_lines(notes: list[Note]) -> list[list[Note]]:
-    """Rank a staff's layers from the top down. A note moves up if the layers above are absent."""
+    """Return a staff's lines from the top down, given notes that have layers.
+
+    Layers are ranked by pitch. A note moves to a higher line while that line has no note or rest.
+    """
     if len({note.layer for note in notes}) == 1:
         return [[note for note in notes if note.end > note.onset and note.pitch != REST]]
     layers = defaultdict(list)
@@ -79,18 +84,18 @@ def engraved_lines(notes: list[Note]) -> list[list[Note]]:
             index -= 1
     lines: list[list[Note]] = []
     for layer in order:
-        covers = [_Cover(line) for line in lines]
+        occupied = [_Occupancy(line) for line in lines]
         lines.append([])
         for note in layers[layer]:
-            rank = len(covers)
-            while rank and not covers[rank - 1].overlaps(note):
+            rank = len(occupied)
+            while rank and not occupied[rank - 1].overlaps(note):
                 rank -= 1
             lines[rank].append(note)
     return [[note for note in line if note.pitch != REST] for line in lines]
 
 
-class _Cover:
-    """When some notes and rests sound."""
+class _Occupancy:
+    """The time that some notes and rests occupy, indexed for tests of overlap."""
 
     def __init__(self, notes: list[Note]) -> None:
         notes = sorted(notes, key=lambda note: note.onset)
@@ -104,12 +109,19 @@ class _Cover:
 def _lies_above(one: list[Note], other: list[Note]) -> bool:
     """Whether a layer is the higher of two, on average, while both have notes."""
     one, other = ([note for note in layer if note.pitch != REST] for layer in (one, other))
-    ours, theirs = list(filter(_Cover(other).overlaps, one)), filter(_Cover(one).overlaps, other)
+    ours, theirs = (
+        list(filter(_Occupancy(other).overlaps, one)),
+        filter(_Occupancy(one).overlaps, other),
+    )
     return bool(ours) and fmean(n.pitch for n in ours) > fmean(n.pitch for n in theirs)
 
 
 def played_lines(notes: list[Note]) -> list[list[Note]]:
-    """Share out notes that have no layers. What begins under a held note goes to a lower line."""
+    """Separate notes that have no layers into lines, from the top down.
+
+    Notes that begin almost together are a chord. A lower note that begins under a held one goes to
+    a lower line, unless the overlap is legato.
+    """
     chords: list[list[Note]] = []
     for note in sorted(notes, key=lambda note: note.onset):
         if note.pitch == REST:
@@ -154,7 +166,7 @@ def _shorter(one: Note, other: Note) -> int:
 
 
 def _follows(held: Note, note: Note) -> bool:
-    """Whether a note goes on from another: it is no lower, or overlaps it only as in legato."""
+    """Whether a note continues the line of a held one: it is no lower, or the overlap is legato."""
     overlap = held.end - note.onset
     slight = 2 * overlap < _shorter(held, note) or (overlap <= _LEGATO and held.end < note.end)
     # A near note may overlap for longer, if the held one is mostly over and it clearly outlasts it.

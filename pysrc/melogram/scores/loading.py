@@ -1,4 +1,4 @@
-"""Everything that may stand for some music, as a corpus."""
+"""Loading a corpus from any kind of source: a path, a name, a table, a stream or a list."""
 
 import os
 import sys
@@ -32,7 +32,10 @@ _SHOWN_VOICES = 3
 def load(
     source: Source, *, voice: Voice = "all", strict: bool = False, **reading: str | None
 ) -> Corpus:
-    """Read a source. What cannot be read is warned of and counted, or fatal if `strict`."""
+    """Read a source into a corpus.
+
+    A file that cannot be read is skipped with a warning, or raises ScoreError if `strict`.
+    """
     options = {name: value for name, value in reading.items() if value is not None}
     if isinstance(source, Corpus | Piece) and options:
         raise MelogramError(f"{', '.join(options)} must be chosen when the scores are first loaded")
@@ -90,7 +93,7 @@ def _chords_of(source: Source, options: dict[str, Any]) -> Corpus:
 
 
 def _is_sequence(item: object) -> bool:
-    """A text is one symbol, and so is a tuple."""
+    """Whether an item is a sequence of symbols. A string or a tuple counts as one symbol."""
     whole = isinstance(item, Iterable) and not isinstance(item, str | tuple)
     return whole or isinstance(item, Piece | os.PathLike)
 
@@ -110,7 +113,7 @@ def _symbols_in_file(source: str | os.PathLike[str], options: dict[str, Any]) ->
 
 
 def _sequences(texts: list[str], name: str) -> Corpus:
-    """Some texts as the symbols of one sequence, or else each as a sequence."""
+    """Read some strings as the symbols of one sequence, or else as a sequence each."""
     if not symbols.are_lines(texts):
         return Corpus([symbols.piece_of_symbols(name, texts)])
     return _lines_of_symbols("\n".join(texts), name)
@@ -127,7 +130,7 @@ def _has_chords(piece: Piece) -> bool:
 
 
 def _say_which_voice(corpus: Corpus) -> None:
-    """One notice for all the pieces that have several voices."""
+    """Print one notice that says which voice is the melody in the pieces that have several."""
     taken = defaultdict(list)
     for piece in corpus:
         if len(piece.voices) > 1:
@@ -156,7 +159,7 @@ def _warn(problems: Iterable[Problem]) -> None:
 
 
 def _is_a(source: object, module: str, name: str) -> bool:
-    """A test of type that does not import the module: if nobody has, the answer is no."""
+    """Test an object's class without importing its module, which is loaded if it has instances."""
     return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
 
 
@@ -208,7 +211,7 @@ def _score_of(notes: list[object], name: str) -> Score:
     except ReadError as error:
         raise ScoreError(f"{name}, note{str(error).removeprefix('line')}") from None
     events = [Event(0, 0, float(at), 1.0, *pitch) for at, pitch in enumerate(pitches)]
-    return Score([""], events, warnings=symbols.doubt_about(list(map(str, notes))))
+    return Score([""], events, warnings=symbols.ambiguity_warnings(list(map(str, notes))))
 
 
 def _join(named: Iterable[tuple[Any, Source]], options: dict[str, Any], *, rename: bool) -> Corpus:

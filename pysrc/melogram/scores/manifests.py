@@ -37,7 +37,7 @@ class Manifest:
         return self.path.stem
 
     def folder(self) -> Path:
-        """Where the scores are: beside the manifest, or within an installed package."""
+        """Return the folder of the scores, which is beside the manifest or in a package."""
         base = self.path.parent
         if self.package:
             found = self.package.isidentifier() and importlib.util.find_spec(self.package)
@@ -80,5 +80,5 @@ def _check(table: dict[str, Any]) -> None:
 
 
 def bundled() -> dict[str, Path]:
-    """The manifests that come with melogram, by name."""
+    """Return the paths of the manifests that come with melogram, by corpus name."""
     return {path.stem: path for path in sorted(locations.CORPORA.glob("*.toml"))}

@@ -1,8 +1,8 @@
-"""Which staff or track has the melody.
+"""Choosing the staff or track that has the melody.
 
-A name such as "Melody" or "Vocals" decides. Otherwise it is the top one, unless that is nearly
+A name such as "Melody" or "Vocals" decides. Otherwise it is the top staff, unless that is nearly
 silent, or is a fill or an accompaniment above a tune. A voice that enters late or has one long
-rest, as in a fugue or a motet, is neither.
+rest, as in a fugue or a motet, can still be the melody.
 """
 
 import re
@@ -36,7 +36,7 @@ _INTRODUCTION = 8
 
 
 class Staff:
-    """What the choice needs to know of one staff or track, which its top line stands for.
+    """The features of one staff or track, measured on its top line, by which the melody is chosen.
 
     Attributes
     ----------
@@ -78,7 +78,7 @@ class Staff:
 
 
 def choose(staves: Sequence[Staff]) -> int:
-    """The index of the melody among some staves, which are in order from the top down."""
+    """Return the index of the melody among some staves, which are in order from the top down."""
     present = _present(staves)
     candidates = present
     for rank, pattern in enumerate(_NAMES):
@@ -100,7 +100,10 @@ def _is_named(name: str, pattern: re.Pattern[str]) -> bool:
 
 
 def _present(staves: Sequence[Staff]) -> list[Staff]:
-    """Those that are not nearly silent. Time counts for more than notes, for a cantus firmus."""
+    """Return the staves that are not nearly silent.
+
+    Sounding time weighs more than the count of notes, so that a cantus firmus is kept.
+    """
     longest = max(staff.time for staff in staves)
     usual = median(staff.count for staff in staves if 2 * staff.time >= longest)
     return [
@@ -120,10 +123,12 @@ def _plays_interludes(staff: Staff, tune: Staff) -> bool:
 
 
 def _accompanies(upper: Staff, lower: Staff, tunes: list[Staff]) -> bool:
-    """Whether a staff is a fill or an accompaniment above a tune. No one sign is enough.
+    """Whether the upper staff is a fill or an accompaniment to the lower one.
 
-    The signs are that it plays when none of the other `tunes` does, in snatches, in chords or by
-    leaps; and, for less, that it plays less, and that the file does not put it first.
+    It is strong evidence that one of the two plays the introduction and the ending around the
+    other. Weaker signs are that the upper staff plays while the `tunes` rest, in short bursts, in
+    chords or by leaps. The weakest are that it plays for less time, and that it is not first in the
+    file.
     """
     if 2 * lower.time < upper.time:
         return False

@@ -1,4 +1,4 @@
-"""Each note's bar, beat and beat strength."""
+"""Placing each note in the metre: its bar, beat and beat strength."""
 
 from itertools import pairwise
 
@@ -30,7 +30,7 @@ def levels(notes: Notes) -> Ints:
 def regular_bars(
     metres: list[tuple[float, int, int]], end: float
 ) -> list[tuple[float, int | None]]:
-    """Full, unnumbered bars up to some time. Each change of metre begins a bar."""
+    """Return full, unnumbered bars up to the time `end`. Each change of metre begins a bar."""
     bars: list[tuple[float, int | None]] = []
     for (now, count, unit), (stop, _, _) in pairwise([*metres, (end, 0, 0)]):
         while now < min(stop, end) and len(bars) < MAX_BARS:
@@ -82,7 +82,10 @@ def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> Non
 
 
 def _strengths(fraction: Floats, count: int) -> Floats:
-    """1 on the downbeat, and half as much at each finer level of the metre."""
+    """Return the beat strength at each fraction of a bar, given the metre's upper figure.
+
+    It is 1 on the downbeat, and is halved at each finer metrical level.
+    """
     compound = is_compound(count)
     beats = count // 3 if compound else count
     splits: list[int] = []

@@ -1,4 +1,4 @@
-"""Where phrases end: by the marks in a score, or else by its rests and long notes."""
+"""Phrase boundaries, from the marks in a score or else from its rests and long notes."""
 
 import numpy as np
 
@@ -11,10 +11,10 @@ _LONG, _LONGEST = 24, 128
 
 
 def marked_cuts(staves: list[list[Note]], *, by_lines: bool) -> list[list[int]]:
-    """For each staff, the times at which its phrases are parted: none, if it is unmarked.
+    """Return the times of each staff's phrase boundaries. An unmarked staff has none.
 
-    A staff's phrase marks come first, then its fermatas, then the fermatas of the other staves. A
-    fermata that nothing follows marks no phrase.
+    A staff's own phrase marks are used if it has any, then its fermatas, and then the fermatas of
+    the other staves. A fermata on the last note marks no boundary.
     """
     fermatas = [_fermatas(notes) for notes in staves]
     anywhere = sorted({cut for cuts in fermatas for cut in cuts})
@@ -39,9 +39,10 @@ def _fermatas(notes: list[Note]) -> list[int]:
 def guess_phrases(onset: Floats, duration: Floats) -> Ints:
     """Number the phrases of an unmarked melody from 1.
 
-    The strongest gap is cut first, and then those on either side of it. A gap is the time to the
-    next onset, with a rest counted twice. It must be at least twice the usual time between onsets,
-    or merely longer than that if the phrase would otherwise be long. A very long one is cut anyway.
+    The melody is split at its largest gap, and each side is then split in the same way. A gap is
+    the inter-onset interval, with any rest counted twice. To end a phrase it must be twice the
+    median gap, or just above the median if the phrase would otherwise be long. A very long phrase
+    is split at its largest gap, however small that is.
     """
     starts = np.zeros(len(onset), np.int64)
     spacing = np.diff(onset)

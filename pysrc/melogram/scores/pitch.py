@@ -48,7 +48,7 @@ def step_at(pitch: Number, place: Number) -> Number:
 
 
 def steps_in(semitones: int) -> int:
-    """The letter names that the plainest interval of so many semitones spans."""
+    """Return the diatonic steps in the usual spelling of an interval of so many semitones."""
     return (7 * semitones + 5) // 12
 
 

@@ -45,7 +45,7 @@ class Event:
 
 
 class Kind(IntEnum):
-    """Signs that steer a performance. Where several coincide, they act in this order."""
+    """The kinds of repeat sign and jump. Where several coincide, they act in this order."""
 
     FINE = 0
     TO_CODA = 1
@@ -86,7 +86,10 @@ class Sign(NamedTuple):
 
 
 class Key(NamedTuple):
-    """A signature in sharps, and the tonic, if it is named, in fifths above C."""
+    """A key from some onset: its signature in sharps, and its tonic in fifths above C.
+
+    Either is None if the score does not state it.
+    """
 
     onset: float
     sharps: int | None
@@ -152,10 +155,10 @@ def end_of(events: Iterable[Event]) -> float:
 
 
 def ticks(quarters: float) -> int:
-    """A time on the grid."""
+    """Convert a time in quarter notes to whole ticks."""
     return round(quarters * TICKS)
 
 
 def snapped(quarters: float) -> float:
-    """A time with the rounding errors of its sums taken out."""
+    """Round a time to the nearest tick, which removes the error of floating-point sums."""
     return ticks(quarters) / TICKS

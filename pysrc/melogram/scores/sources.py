@@ -1,4 +1,4 @@
-"""From a source as a user writes it to a corpus: a name, a file, a folder, a glob or a manifest."""
+"""Resolving a source, which is a corpus name, a file, a folder, a glob or a manifest."""
 
 import glob
 import os
@@ -18,18 +18,21 @@ from melogram.scores.reading import Reading
 
 
 def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
-    """Read a source, or the one piece of it that follows a colon. `options` are Reading's."""
-    whole, piece = _parted(source)
+    """Read a source, or the one piece of it that is named after a colon.
+
+    `options` are the fields of Reading, and override those of a manifest.
+    """
+    whole, piece = _split_piece_name(source)
     manifest, folder, paths = _locate(whole)
     stems, reading = files.stems_of(paths), Reading(**{**manifest.reading, **options})
     wanted = manifest.pieces if piece is None else [piece]
     if piece is not None and manifest.pieces and piece not in manifest.pieces:
         raise ScoreError(f"{whole}: {unknown('piece', piece, manifest.pieces)}")
-    corpus = files.read_files(_holding(stems, wanted), reading)
+    corpus = files.read_files(_candidate_files(stems, wanted), reading)
     if wanted:
         corpus = _pick(corpus, wanted, whole, stems.values())
     if len(paths) != 1 or not readers.is_note_list(paths[0]):
-        corpus = _of_one_kind(corpus)
+        corpus = _without_chord_charts(corpus)
     labels: dict[str, str] = {}
     if manifest.labels:
         labels, _ = read_labels(folder / manifest.labels, corpus.names)
@@ -37,14 +40,15 @@ def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
             raise ScoreError(f"{folder / manifest.labels}: no row names a piece of the corpus")
     if labels or manifest.voice:
         pieces = (
-            _prefer(it.renamed(it.name, labels.get(it.name)), manifest.voice) for it in corpus
+            _with_melody_voice(it.renamed(it.name, labels.get(it.name)), manifest.voice)
+            for it in corpus
         )
         corpus = Corpus(pieces, corpus.problems)
     return corpus
 
 
-def _of_one_kind(corpus: Corpus) -> Corpus:
-    """Among scores, a table or chart with nothing but chords is skipped. One table may mix them."""
+def _without_chord_charts(corpus: Corpus) -> Corpus:
+    """Skip the pieces that have only chord symbols, if any other piece has notes."""
     if all(piece.symbol_table for piece in corpus):
         return corpus
     cause = "it has chord symbols but no notes, unlike the rest: name it alone to read it"
@@ -53,19 +57,20 @@ def _of_one_kind(corpus: Corpus) -> Corpus:
 
 def is_source(text: str) -> bool:
     """Whether a text names a corpus, a file or a folder, or a piece in one."""
-    return _exists(_parted(text)[0])
+    return _exists(_split_piece_name(text)[0])
 
 
-def _parted(source: str) -> tuple[str, str | None]:
+def _split_piece_name(source: str) -> tuple[str, str | None]:
+    """Split 'SOURCE:PIECE' into the source and the piece's name, which may be None."""
     cuts = [] if _exists(source) else [found.start() for found in re.finditer(":", source)]
     cut = next((cut for cut in cuts if _exists(source[:cut])), None)
     return (source[:cut], source[cut + 1 :]) if cut else (source, None)
 
 
 def files_of(source: str | os.PathLike[str]) -> list[Path]:
-    """Every file that is read for a source or a model's name; none, if there is no such thing."""
+    """Return every file that is read for a source, or an empty list if there is no such source."""
     try:
-        manifest, folder, paths = _locate(_parted(os.fsdecode(source))[0])
+        manifest, folder, paths = _locate(_split_piece_name(os.fsdecode(source))[0])
     except ScoreError:
         return []
     return [it for it in (*paths, manifest.path, folder / manifest.labels) if it.is_file()]
@@ -83,7 +88,10 @@ def _path(source: str) -> Path:
 
 
 def _locate(source: str) -> tuple[Manifest, Path, list[Path]]:
-    """A source's manifest, which may be a blank one, its folder and its files."""
+    """Return a source's manifest, its folder and its files.
+
+    With no manifest, a blank one is made.
+    """
     path, named = _path(source), manifests.bundled()
     manifest = Manifest(path)
     if source.lower() in named:
@@ -124,7 +132,7 @@ def _locate(source: str) -> tuple[Manifest, Path, list[Path]]:
 
 
 def _scores_among(paths: list[Path], place: str) -> list[Path]:
-    """The score files among some paths, and within those that are folders. Hidden ones are not."""
+    """Return the score files among some paths, searching folders and ignoring hidden files."""
     found = set()
     for path in paths:
         inner = glob.glob("**/*", root_dir=path, recursive=True)  # noqa: PTH207
@@ -144,8 +152,11 @@ def _scores_among(paths: list[Path], place: str) -> list[Path]:
     return sorted(scores)
 
 
-def _holding(stems: dict[Path, str], wanted: list[str]) -> dict[Path, str]:
-    """The files that may hold the wanted pieces. Only a note list can name its pieces freely."""
+def _candidate_files(stems: dict[Path, str], wanted: list[str]) -> dict[Path, str]:
+    """Select the files that may hold the wanted pieces.
+
+    A piece's name begins with its file's stem, except in a note list, so every note list is kept.
+    """
     prefixes = {name[: cut.start()] for name in wanted for cut in re.finditer("-|$", name)}
     return {
         path: stem
@@ -155,6 +166,7 @@ def _holding(stems: dict[Path, str], wanted: list[str]) -> dict[Path, str]:
 
 
 def _pick(corpus: Corpus, wanted: list[str], source: str, stems: Iterable[str]) -> Corpus:
+    """Keep the wanted pieces of a corpus, and raise ScoreError for a name that it lacks."""
     names = set(wanted)
     problems = [problem for problem in corpus.problems if problem.name in names]
     for name in sorted(names - set(corpus.names)):
@@ -165,8 +177,8 @@ def _pick(corpus: Corpus, wanted: list[str], source: str, stems: Iterable[str]) 
     return Corpus((piece for piece in corpus if piece.name in names), problems)
 
 
-def _prefer(piece: Piece, voice: str) -> Piece:
-    """Make a manifest's voice the top one, in the pieces that have it."""
+def _with_melody_voice(piece: Piece, voice: str) -> Piece:
+    """Make the voice that a manifest names the melody of a piece, if the piece has that voice."""
     try:
         return replace(piece, top=piece.voice(voice or "top").top)
     except ScoreError:

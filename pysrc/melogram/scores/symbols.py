@@ -1,4 +1,4 @@
-"""Sequences of symbols, such as chord names, written as text; and how they differ from pitches."""
+"""Reading sequences of symbols, such as chord names, and telling them from lists of pitches."""
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
@@ -14,12 +14,15 @@ _QUALITY = re.compile(r"maj(or)?|min(or)?|dim|aug|sus|add|alt|dom|omit", re.IGNO
 
 
 def words_in(text: str) -> list[str]:
-    """Spaces, commas and semicolons part the symbols of a text."""
+    """Split a text into symbols at spaces, commas and semicolons."""
     return re.findall(r"[^\s,;]+", text)
 
 
 def sequences_in(text: str) -> dict[int, list[Hashable]]:
-    """The symbols on each line that has any, by the line's number. A number is read as one."""
+    """Return the symbols on each line that has any, by line number.
+
+    Numerals in digits become numbers.
+    """
     lines = enumerate(map(words_in, text.splitlines()), 1)
     return {number: list(map(_symbol, words)) for number, words in lines if words}
 
@@ -31,7 +34,7 @@ def _symbol(word: str) -> Hashable:
 
 
 def piece_of_symbols(name: str, symbols: Iterable[Hashable]) -> Piece:
-    """Some symbols as a piece of one phrase, in which each lasts a quarter note."""
+    """Make a piece of one phrase, in which each symbol lasts a quarter note."""
     table = tuple(symbols)
     rows = chord_rows(len(table))
     rows["onset"], rows["duration"], rows["estimated"] = np.arange(len(table)), 1, TONIC | SIGNATURE
@@ -50,8 +53,11 @@ def are_meant_as_pitches(words: Sequence[str]) -> bool:
     return 2 * sum(plain) >= len(words)
 
 
-def doubt_about(pitches: Sequence[str]) -> list[str]:
-    """A warning if a list of pitches may be meant as chords. One such as C5 D5 E6 is a tune."""
+def ambiguity_warnings(pitches: Sequence[str]) -> list[str]:
+    """Return a warning if a list of pitches, such as C7 F7 G7, may be meant as chords.
+
+    A list such as C5 D5 E6 is taken to be a melody, and gets no warning.
+    """
     if not all(map(_PITCH_OR_CHORD.fullmatch, pitches)):
         return []
     figures = {pitch[-1] for pitch in pitches}

@@ -18,9 +18,10 @@ def tempo_map(tempi: Iterable[tuple[float, float]]) -> list[tuple[float, float]]
 
 
 def integral(rates: Sequence[tuple[float, float]], times: Floats) -> Floats:
-    """The integral from time 0 of a rate that changes in steps, given where each step begins.
+    """Integrate a piecewise constant rate from time 0 to each of `times`.
 
-    The first rate also holds before it begins. Of two that begin together, the later one counts.
+    `rates` are pairs of a start time and a rate. The first rate also holds before it begins. Of two
+    that begin together, the later in the list counts.
     """
     starts, values = np.array(sorted(dict(rates).items())).T
     totals = np.cumsum(np.append(starts[0] * values[0], np.diff(starts) * values[:-1]))

@@ -1,4 +1,4 @@
-"""The tonic and the spelling of notes, estimated where a score does not give them."""
+"""Estimating the key and the pitch spelling where a score does not state them."""
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def running_tonic(pitch: Ints) -> Ints:
 
 
 def _under_each(keys: list[Key], onsets: Floats) -> list[tuple[Key, Ints]]:
-    """Each key of a score, with the indices of the onsets that fall under it, in order of time."""
+    """Return each key in order of time, with the indices of the onsets that it applies to."""
     changes = sorted({key.onset: key for key in keys}.values(), key=lambda key: key.onset)
     changes, order = changes or [Key(0.0, None)], np.argsort(onsets, kind="stable")
     if len(changes) == 1:
@@ -113,9 +113,9 @@ def as_heard(notes: Notes) -> Notes:
 
 
 def _spell(pitch: Ints, sharps: Ints | int, tonic: Ints | int, ahead: int) -> Ints:
-    """Spell each note as near on the line of fifths as can be to the key and the notes around.
+    """Spell each note close, on the line of fifths, to the key and to the neighbouring notes.
 
-    The notes around are a window that ends `ahead` notes on, so with 1 it holds no later note.
+    The neighbours are a window that ends `ahead` notes later. With 1, no later note is used.
     """
     centre = sharps + 2.0 + (tonic != sharps)
     pitch, centres = pitch.astype(np.int64), np.full(len(pitch), centre)

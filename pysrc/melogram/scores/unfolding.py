@@ -1,4 +1,4 @@
-"""The order in which a score is played."""
+"""Unfolding repeats and jumps into the order in which a score is played."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ _REPEAT_SIGNS = (Kind.FORWARD, Kind.BACKWARD)
 
 
 def passages(score: Score, end: float) -> list[tuple[float, float]]:
-    """The stretches of written time that a performance goes through, in order."""
+    """Return the start and stop of each passage of written time, in the order of performance."""
     signs = sorted({sign._replace(onset=snapped(sign.onset)) for sign in score.signs})
     stretches = [(0.0, end)]
     if score.form and score.sections:
@@ -22,7 +22,7 @@ def passages(score: Score, end: float) -> list[tuple[float, float]]:
         stretches = [(0.0, starts[0])] + [(known[it], stops[known[it]]) for it in score.form]
     played = []
     for start, stop in stretches:
-        inside = [sign for sign in signs if governs(sign, start, stop)]
+        inside = [sign for sign in signs if belongs_to(sign, start, stop)]
         for passage in _perform(inside, start, stop):
             played.append(passage)
             if len(played) > MAX_PASSAGES:
@@ -30,16 +30,21 @@ def passages(score: Score, end: float) -> list[tuple[float, float]]:
     return played
 
 
-def governs(sign: Sign, start: float, stop: float) -> bool:
-    """A sign that closes something belongs to the music before it; any other, to what follows."""
+def belongs_to(sign: Sign, start: float, stop: float) -> bool:
+    """Whether a sign belongs to the passage from `start` to `stop`.
+
+    On a boundary, a closing sign belongs to the passage before it, and an opening sign to the next.
+    """
     onset = sign.onset + (NEAR if sign.kind.opens else -NEAR)
     return start < onset < stop
 
 
 def _perform(signs: list[Sign], start: float, stop: float) -> Iterator[tuple[float, float]]:
-    """Follow the signs. After a da capo or dal segno, nothing is repeated and last endings hold.
+    """Follow the signs from `start` to `stop`, and yield each passage that is played.
 
-    A jump with a number goes to the segno or coda with that number, and may follow another jump.
+    After a da capo or dal segno the last endings are played, and no repeat is taken unless it is
+    marked `after_jump`. A jump with a label goes to the segno or coda with that label, and may
+    follow another jump. A jump with `passes` acts on those arrivals at its place, and on no others.
     """
     signs = [Sign(start, Kind.FORWARD), *signs]
     targets, taken, jumps = [0], Counter[int](), set[float]()
@@ -55,10 +60,10 @@ def _perform(signs: list[Sign], start: float, stop: float) -> Iterator[tuple[flo
             targets.append(at)
             turn, ending = 1, ()
         elif kind == Kind.ENDING:
-            rival = _rival_ending(signs, at)
-            if rival is not None and (jumped or turn not in numbers):
+            skip = _skip_target(signs, at)
+            if skip is not None and (jumped or turn not in numbers):
                 yield since, onset
-                at, since, ending = rival - 1, signs[rival].onset, ()
+                at, since, ending = skip - 1, signs[skip].onset, ()
                 continue
             ending = numbers
         elif kind == Kind.BACKWARD:
@@ -97,20 +102,23 @@ def _perform(signs: list[Sign], start: float, stop: float) -> Iterator[tuple[flo
 def _target(
     signs: list[Sign], among: Iterable[int], kind: Kind, numbers: tuple[int, ...]
 ) -> int | None:
-    """The first sign of a kind that has these numbers; failing that, the first of the kind."""
+    """Return the index of the first sign of a kind that has this label, or else of any label."""
     candidates = [index for index in among if signs[index].kind == kind]
     return min(candidates, key=lambda index: signs[index].numbers != numbers, default=None)
 
 
 def _close(targets: list[int], at: int) -> None:
-    """End a repeat. A later backward sign with no forward one of its own comes back to here."""
+    """End a repeat, so that a later backward sign with no forward sign returns to here."""
     if len(targets) > 1:
         targets.pop()
     targets[0] = at
 
 
-def _rival_ending(signs: list[Sign], at: int) -> int | None:
-    """Where to go on if this ending is not played: at the next one, or at its backward repeat."""
+def _skip_target(signs: list[Sign], at: int) -> int | None:
+    """Return the index of the sign to skip to if an ending is not played.
+
+    That is the next ending, or else the ending's own backward repeat. It is None for a last ending.
+    """
     backward = None
     for index in range(at + 1, len(signs)):
         onset, kind, numbers, *_ = signs[index]

@@ -1,4 +1,4 @@
-"""One reader per format. Each has `read(data: bytes) -> list[Score]`."""
+"""The readers of file formats. Each has a function `read(data: bytes) -> list[Score]`."""
 
 import importlib
 from pathlib import Path
@@ -25,7 +25,7 @@ def is_note_list(path: Path) -> bool:
 
 
 def read(data: bytes, suffix: str) -> list[Score]:
-    """The scores in a file with some suffix. A reader's libraries load only when it is needed."""
+    """Read the scores in a file's content. The suffix chooses the reader, which is imported now."""
     suffix = suffix.lower()
     if suffix in MUSESCORE:
         raise ReadError(
@@ -42,7 +42,7 @@ def read(data: bytes, suffix: str) -> list[Score]:
 
 
 def text_of(data: bytes) -> str:
-    """A text file's content. A byte that is not UTF-8 becomes an escape, so names stay distinct."""
+    """Decode a text file. A byte that is not UTF-8 becomes an escape, so names stay distinct."""
     if b"\0" in data:
         raise ReadError("it is not UTF-8 text: save it as UTF-8")
     return data.decode("utf-8-sig", errors="backslashreplace")

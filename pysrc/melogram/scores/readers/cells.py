@@ -37,7 +37,10 @@ def is_pitch(text: str) -> bool:
 
 
 def pitch(line: int, text: str, name: str = "") -> tuple[int, int]:
-    """A MIDI pitch and its step. A `name` for the same pitch gives a number its spelling."""
+    """Parse a cell into a MIDI pitch and a diatonic pitch.
+
+    A MIDI number is unspelled, unless `name` is a note name for the same pitch.
+    """
     if (found := _pitch(text)) is None:
         raise ReadError(
             f"line {line}: the pitch {text!r} is neither a MIDI number from 0 to 127 "
@@ -48,7 +51,7 @@ def pitch(line: int, text: str, name: str = "") -> tuple[int, int]:
 
 
 def label(text: str) -> str:
-    """The name of a piece, voice or phrase. A spreadsheet may have turned 1 into 1.00."""
+    """Normalise the name of a piece, voice or phrase, which a spreadsheet may write as 1.00."""
     text = text.replace("\N{MINUS SIGN}", "-")
     found = re.fullmatch(r"(-?\d+)[.,]0+", text)
     return found[1] if found else text

@@ -59,7 +59,7 @@ _DEGREE = re.compile(r"(sus)([24]?)|(add|no|omit|)([b#+-]?)(1[13]|[1-79])|(alt|a
 
 
 def text_of(written: str, fifths: int = 0) -> str:
-    """The standard text of a symbol or a numeral; or nothing, if `written` is neither.
+    """Return the standard text of a chord symbol or a numeral, or '' if `written` is neither.
 
     A symbol is transposed by `fifths`, a move along the line of fifths. A quality that is not
     understood stays as it is written.
@@ -77,7 +77,7 @@ def text_of(written: str, fifths: int = 0) -> str:
 
 
 def altered(name: str, alter: int) -> str:
-    """A letter or a number with its sharps or flats: after a letter, and before anything else."""
+    """Write sharps or flats after a letter, or before a degree or a numeral."""
     signs = "#" * alter + "b" * -alter
     return name + signs if name in list(pitch.LETTERS) else signs + name
 
@@ -179,9 +179,9 @@ def of_harte(token: str) -> str:
 
 
 def sequence(chords: Iterable[tuple[float, str]]) -> list[tuple[float, str]]:
-    """One chord at each onset, in order. Of symbols and numerals, only the commoner kind is kept.
+    """Sort chords by onset, and keep the first that is given at each onset.
 
-    Where several staves show a chord at once, the first that is given counts.
+    If there are both chord symbols and Roman numerals, only the commoner kind is kept.
     """
     chords = [(onset, text) for onset, text in chords if text]
     numerals = {text for _, text in chords if _NUMERAL.match(text)}

@@ -44,26 +44,26 @@ class _Spine:
     ----------
     staff, kind
         Its staff, or None if it is not **kern; and its exclusive interpretation.
-    busy, chord_end
+    note_end, chord_end
         When its last note ends; and when its last chord does, if chords have durations.
     passage, strophe
         The number of the strophic passage that it is in, and the label of its own alternative.
-    aside
+    alternative
         Whether it is an alternative to the main text, such as an ossia.
     """
 
     staff: int | None
-    busy: float = 0.0
+    note_end: float = 0.0
     percussion: bool = False
     kind: str = ""
     chord_end: float = 0.0
     passage: int = 0
     strophe: str = ""
-    aside: bool = False
+    alternative: bool = False
 
 
 def read(data: bytes) -> list[Score]:
-    """One score for each set of spines in the file."""
+    """Return a score for each set of spines in the file."""
     segments: list[_Segment] = []
     titles = [""]
     for number, line in enumerate(re.split(r"\r\n?|\n", text_of(data)), 1):
@@ -94,6 +94,8 @@ def read(data: bytes) -> list[Score]:
 
 
 class _Segment:
+    """The state of reading one set of spines, from its exclusive interpretations to its end."""
+
     def __init__(self) -> None:
         self.score, self.now = Score(), 0.0
         self.spines: list[_Spine] = []
@@ -116,10 +118,10 @@ class _Segment:
             self._spread_chords()
             self._bar(tokens[0])
         else:
-            self._sound(tokens)
+            self._read_data(tokens)
 
     def finish(self, title: str, number: str) -> Score:
-        """Spines run from the lowest staff to the highest."""
+        """Return the score. The staves are reversed, since spines run from the lowest up."""
         self._spread_chords()
         score = self.score
         score.chords = chord_symbols.sequence(score.chords)
@@ -129,7 +131,7 @@ class _Segment:
         signs = [] if score.form else score.signs
         return replace(score, staves=score.staves[::-1], title=title, number=number, signs=signs)
 
-    def _sound(self, tokens: list[str]) -> None:
+    def _read_data(self, tokens: list[str]) -> None:
         layers: dict[int, int] = {}
         timed = graced = False
         chords: list[tuple[_Spine, str]] = []
@@ -138,29 +140,33 @@ class _Segment:
                 if token != "." and spine.kind in _CHORD_SPINES:
                     chords.append((spine, token))
                 elif spine.kind == "**recip" and (length := _duration(token)):
-                    spine.busy, timed = self.now + length, True
+                    spine.note_end, timed = self.now + length, True
                 continue
-            layer = layers[spine.staff] = layers.get(spine.staff, -1) + (not spine.aside)
+            layer = layers[spine.staff] = layers.get(spine.staff, -1) + (not spine.alternative)
             if token == ".":
                 continue
             notes = _notes(token)
-            for duration, midi, step, flags in () if spine.aside else notes:
+            for duration, midi, step, flags in () if spine.alternative else notes:
                 midi = REST if spine.percussion else midi
                 event = Event(spine.staff, layer, self.now, duration, midi, step, flags)
                 self.score.events.append(event)
             if notes[0][0]:
-                spine.busy, timed = self.now + notes[0][0], True
+                spine.note_end, timed = self.now + notes[0][0], True
             else:
                 graced = True
         if chords or self._between or not timed:
-            self._harmonise(chords, on_note=timed or graced)
+            self._read_chords(chords, on_note=timed or graced)
         # A line lasts until some note ends, unless a grace note is still to be followed.
         if timed and not graced:
-            ends = (spine.busy for spine in self.spines if spine.busy > self.now + 1e-9)
+            ends = (spine.note_end for spine in self.spines if spine.note_end > self.now + 1e-9)
             self._before, self.now = self.now, min(ends, default=self.now)
 
-    def _harmonise(self, chords: list[tuple[_Spine, str]], *, on_note: bool) -> None:
-        """Take a line's chords. One under a held note follows the last, if that has a duration."""
+    def _read_chords(self, chords: list[tuple[_Spine, str]], *, on_note: bool) -> None:
+        """Record the chord symbols on a line.
+
+        If no note begins on the line, a chord follows the last one if that has a duration.
+        Otherwise it waits for `_spread_chords`.
+        """
         waiting = []
         for spine, token in chords:
             rhythm = re.match(r"[\d%]*\.*", token)
@@ -178,7 +184,7 @@ class _Segment:
             self._between.append(waiting)
 
     def _spread_chords(self) -> None:
-        """Lines on which no note begins share the time of the line before them equally."""
+        """Time the chords on lines with no note, by dividing the preceding line's time equally."""
         share = (self.now - self._before) / (len(self._between) + 1)
         for index, texts in enumerate(self._between, 1):
             self.score.chords += [(self._before + index * share, text) for text in texts]
@@ -212,7 +218,7 @@ class _Segment:
                     self.score.warnings.append("a spine of mensural notation (**mens) was left out")
             elif token.startswith(("*S/", "*S-", "*strophe", "*Xstrophe", "*ossia", "*Xossia")):
                 self._strophe(spine, token)
-            elif spine.staff is not None and not spine.aside:
+            elif spine.staff is not None and not spine.alternative:
                 self._tandem(spine, spine.staff, token)
         swapped = [index for index, token in enumerate(tokens) if token == "*x"]
         if len(swapped) == 2 and len(spines) == len(tokens):
@@ -265,21 +271,24 @@ class _Segment:
 
 
 def _joined(one: _Spine, other: _Spine) -> _Spine:
-    """Two branches as one. Where an alternative joins the main text, the main text goes on."""
-    if one.aside != other.aside:
-        main = other if one.aside else one
+    """Join two branches of a spine. Where an ossia joins the main text, the main text goes on."""
+    if one.alternative != other.alternative:
+        main = other if one.alternative else one
         return replace(main, strophe="")
-    return replace(one, busy=max(one.busy, other.busy))
+    return replace(one, note_end=max(one.note_end, other.note_end))
 
 
 def _choose_strophes(spines: list[_Spine]) -> None:
-    """Among a passage's alternatives the main text is 'sic', or else the first that is no ossia."""
+    """Mark the spines that are alternatives to the main text.
+
+    The main text of a passage is the strophe labelled 'sic', or else the first that is no ossia.
+    """
     for spine in spines:
         place = spine.staff, spine.passage
         rivals = (it.strophe for it in spines if spine.strophe and (it.staff, it.passage) == place)
         labels = [label for label in rivals if label and not label.startswith("ossia")]
         main = "sic" if "sic" in labels else next(iter(labels), "")
-        spine.aside = spine.strophe != main
+        spine.alternative = spine.strophe != main
 
 
 def _duration(token: str) -> float | None:

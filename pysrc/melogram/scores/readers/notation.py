@@ -44,7 +44,7 @@ class Transposition(NamedTuple):
 
     @classmethod
     def of(cls, semitones: int, steps: int | None = None) -> "Transposition":
-        """Files may leave out the letter names, or the octaves among them."""
+        """Make an interval whose diatonic steps may be missing, or may leave out the octaves."""
         plainest = pitch.steps_in(semitones)
         steps = plainest if steps is None else steps
         return cls(semitones, steps + 7 * round((plainest - steps) / 7))
@@ -65,9 +65,10 @@ def dotted(length: Fraction, dots: int) -> Fraction:
 
 
 def bar_length(lengths: Collection[Fraction], full: Fraction, last_end: float) -> Fraction:
-    """The length of a bar whose parts have these lengths, and whose notes end by `last_end`.
+    """Return the length of a bar whose parts have these `lengths`.
 
-    It is the longest; but `full`, the metre's, if some part has that length and all notes fit.
+    It is the longest of them, unless some part has the metre's length, `full`, and the last note
+    ends within that, at `last_end`.
     """
     return full if full in lengths and last_end < full + NEAR else max(lengths)
 

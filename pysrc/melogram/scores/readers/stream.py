@@ -1,4 +1,4 @@
-"""music21 streams, and so every format that is read through music21."""
+"""Reading music21 streams, which is also the last step in reading MusicXML."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _JUMPS |= {"DaCapo": Kind.DA_CAPO, "DalSegno": Kind.DAL_SEGNO}
 
 
 def scores_of(music: Any) -> list[Score]:
-    """The scores of an opus, or the one score that any other stream is. It is left unchanged."""
+    """Return a score for each piece of an opus, or one for any other stream."""
     if isinstance(music, m21.stream.Opus):
         scores = [_score(each) for each in music.scores]
         for number, score in enumerate(scores, 1):
@@ -65,7 +65,7 @@ def _spans(parts: list[Any]) -> _Spans:
 
 
 def _bar_length(measures: tuple[Any, ...]) -> Fraction:
-    """The length of one bar of all the parts. Those that only rest in it have no say."""
+    """Return the common length of one bar of all the parts, ignoring parts that only rest in it."""
     playing = [it for it in measures if it.recurse().notes] or measures
     lengths = {Fraction(it.quarterLength) for it in playing}
     if len(lengths) == 1:
@@ -77,7 +77,7 @@ def _bar_length(measures: tuple[Any, ...]) -> Fraction:
 
 
 def _tempo(indication: Any) -> float:
-    """Quarter notes a minute; or 0 for a mere word, whose number is music21's guess."""
+    """Return a tempo in quarter notes a minute, or 0 if music21 guessed the number from a word."""
     mark = getattr(indication, "newMetronome", indication)
     if not isinstance(mark, m21.tempo.MetronomeMark):
         return 0.0
@@ -125,10 +125,12 @@ def _contents(
 
 
 class _Staff:
+    """The state of reading one part of a stream into a score."""
+
     def __init__(self, score: Score, part: Any, written: bool, endings: _Endings, spans: _Spans):
         self.spans = spans
         self.score, self.part, self.written, self.endings = score, part, written, endings
-        self.staff, self.leads = len(score.staves), not score.events
+        self.staff, self.is_first = len(score.staves), not score.events
         self.transposition = notation.Transposition()
         self.percussion = False
         # The bar may be longer or shorter than what this staff has in it.
@@ -148,25 +150,23 @@ class _Staff:
                 text = chord_symbols.text_of(_chord(element), self.transposition.fifths)
                 self.score.chords.append((onset, text))
             elif isinstance(element, m21.note.GeneralNote):
-                self._sound(onset, layer, element)
+                self._add_notes(onset, layer, element)
             elif isinstance(element, m21.stream.Voice) and element.notes:
                 # A voice keeps its place for the whole of its bar, gaps and all.
                 length = max(self.bar_end - onset, 0.0)
                 self.score.events.append(Event(self.staff, layer, onset, length))
             elif isinstance(element, m21.instrument.Instrument) and self.written:
                 shift = element.transposition
-                interval = (
-                    (round(shift.semitones), shift.generic.staffDistance) if shift else (0, 0)
-                )
+                interval = (round(shift.semitones), shift.generic.staffDistance) if shift else ()
                 self.transposition = notation.Transposition(*interval)
             elif isinstance(element, m21.tempo.TempoIndication):
                 self.score.tempi.append((onset, _tempo(element)))
             elif isinstance(element, m21.clef.Clef):
                 self.percussion = isinstance(element, m21.clef.PercussionClef)
-            elif self.leads:
-                self._frame(onset, element)
+            elif self.is_first:
+                self._add_structure(onset, element)
 
-    def _sound(self, onset: float, layer: int, element: Any) -> None:
+    def _add_notes(self, onset: float, layer: int, element: Any) -> None:
         if element.duration.isGrace:
             return
         duration = float(element.duration.quarterLength)
@@ -190,8 +190,8 @@ class _Staff:
                     self.score.warnings = [notation.MICROTONES]
             self.score.events.append(event)
 
-    def _frame(self, onset: float, element: Any) -> None:
-        """Bars, metres, keys and repeats are taken from the first staff."""
+    def _add_structure(self, onset: float, element: Any) -> None:
+        """Record a bar, metre, key or repeat sign. Only those of the first staff are used."""
         score = self.score
         if isinstance(element, m21.stream.Measure):
             score.bars.append((onset, element.number or None))

@@ -7,7 +7,7 @@ from melogram.scores.score import Score
 
 
 def read(data: bytes) -> list[Score]:
-    """Text is a list of symbols only if it is not a list of pitches, nor a faulty one."""
+    """Read a table or a list of pitches if the text looks like one, and otherwise symbols."""
     text = text_of(data)
     if (
         columns.has_header(text)

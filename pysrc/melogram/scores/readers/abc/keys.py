@@ -36,7 +36,7 @@ class Signature(NamedTuple):
 
 @functools.lru_cache(maxsize=256)
 def settings(value: str) -> tuple[str, Mapping[str, str]]:
-    """Part a K: or V: field into its plain words and its settings, with a bare clef among them."""
+    """Split a K: or V: field into its plain words and its settings. A bare clef is a setting."""
     found: dict[str, str] = {}
 
     def take(setting: re.Match[str]) -> str:
@@ -114,7 +114,7 @@ def interval(name: str, text: str) -> Transposition:
 
 
 def transpositions(given: Mapping[str, str]) -> dict[str, Transposition]:
-    """How some settings move the sound, by cause. A new one replaces an old one of the same cause.
+    """Return the transpositions that some settings give, by cause: clef, octave or sound.
 
     score= moves only the printed notes. instrument=x/y sounds as sound=cy, and y is x by default.
     """

@@ -49,7 +49,10 @@ class Macros:
 
 
 def _pattern(target: str) -> str:
-    """A target that ends in a note or a length matches no note with more to it: ~G is not ~G,2."""
+    """Return the regular expression for a macro's target.
+
+    A target that ends in a note or a length must match the whole note, so ~G does not match ~G,2.
+    """
     whole = r"(?![\d/,'])" if re.search(r"[A-Ga-gn\d/,']$", target) else ""
     return "(" + re.escape(target).replace("n", "[A-Ga-g][,']*") + ")" + whole
 

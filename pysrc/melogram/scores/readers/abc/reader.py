@@ -20,7 +20,7 @@ _EMPTY = "empty"
 
 
 def read(data: bytes) -> list[Score]:
-    """One score for each tune. A tune that cannot be read has a fault, and the others go on."""
+    """Return a score for each tune. A tune that cannot be read has its `fault` set."""
     scores = [Tune(number).read(lines) for number, lines in _tunes(_lines(text_of(data)))]
     if not scores:
         raise ReadError("it has no tune: a tune begins with X: and has a K: line")

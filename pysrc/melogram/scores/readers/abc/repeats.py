@@ -1,4 +1,4 @@
-"""The signs that steer the performance of an ABC tune: repeats, endings and jumps."""
+"""The repeat signs and endings of an ABC tune."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Joining the voices of an ABC tune, each read on a clock of its own, into one score."""
+"""Joining the voices of an ABC tune, which are timed separately, into one score."""
 
 import bisect
 from collections import defaultdict
@@ -16,7 +16,7 @@ Part = tuple[Score, list[float]]
 
 
 class Section(NamedTuple):
-    """A stretch of a tune whose voices all begin together. `common` has what addresses them all."""
+    """A passage in which all the voices begin together. `common` has the fields for them all."""
 
     common: Score
     parts: dict[str, Part]
@@ -79,7 +79,7 @@ def _add(score: Score, common: Score, parts: list[Part]) -> None:
 
 
 def _agree(one: list[float], other: list[float]) -> bool:
-    """Whether one of two voices has no bar line that the other lacks, while both go on."""
+    """Whether one voice's bar lines are all among the other's, until the shorter voice ends."""
     end = min(one[-1], other[-1]) - NEAR
     ours, theirs = ({ticks(edge) for edge in edges if edge < end} for edges in (one, other))
     return ours <= theirs or theirs <= ours
@@ -99,7 +99,7 @@ def _keep_in_step(parts: list[Part]) -> None:
 
 
 def _shared_length(bars: Sequence[_Bar]) -> float:
-    """The length of one bar of all the voices. Those that only rest in it have no say."""
+    """Return the length of one bar of all the voices, ignoring those that only rest in it."""
     playing = [bar for bar in bars if bar.notes_end] or bars
     lengths, notes_ends, fulls = zip(*playing, strict=True)
     return float(notation.bar_length(lengths, fulls[0], max(notes_ends)))

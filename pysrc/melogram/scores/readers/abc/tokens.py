@@ -38,7 +38,7 @@ _MOST_DIGITS = 12
 
 
 def is_music(line: str) -> bool:
-    """Whether a line that could be free text has a bar line, and nothing that music lacks."""
+    """Whether a line is music and not free text: it has a bar line, and no stray signs or words."""
     if "|" not in line:
         return False
     plain = ""

@@ -1,4 +1,4 @@
-"""One ABC tune: its fields, and which voices they and the music belong to."""
+"""Reading one ABC tune: its fields, and the voices that the fields and the music belong to."""
 
 import re
 from collections.abc import Mapping
@@ -15,20 +15,20 @@ from melogram.scores.score import ReadError, Score
 Line = tuple[int, str, str]
 MUSIC, LEFT_OUT = "music", "left out"
 
-_BEARING = frozenset([*"IKLMmPQsTUV", LEFT_OUT])
+_RELEVANT_FIELDS = frozenset([*"IKLMmPQsTUV", LEFT_OUT])
 _MOST_VOICES = 256
 
 
 class Tune:
     """Builds a score from the lines of a tune.
 
-    A field addresses the current voice. Where there is none, as in the header, it addresses them
-    all, and also the pattern that each new voice is made from.
+    A field applies to the current voice. Where there is none, as in the header, it applies to all
+    the voices, and to the template that each new voice is copied from.
     """
 
     def __init__(self, number: str) -> None:
         self._score = Score(number=number)
-        self._pattern = Voice()
+        self._template = Voice()
         self._voice: Voice | None = None
         self._voices: dict[str, Voice] = {}
         self._declared: dict[str, dict[str, str]] = {}
@@ -50,7 +50,7 @@ class Tune:
             for index, (self._line, kind, text) in enumerate(lines):
                 if kind == MUSIC:
                     self._read_music(text)
-                elif kind in _BEARING:
+                elif kind in _RELEVANT_FIELDS:
                     if kind == "P" and self._begins_section(text, lines, index):
                         self._end_section()
                     self._field(kind, text)
@@ -75,14 +75,14 @@ class Tune:
         self._music.read(self._macros.expand(line), begins_line=begins_line)
 
     def _current_voice(self) -> Voice:
-        """Music that follows no V: field belongs to the latest voice, or else to the first."""
+        """Return the voice being read. With no V: field, it is the latest or else the first."""
         if not self._voice:
             self._switch(self._latest or next(iter(self._declared), "1"), {})
         assert self._voice is not None
         return self._voice
 
     def _addressed(self) -> list[Voice]:
-        return [self._voice] if self._voice else [self._pattern, *self._voices.values()]
+        return [self._voice] if self._voice else [self._template, *self._voices.values()]
 
     def _field(self, letter: str, value: str) -> None:
         if letter == "T":
@@ -130,9 +130,9 @@ class Tune:
             self._end_header()
 
     def _end_header(self) -> None:
-        self._in_body, pattern = True, self._pattern
-        if not pattern.unit:
-            pattern.unit = fields.default_unit(*pattern.metre)
+        self._in_body, template = True, self._template
+        if not template.unit:
+            template.unit = fields.default_unit(*template.metre)
             if self._unread_metre:
                 self._warn(f"M:{self._unread_metre} is not a metre, so the unit was taken as 1/8")
         if self._header_tempo:
@@ -144,7 +144,7 @@ class Tune:
             # It may count unit note lengths, which only the whole header settles.
             self._header_tempo = (self._line, value)
             return
-        voice = self._voice or self._pattern
+        voice = self._voice or self._template
         try:
             if tempo := fields.tempo(value, voice.unit):
                 voice.part.tempi.append((voice.now, tempo))
@@ -153,7 +153,7 @@ class Tune:
 
     def _part(self, value: str) -> None:
         if self._in_body:
-            voice = self._voice or self._pattern
+            voice = self._voice or self._template
             voice.part.sections.append((voice.now, value[:1]))
             self._labels.add(value)
         else:
@@ -175,7 +175,7 @@ class Tune:
             directives.follow(name, argument, self._music, self._addressed(), self._warn)
 
     def _switch(self, name: str, settings: Mapping[str, str]) -> None:
-        """Take a V: field, which declares a voice in the header and goes over to it in the body."""
+        """Read a V: field, which declares a voice in the header and selects it in the body."""
         if name not in self._declared and len(self._declared) == _MOST_VOICES:
             raise ReadError(f"the tune has more than {_MOST_VOICES} voices")
         declared = self._declared.setdefault(name, {})
@@ -184,7 +184,7 @@ class Tune:
             declared.update(settings)
             return
         if name not in self._voices:
-            voice = self._voices[name] = self._pattern.afresh()
+            voice = self._voices[name] = self._template.for_new_section()
             voice.name = "" if name.isdigit() else name
             voice.configure(declared)
         self._voice, self._latest = self._voices[name], name
@@ -206,8 +206,8 @@ class Tune:
         """Set aside the music so far, so that all the voices go on from where the longest ends."""
         if self._has_music():
             self._sections.append(self._section())
-            self._pattern = self._pattern.afresh()
-            self._voices = {name: voice.afresh() for name, voice in self._voices.items()}
+            self._template = self._template.for_new_section()
+            self._voices = {name: voice.for_new_section() for name, voice in self._voices.items()}
             self._voice = None
 
     def _has_music(self) -> bool:
@@ -215,4 +215,4 @@ class Tune:
 
     def _section(self) -> Section:
         parts = {name: voice.finish() for name, voice in self._voices.items()}
-        return Section(self._pattern.part, parts)
+        return Section(self._template.part, parts)

@@ -1,4 +1,4 @@
-"""One voice of an ABC tune: its clock, its key and transposition, and its overlays."""
+"""One voice of an ABC tune: its current time, key, transposition and overlays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -35,10 +35,10 @@ class Voice:
         None until a K: field names one.
     moves, shift
         The transpositions in force, by cause; and their sum.
-    bar_starts, bar, reach
+    bar_starts, bar, furthest
         Where each bar begins; the bar that the clock is in, which is an earlier one only in an
         overlay; and the furthest time that the clock has been set back from.
-    layer, depths, parked, bracket
+    layer, depths, other_layers, bracket
         The overlay being read, or 0; how many overlays each bar has; the `last` and `accidentals`
         of the other layers; and the bar and time at which an open (& stands.
     last, marks, stretch, tuplets, jumps
@@ -59,10 +59,10 @@ class Voice:
     now: float = 0.0
     bar_starts: list[float] = field(default_factory=lambda: [0.0])
     bar: int = 0
-    reach: float = 0.0
+    furthest: float = 0.0
     layer: int = 0
     depths: dict[int, int] = field(default_factory=dict)
-    parked: dict[int, tuple[list[Event], dict[int, int]]] = field(default_factory=dict)
+    other_layers: dict[int, tuple[list[Event], dict[int, int]]] = field(default_factory=dict)
     bracket: tuple[int, float] | None = None
     accidentals: dict[int, int] = field(default_factory=dict)
     last: list[Event] = field(default_factory=list)
@@ -72,8 +72,8 @@ class Voice:
     tuplets: list[tuple[float, int]] = field(default_factory=list)
     jumps: list[Kind] = field(default_factory=list)
 
-    def afresh(self) -> "Voice":
-        """A voice at the start of a section, with this one's key, metre and other settings."""
+    def for_new_section(self) -> "Voice":
+        """Return a voice for a new section, with this one's key, metre and other settings."""
         voice = Voice(name=self.name, key=self.key, alters=self.alters, unit=self.unit)
         voice.drum_clef, voice.drum_channel = self.drum_clef, self.drum_channel
         voice.last = [replace(event) for event in self.last]
@@ -100,7 +100,7 @@ class Voice:
             self.transpose(keys.transpositions(settings))
 
     def transpose(self, moves: Mapping[str, Transposition]) -> None:
-        """Replace the transpositions that have these causes."""
+        """Set some transpositions, each of which replaces any earlier one of the same cause."""
         self.moves.update(moves)
         self.shift = Transposition(*map(sum, zip(*self.moves.values(), strict=True)))
         self._record_key()
@@ -156,7 +156,10 @@ class Voice:
             self.part.chords[-1] = (self.now, self.part.chords[-1][1])
 
     def begin_tuplet(self, notes: int, time: int, count: int) -> None:
-        """Play the next `count` notes with `notes` in the time of `time`; 0 means as is usual."""
+        """Begin a tuplet of `notes` in the time of `time`, which covers the next `count` notes.
+
+        A `time` or `count` of 0 stands for the standard's default.
+        """
         if len(self.tuplets) == _MOST_NESTED:
             raise ReadError(f"more than {_MOST_NESTED} tuplets are open at once")
         usual = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}.get(notes, 3 if is_compound(self.metre[0]) else 2)
@@ -176,7 +179,7 @@ class Voice:
         else:
             begun = self.now > self.bar_starts[self.bar] + NEAR
             first = max(self.bar - len(sign) + begun, 0)
-            self.reach = max(self.reach, self.now)
+            self.furthest = max(self.furthest, self.now)
             self.bar, self.now = self.bracket or (first, self.bar_starts[first])
             bars = range(self.bar, len(self.bar_starts))
             layer = 1 + max(self.depths.get(bar, 0) for bar in bars)
@@ -186,12 +189,12 @@ class Voice:
             self.depths[self.bar] = layer
 
     def _enter(self, layer: int) -> None:
-        self.parked[self.layer] = (self.last, self.accidentals)
+        self.other_layers[self.layer] = (self.last, self.accidentals)
         self.layer = layer
-        self.last, self.accidentals = self.parked.pop(layer, ([], {}))
+        self.last, self.accidentals = self.other_layers.pop(layer, ([], {}))
 
     def _end_overlay(self) -> None:
-        self.now, self.bar = max(self.reach, self.now), len(self.bar_starts) - 1
+        self.now, self.bar = max(self.furthest, self.now), len(self.bar_starts) - 1
         self._enter(0)
 
     def end_bar(self) -> bool:
@@ -216,24 +219,27 @@ class Voice:
                 return True
             self.bar += 1
             fits, self.now = self.now < self.bar_starts[self.bar] + NEAR, self.bar_starts[self.bar]
-            if self.bracket or self.reach > self.now + NEAR:
+            if self.bracket or self.furthest > self.now + NEAR:
                 self.depths[self.bar] = self.layer
                 return fits
-        self.now = max(self.reach, self.now)
+        self.now = max(self.furthest, self.now)
         if not self.bracket:
             self._end_overlay()
-        self.parked = {layer: (last, {}) for layer, (last, _) in self.parked.items()}
+        self.other_layers = {layer: (last, {}) for layer, (last, _) in self.other_layers.items()}
         return fits
 
     def begin_ending(self, *, is_first: bool) -> None:
-        """A tie into the first ending carries its accidental into the later ones too."""
+        """Begin an ending.
+
+        A tie into the first ending carries its accidental into later ones too.
+        """
         if is_first:
             self.tied_to_endings = [event for event in self.last if event.marks & TIE_START]
         else:
             self.last = self.last + self.tied_to_endings
 
     def place_jumps(self) -> None:
-        """A da capo or a fine is written within the bar at whose end it acts."""
+        """Place at the current time the jumps, such as a da capo, that were written in this bar."""
         self.part.signs += [Sign(self.now, kind) for kind in self.jumps]
         self.jumps = []
 
@@ -241,6 +247,6 @@ class Voice:
         """The voice's part, and the times that bound its bars, from 0 to its end."""
         if self.bracket:
             raise ReadError("an overlay's (& is not closed by &)")
-        self.now = max(self.reach, self.now)
+        self.now = max(self.furthest, self.now)
         self.place_jumps()
         return self.part, self.bar_starts + [self.now] * (self.now > self.bar_starts[-1] + NEAR)

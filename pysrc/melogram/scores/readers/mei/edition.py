@@ -1,4 +1,4 @@
-"""One plain text from an MEI file: copies are written out, and one reading of each is chosen."""
+"""Reducing an MEI file to one text, by writing out copies and choosing among variant readings."""
 
 import copy
 from collections.abc import Iterator
@@ -20,8 +20,8 @@ _EXTERNAL = (".//{http://www.w3.org/2001/XInclude}include", ".//section[@target]
 _LINKS = ("startid", "endid", "plist")
 
 
-def establish(root: Element) -> None:
-    """Edit the tree in place. Tags lose the MEI namespace."""
+def reduce_to_main_text(root: Element) -> None:
+    """Reduce the tree to its main text, in place, and remove the MEI namespace from its tags."""
     for element in root.iter():
         element.tag = element.tag.removeprefix(NAMESPACE)
     copier = _Copier(root)
@@ -97,7 +97,7 @@ def _choose(parent: Element) -> None:
 
 
 def _text_of(element: Element, *, restored: bool) -> Iterator[Element]:
-    """What stands for an element in the main text. A deletion that was restored is part of it."""
+    """Yield what stands for an element in the main text, which includes a restored deletion."""
     if element.tag not in _WRAPPERS and not (restored and element.tag == "del"):
         if element.tag not in _LEFT_OUT:
             _choose(element)

@@ -22,7 +22,7 @@ _RESTS = ("rest", "mRest", "multiRest")
 
 
 @dataclass(eq=False, slots=True)
-class _Head:
+class _Notehead:
     """One note of a chord, a single note, a rest or a sign.
 
     `shown` is the staff on which it is written, which for a cross-staff note is not its voice's.
@@ -51,12 +51,12 @@ class Notes:
 
     def __init__(self, part: Part) -> None:
         self._part = part
-        self._heads: dict[Item, list[_Head]] = {}
-        self._by_id = defaultdict[str, list[_Head]](list)
-        self._in_bar = defaultdict[Bar, list[_Head]](list)
+        self._heads: dict[Item, list[_Notehead]] = {}
+        self._by_id = defaultdict[str, list[_Notehead]](list)
+        self._in_bar = defaultdict[Bar, list[_Notehead]](list)
         self._last_octave: dict[tuple[str, str], str] = {}
-        self._tied: dict[_Head, list[_Head]] = {}
-        self._open_ties: dict[tuple[str, int], _Head] = {}
+        self._tied: dict[_Notehead, list[_Notehead]] = {}
+        self._open_ties: dict[tuple[str, int], _Notehead] = {}
         for bar in part.bars:
             with markup.place(bar.name):
                 self._collect(bar)
@@ -64,10 +64,10 @@ class Notes:
         for index, bar in enumerate(part.bars):
             with markup.place(bar.name):
                 for control in bar.controls:
-                    self._obey(control, index)
+                    self._apply_control(control, index)
         for bar in part.bars:
             with markup.place(bar.name):
-                self._sound(bar)
+                self._find_pitches(bar)
 
     def onset_of(self, control: Element, bar: Bar) -> Fraction:
         """Where a control event, such as a chord symbol or a tempo mark, begins."""
@@ -97,7 +97,7 @@ class Notes:
 
     def _spans(
         self, item: Item, bar: Bar, *, last: bool
-    ) -> Iterator[tuple[_Head, Fraction, Fraction, int]]:
+    ) -> Iterator[tuple[_Notehead, Fraction, Fraction, int]]:
         """The onset, end and marks of each note or rest of an item. `last` if it ends its layer."""
         onset, bar_end = bar.start + item.offset, bar.start + bar.length
         for head in self._heads[item.original or item]:
@@ -127,7 +127,7 @@ class Notes:
                     end = onset + (own * item.scale if own else item.length)
                     shown = (element.get("staff") or outer.get("staff") or voice[0]).split() or [""]
                     staff = shown[0] if shown[0] in bar.staves and len(shown) == 1 else voice[0]
-                    head = _Head(element, item, bar, voice, staff, onset, end)
+                    head = _Notehead(element, item, bar, voice, staff, onset, end)
                     for holder in {element, outer}:
                         head.marks |= FERMATA * ("fermata" in holder.attrib)
                         for sign in holder.get("tie", "").split():
@@ -137,7 +137,7 @@ class Notes:
                     heads.append(head)
                 self._in_bar[bar] += heads
 
-    def _named(self, control: Element, attribute: str) -> list[_Head]:
+    def _named(self, control: Element, attribute: str) -> list[_Notehead]:
         return [head for link in targets(control, attribute) for head in self._by_id.get(link, ())]
 
     def _end_of(self, control: Element, index: int) -> Fraction | None:
@@ -152,8 +152,8 @@ class Notes:
             return self.onset_of(control, bars[index]) + length - 2 * NEAR
         return None
 
-    def _between(self, control: Element, start: Fraction, stop: Fraction) -> list[_Head]:
-        """What begins from `start` to `stop` on the staves and layers of a control event."""
+    def _between(self, control: Element, start: Fraction, stop: Fraction) -> list[_Notehead]:
+        """Return the notes from `start` to `stop` on a control event's staves and layers."""
         staves = control.get("staff", "").split()
         staves = staves or [head.shown for head in self._named(control, "startid")]
         layers = control.get("layer", "").split()
@@ -168,8 +168,8 @@ class Notes:
             and start <= head.onset <= stop
         ]
 
-    def _obey(self, control: Element, index: int) -> None:
-        """Mark the notes under a tie, a fermata or an octave line."""
+    def _apply_control(self, control: Element, index: int) -> None:
+        """Apply a tie, a fermata or an octave line to the notes under it."""
         if control.tag not in ("tie", "fermata", "octave"):
             return
         bar, first = self._part.bars[index], self._named(control, "startid")
@@ -215,7 +215,7 @@ class Notes:
             if not (before or after):
                 head.octaves = octaves(line.attrib)
 
-    def _sound(self, bar: Bar) -> None:
+    def _find_pitches(self, bar: Bar) -> None:
         """Find each note's pitch. A written accidental lasts to the end of the bar on its staff."""
         staves = dict(bar.staves)
         accidentals = defaultdict[str, dict[int, float]](dict)
@@ -228,7 +228,7 @@ class Notes:
             elif element.tag == "note" and not staves[head.shown].percussion:
                 self._pitch(head, staves[head.shown], accidentals[head.shown])
 
-    def _pitch(self, head: _Head, staff: Staff, accidentals: dict[int, float]) -> None:
+    def _pitch(self, head: _Notehead, staff: Staff, accidentals: dict[int, float]) -> None:
         note = head.element
         if (written := self._written(head, staff)) is None:
             if note.get("pnum"):
@@ -276,7 +276,7 @@ class Notes:
             head.pitch = pitch.natural(step) + math.floor(head.alter + 0.5) + semitones
             head.step = step + steps
 
-    def _written(self, head: _Head, staff: Staff) -> int | None:
+    def _written(self, head: _Notehead, staff: Staff) -> int | None:
         """The written diatonic pitch. A note with no octave has that of the note before it."""
         note = head.element
         if name := note.get("pname") or note.get("pname.ges", "").replace("none", ""):
@@ -291,7 +291,7 @@ class Notes:
             raise ReadError("tablature is not read, only common Western notation")
         return None
 
-    def _held(self, head: _Head, written: int) -> _Head | None:
+    def _held(self, head: _Notehead, written: int) -> _Notehead | None:
         """The note that a tie joins to this one, and whose accidental it keeps."""
         for first in self._tied.get(head, ()):
             if first.written == written and first is not head:

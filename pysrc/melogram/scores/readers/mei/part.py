@@ -72,7 +72,7 @@ class Part:
         raise ReadError(f"its <expansion> plays more than {MAX_BARS:,} bars, or includes itself")
 
     def _walk(self, parent: Element) -> None:
-        self._run_out()
+        self._finish_multibar_signs()
         first = len(self.bars)
         parent[:] = _measured(parent)
         for child in parent:
@@ -85,7 +85,7 @@ class Part:
                 self._measure(child)
             elif child.find(".//note") is not None:
                 raise ReadError(f"<{child.tag}> in a <{parent.tag}> is not read")
-        self._run_out()
+        self._finish_multibar_signs()
         self._extents[parent] = range(first, len(self.bars))
         if parent.tag == "ending" and self.bars[first:]:
             before = [bar.ending for bar in self.bars[:first] if bar.ending][-1:]
@@ -94,7 +94,7 @@ class Part:
             self.bars[first].ending = passes or (max(before[0]) + 1 if follows else 1,)
 
     def _define(self, element: Element, group: str = "", number: str = "") -> None:
-        """Take in a definition. A staff with no name has that of its `group`."""
+        """Apply a score or staff definition. A staff with no name takes that of its `group`."""
         if element.tag == "scoreDef":
             self._default = self._default.after(element)
             self._staves = {n: staff.after(element) for n, staff in self._staves.items()}
@@ -115,7 +115,7 @@ class Part:
 
     def _measure(self, measure: Element) -> None:
         if self._has_music_under_sign(measure):
-            self._run_out()
+            self._finish_multibar_signs()
         label = measure.get("n", str(len(self.bars) + 1))
         digits = re.match(r"\d{1,9}", measure.get("n", ""))
         bar = Bar(measure, f"bar {label}", (digits and int(digits[0])) or None, FREE_METRE, {})
@@ -141,7 +141,7 @@ class Part:
             self._add(bar)
             # A rest of several bars is one measure in the file.
             if any(item.element.tag == "multiRest" for item, _ in self._running.values()):
-                self._run_out()
+                self._finish_multibar_signs()
 
     def _staff(self, staff: Element, number: str, bar: Bar) -> None:
         self.names.setdefault(number, label_of(self._music))
@@ -172,7 +172,7 @@ class Part:
         return any(tag not in ("mSpace", "space") for tag in contents)
 
     def _add(self, bar: Bar) -> None:
-        """Add a bar, and carry on in it any sign that stands for several."""
+        """Add a bar, and continue in it any rest or repeat sign that stands for several bars."""
         if len(self.bars) >= MAX_BARS:
             raise ReadError(f"it has more than {MAX_BARS:,} bars")
         bar.metre, self._metres = self._metres[0], self._metres[1:] + self._metres[:1]
@@ -188,8 +188,8 @@ class Part:
                 self._running[voice] = item, count - 1
         self.bars.append(bar)
 
-    def _run_out(self) -> None:
-        """Add the bars that a sign for several stands for, where the file has no measures."""
+    def _finish_multibar_signs(self) -> None:
+        """Add the bars of a multi-bar rest or repeat for which the file has no measures."""
         while self._running:
             last = self.bars[-1]
             bar = Bar(Element("measure"), last.name, None, FREE_METRE, {}, right=last.right)

@@ -15,7 +15,7 @@ from melogram.scores.readers.mei.part import BAR_LINES, Part
 from melogram.scores.readers.mei.rhythm import Bar, value_of
 from melogram.scores.readers.mei.staves import Staff
 from melogram.scores.score import Kind, ReadError, Score, Sign
-from melogram.scores.unfolding import governs
+from melogram.scores.unfolding import belongs_to
 
 
 def read(data: bytes) -> list[Score]:
@@ -24,7 +24,7 @@ def read(data: bytes) -> list[Score]:
     if root.tag.removeprefix(edition.NAMESPACE) not in ("mei", "meiCorpus", "music"):
         raise ReadError(f"it is not MEI: its root element is <{root.tag}>")
     try:
-        edition.establish(root)
+        edition.reduce_to_main_text(root)
         scores = [
             _movement(movement, _title(document))
             for document in list(root.iter("mei")) or [root]
@@ -46,7 +46,7 @@ def _title(document: Element) -> str:
 
 
 def _movement(movement: Element, title: str) -> Score:
-    """A movement's score, or else its parts. One that cannot be read does not stop the others."""
+    """Read a movement's score, or else its parts. If that fails, the result has its `fault` set."""
     score = Score(title=title)
     try:
         parts = [Part(it) for it in movement.findall("score") or movement.findall("parts/part")]
@@ -57,13 +57,13 @@ def _movement(movement: Element, title: str) -> Score:
             notes = Notes(part)
             score.events += notes.events(len(score.staves))
             score.staves += part.names.values()
-            leads = not score.bars
+            is_first = not score.bars
             for bar in part.bars:
                 with markup.place(bar.name):
-                    _directions(score, bar, notes, leads=leads)
-                    if leads:
-                        _frame(score, bar, next(iter(part.names), ""))
-            if leads:
+                    _directions(score, bar, notes, is_first=is_first)
+                    if is_first:
+                        _add_structure(score, bar, next(iter(part.names), ""))
+            if is_first:
                 _form(score, part)
             score.warnings += dict.fromkeys(part.warnings)
     except ReadError as error:
@@ -101,8 +101,8 @@ def _silence(bar: Bar) -> Fraction:
     return (bar.full or Fraction(4)) if bar.layers else Fraction(0)
 
 
-def _frame(score: Score, bar: Bar, top: str) -> None:
-    """Bars, metres, keys and repeats are taken from the first part, and its top staff."""
+def _add_structure(score: Score, bar: Bar, top: str) -> None:
+    """Record a bar with its metre, key and repeat signs. The key is that of the staff `top`."""
     start, stop = float(bar.start), float(bar.start + bar.length)
     score.bars.append((start, bar.number))
     if bar.metre != (score.metres[-1][1:] if score.metres else (0, 0)):
@@ -131,8 +131,8 @@ def _key(score: Score, onset: float, staff: Staff) -> None:
         score.keys.append(key)
 
 
-def _directions(score: Score, bar: Bar, notes: Notes, *, leads: bool) -> None:
-    """Take in a bar's tempi and chord symbols; and its jumps, if its part `leads`."""
+def _directions(score: Score, bar: Bar, notes: Notes, *, is_first: bool) -> None:
+    """Record a bar's tempi and chord symbols, and its jumps if it is in the first part."""
     for control in bar.controls:
         if control.tag not in ("scoreDef", "tempo", "harm", "dir", "repeatMark"):
             continue
@@ -147,7 +147,7 @@ def _directions(score: Score, bar: Bar, notes: Notes, *, leads: bool) -> None:
             score.tempi.append((onset, tempo))
         kind = notation.jump_in(words)
         kind = notation.jump_in(control.get("func", "")) if kind is None else kind
-        if kind is not None and leads:
+        if kind is not None and is_first:
             score.signs.append(Sign(onset if kind.opens else float(bar.start + bar.length), kind))
 
 
@@ -163,7 +163,10 @@ def _words(control: Element) -> str:
 
 
 def _tempo(element: Element, bar: Bar, words: str) -> float | None:
-    """Quarter notes a minute. MIDI's beat is a quarter; that of @mm is the metre's unit."""
+    """Return an element's tempo in quarter notes a minute, or None if it gives no number.
+
+    The beat of @midi.bpm is a quarter note, and that of @mm is by default the metre's lower figure.
+    """
     if "midi.bpm" in element.attrib:
         return float(markup.number(element.get("midi.bpm"), "@midi.bpm"))
     if microseconds := markup.number(element.get("midi.mspb", "0"), "@midi.mspb"):
@@ -176,7 +179,7 @@ def _tempo(element: Element, bar: Bar, words: str) -> float | None:
 
 
 def _form(score: Score, part: Part) -> None:
-    """Turn expansions into sections and their order. They already have the repeats in them."""
+    """Turn expansions into an order of sections, and drop the repeat signs that they replace."""
     if not (order := part.order()):
         return
     leaps = [pair for pair in pairwise([-1, *order, len(part.bars)]) if pair[1] != pair[0] + 1]
@@ -184,4 +187,4 @@ def _form(score: Score, part: Part) -> None:
     score.sections = [(float(part.bars[cut].start), str(cut)) for cut in sorted(cuts)]
     score.form = [str(index) for index in order if index in cuts]
     spans = [(float(it.start), float(it.start + it.length)) for it in part.expanded]
-    score.signs = [it for it in score.signs if not any(governs(it, *span) for span in spans)]
+    score.signs = [it for it in score.signs if not any(belongs_to(it, *span) for span in spans)]

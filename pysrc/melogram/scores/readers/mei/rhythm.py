@@ -61,7 +61,7 @@ class Item:
 
 @dataclass(eq=False)
 class Bar:
-    """A measure. `layers` are by the staff's number and the layer's, and `staves` by the former."""
+    """A measure. `layers` are keyed by staff and layer number, and `staves` by staff number."""
 
     element: Element
     name: str
@@ -146,10 +146,9 @@ class Rhythm:
     def _event(self, element: Element, voice: tuple[str, str], staff: Staff) -> Item:
         holders = [element, *element.iterfind("note")]
         item = Item(element, staff, None, cue=element.get("cue") == "true")
+        ppq = staff.ppq or self._ppq.get(voice[0], _ZERO)
         timed = next((each for each in holders if "dur" in each.attrib), None)
-        if "grace" in element.attrib or (
-            holders[1:] and all(it.get("grace") for it in holders[1:])
-        ):
+        if "grace" in element.attrib or all(it.get("grace") for it in holders[1:] or holders):
             item.value = item.scale = _ZERO
         elif timed is not None:
             item.value, self._last_value[voice] = value_of(timed), timed.get("dur", "")
@@ -157,9 +156,7 @@ class Rhythm:
                 item.value = value_of(element, self._last_value[voice])
             if "dur.ppq" in element.attrib and item.value:
                 self._ppq.setdefault(voice[0], _pulses(element) / item.value)
-        elif (
-            "dur.ppq" in element.attrib and (ppq := staff.ppq or self._ppq.get(voice[0], _ZERO)) > 0
-        ):
+        elif "dur.ppq" in element.attrib and ppq > 0:
             item.value = _pulses(element) / ppq
         elif element.tag != "space":
             item.value = value_of(element, staff.duration or self._last_value.get(voice, ""))
@@ -172,14 +169,12 @@ class Rhythm:
         return item
 
     def _shorten(self, items: list[Item], mark: Element) -> None:
-        """Make a tuplet of some items, unless other marks have made them that tuplet already."""
+        """Apply a tuplet's ratio to some items, unless another mark for that tuplet has."""
         if not (items := [item for item in items if item.length]):
             return
         ratio, members = _ratio(items, mark), set(items)
         # Two notes of a triplet are not a triplet within it, but its mark that ends too soon.
-        partial = (
-            sum(item.value or _ZERO for item in items).as_integer_ratio()[0] % ratio.denominator
-        )
+        partial = sum((item.value or _ZERO for item in items), _ZERO).numerator % ratio.denominator
 
         def repeats(own: Fraction, others: set[Item]) -> bool:
             return others == members or (own == ratio and bool(others < members or partial))
@@ -212,7 +207,7 @@ class Rhythm:
                     bar.layers[voice] = self._placed(bars, index, voice)
 
     def _shorten_marked(self, items: list[Item]) -> None:
-        """@tuplet marks a tuplet's notes but not its ratio, which is taken to be the usual one."""
+        """Apply the usual ratio to tuplets that are marked only by @tuplet, which gives none."""
         group: list[Item] = []
         for item in items:
             mark = item.element.get("tuplet", "")
@@ -223,7 +218,7 @@ class Rhythm:
                 group = []
 
     def _fit_inherited(self, items: list[Item], bar: Bar) -> None:
-        """A note with no duration has that of the note before, as far as its bar has room."""
+        """Shorten the last note that inherited its duration, if it overfills the bar."""
         if inherited := [item for item in items if item in self._inherited]:
             last, excess = inherited[-1], sum(item.length for item in items) - bar.full
             if bar.full and 0 < excess < last.length:
@@ -260,6 +255,8 @@ class Rhythm:
         now = _ZERO
         for item in bars[index].layers[voice]:
             run = [item]
+            if item.length and "tstamp" in item.element.attrib:
+                now += _gap_before(item, now, bars[index], voice)
             if item.element.tag in _REPEATS:
                 run = list(_repeated(item.element, bars, index, voice, placed, now))
                 self._repeated += len(run)
@@ -270,6 +267,15 @@ class Rhythm:
                 now += each.length
             placed += run
         return placed
+
+
+def _gap_before(item: Item, now: Fraction, bar: Bar, voice: tuple[str, str]) -> Fraction:
+    """Return the silence that an item's time stamp implies, if a longer layer leaves it room."""
+    if (gap := bar.offset_of(item.element.get("tstamp", "")) - now) <= NEAR:
+        return _ZERO
+    remaining = sum(it.length for it in bar.layers[voice][bar.layers[voice].index(item) :])
+    longest = max(sum(it.length for it in layer) for layer in bar.layers.values())
+    return gap if now + gap + remaining <= longest else _ZERO
 
 
 def _pulses(element: Element) -> Fraction:
@@ -315,7 +321,10 @@ def _repeated(
 
 
 def _ratio(items: list[Item], mark: Element) -> Fraction:
-    """What a tuplet multiplies lengths by. Three are in the time of two, unless it says not."""
+    """Return the factor by which a tuplet scales lengths.
+
+    If it is not stated, the usual one is used.
+    """
     written = sum((item.length for item in items), _ZERO)
     if "numbase" not in mark.attrib and (length := value_of(mark)):
         return length / written

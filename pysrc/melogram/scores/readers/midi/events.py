@@ -11,7 +11,7 @@ _END_OF_TRACK = 0x2F
 
 
 class Message(NamedTuple):
-    """A channel message or a meta event, whose data then begin with its type."""
+    """A channel message or a meta event. The data of a meta event begin with its type."""
 
     tick: int
     status: int
@@ -19,7 +19,7 @@ class Message(NamedTuple):
 
 
 class MidiFile(NamedTuple):
-    """`division` is the ticks in a quarter note, or in a second if `smpte`."""
+    """A parsed file. `division` is the ticks in a quarter note, or in a second if `smpte`."""
 
     format: int
     division: float
@@ -28,7 +28,7 @@ class MidiFile(NamedTuple):
 
 
 def parse(data: bytes) -> MidiFile:
-    """Chunks of unknown kinds are passed over, as the standard asks."""
+    """Parse a file's header and tracks. Unknown chunks are ignored, as the standard asks."""
     if not data.startswith(b"MThd"):
         raise ReadError("it is not a MIDI file: it does not begin with MThd")
     if len(data) < 14:
@@ -52,7 +52,10 @@ def parse(data: bytes) -> MidiFile:
 
 
 def _quantity(track: bytes, at: int) -> tuple[int, int]:
-    """A number of variable length, and the place after it. One of over four bytes is a fault."""
+    """Read a variable-length quantity, and return it with the offset of the next byte.
+
+    Raise IndexError if it is cut short or has more than four bytes.
+    """
     value = 0
     for place in range(at, at + 4):
         value = value << 7 | track[place] & 0x7F

@@ -17,7 +17,10 @@ _QUARTER_TONE = 16
 
 
 def read(data: bytes) -> list[Score]:
-    """One score, with a staff for each pitched channel of each track; in format 2, one a track."""
+    """Return one score, with a staff for each pitched channel of each track.
+
+    In format 2, each track is a score of its own.
+    """
     midi = parse(data)
     if midi.format == 2 and midi.tracks:
         scores = [_score(midi._replace(tracks=[track])) for track in midi.tracks]
@@ -83,8 +86,8 @@ def _add_track(score: Score, track: list[Message], quarters: dict[int, float]) -
     names = [data for _, data in _meta([track], _TRACK_NAME, 1)] or [b""]
     for _, keys in sorted(channels.items()):
         events = []
-        for pitch, strokes in keys.items():
-            for start, stop in _notes(strokes, track[-1].tick, score.warnings):
+        for pitch, messages in keys.items():
+            for start, stop in _notes(messages, track[-1].tick, score.warnings):
                 onset, duration = quarters[start], quarters[stop] - quarters[start]
                 if duration:
                     events.append(Event(len(score.staves), 0, onset, duration, pitch))
@@ -96,19 +99,22 @@ def _add_track(score: Score, track: list[Message], quarters: dict[int, float]) -
 
 
 def _notes(
-    strokes: list[tuple[int, bool]], end: int, warnings: list[str]
+    messages: list[tuple[int, bool]], end: int, warnings: list[str]
 ) -> Iterator[tuple[int, int]]:
-    """The start and stop of each note on one key, from the ticks at which it goes down or up."""
-    downs, ups = ([tick for tick, down in strokes if down == wanted] for wanted in (True, False))
+    """Pair the note-on and note-off messages of one pitch, and yield each note's start and stop.
+
+    Each of `messages` is a tick and whether it is a note-on. `end` is the track's last tick.
+    """
+    ons, offs = ([tick for tick, is_on in messages if is_on == wanted] for wanted in (True, False))
     # Pairing them in order allows for overlaps, and for a note of no length that is written with
     # its release first.
-    if len(downs) == len(ups) and all(map(int.__le__, downs, ups)):
-        yield from zip(downs, ups, strict=True)
+    if len(ons) == len(offs) and all(map(int.__le__, ons, offs)):
+        yield from zip(ons, offs, strict=True)
         return
     # Otherwise one missing or spare release would put every later note out of step.
     start, restruck = None, None
-    for tick, down in strokes:
-        if down:
+    for tick, is_on in messages:
+        if is_on:
             if start is not None and start < tick:
                 yield start, (restruck := tick)
             start = tick

@@ -44,7 +44,7 @@ class Directions:
 
     def begin_part(self) -> None:
         """Forget the state of the part before."""
-        self._divisions, self._leads = Fraction(1), not self._jumps
+        self._divisions, self._gives_jumps = Fraction(1), not self._jumps
         # By the staff's number; under '' is the transposition of all other staves.
         self._transpositions = {"": Transposition()}
 
@@ -169,11 +169,11 @@ class Directions:
         for texts in ([words], [it.tag for it in element.iter() if it.tag in ("segno", "coda")]):
             kinds = (notation.jump_in(text) for text in texts)
             jumps = jumps or [Sign(0, kind) for kind in kinds if kind is not None]
-        if self._leads:
+        if self._gives_jumps:
             self._jumps += [(place, sign) for sign in jumps]
 
     def _metronome(self, metronome: Element, place: _Place) -> None:
-        """A beat and its rate; or two beats, of which the new lasts as long as the old did."""
+        """Record a metronome mark, or a metric modulation if it equates two note values."""
         beats: list[Fraction] = []
         for index, child in enumerate(metronome):
             if child.tag == "beat-unit":
@@ -212,7 +212,7 @@ def _transpose(note: Element, interval: Transposition) -> None:
 
 
 def _chord(harmony: Element, fifths: int) -> str:
-    """A <harmony>'s text. Several numerals are a secondary chord; several roots, a polychord."""
+    """Return a <harmony>'s text. Several numerals make a secondary chord, and roots a polychord."""
     chords: list[Element] = []
     for child in harmony:
         if child.tag in ("root", "numeral", "function") or not chords:

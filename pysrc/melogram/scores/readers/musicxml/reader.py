@@ -23,7 +23,7 @@ _SCORE_NAME = re.compile(r"(?!META-INF/|__MACOSX/).*\.(music)?xml", re.IGNORECAS
 
 
 def read(data: bytes) -> list[Score]:
-    """The file's one score."""
+    """Return the file's one score, in a list."""
     root = _unpack(data) if data.startswith(b"PK") else markup.parse(data)
     if root.tag == "score-timewise":
         root = _partwise(root)
@@ -70,7 +70,10 @@ def _imported(root: Element) -> Score:
 
 
 def _declare(part: Element, root: Element) -> str:
-    """A part's name for messages. It is put in the list of parts, or music21 would pass it over."""
+    """Return a part's name for messages, and add it to the <part-list> if it is not there.
+
+    music21 ignores a part that is not listed.
+    """
     if (listed := root.find("part-list")) is None:
         listed = SubElement(root, "part-list")
     entries = {entry.get("id", ""): entry for entry in listed.iterfind("score-part")}
@@ -94,7 +97,7 @@ def _reduce(measure: Element) -> None:
 
 
 def _unpack(data: bytes) -> Element:
-    """The score that an archive's container file names; failing that, the only score in it."""
+    """Parse the score that an archive's container file names, or else the only score in it."""
 
     def member(name: str) -> Element:
         # zipfile never gives more than the size that the archive states.
@@ -121,7 +124,7 @@ def _unpack(data: bytes) -> Element:
 
 
 def _partwise(root: Element) -> Element:
-    """music21 reads parts made of measures, not measures made of parts."""
+    """Convert a timewise score to a partwise one, which is the only kind that music21 reads."""
     partwise, parts = Element("score-partwise", root.attrib), dict[str, Element]()
     partwise.extend(child for child in root if child.tag != "measure")
     for measure in root.iterfind("measure"):

@@ -60,7 +60,7 @@ def silence_cues_and_ossias(part: Element) -> None:
 
 
 def keep_voices_whole(part: Element) -> None:
-    """music21 cuts a voice in two where it crosses staves. Keep it on the one it mostly uses.
+    """Put each voice on the staff that it mostly uses, since music21 would cut it at a crossing.
 
     Some programs number each staff's voices from 1. A voice that goes back within a bar to play on
     another staff is such a case, and is left alone.
@@ -84,7 +84,7 @@ def keep_voices_whole(part: Element) -> None:
 
 
 def keep_chords_whole(part: Element) -> None:
-    """music21 ends a chord at whatever stands between its notes. Move that after the chord."""
+    """Move what stands between a chord's notes to after it, since music21 would end it there."""
     for measure in part.iterfind("measure"):
         children, last_note = list[Element](), -1
         for child in measure:

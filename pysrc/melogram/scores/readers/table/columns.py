@@ -87,16 +87,16 @@ class Table:
     warnings: list[str] = field(default_factory=list)
 
     def headings(self, role: str) -> list[str]:
-        """The columns with some role that are not empty, the best first."""
+        """Return the headings of the non-empty columns that have a role, the preferred first."""
         return [it for it in _HEADINGS[role].split() if any(self.columns.get(it, ()))]
 
     def cells(self, role: str) -> list[str]:
-        """The best column with some role, or blanks."""
+        """Return the cells of the preferred column for a role, or blanks if there is none."""
         found = self.headings(role)
         return self.columns[found[0]] if found else [""] * len(self.lines)
 
     def full(self, heading: str, name: str) -> list[tuple[int, str]]:
-        """The lines and cells of a column that may have no blank."""
+        """Return the line and the cell of each row in a column, and refuse a blank cell."""
         column = self.columns[heading]
         if "" in column:
             raise ReadError(f"line {self.lines[column.index('')]}: the {name} is empty")
@@ -114,7 +114,7 @@ class Table:
         self.columns[heading] = list(map(str, values))
 
     def keep(self, rows: Sequence[int]) -> None:
-        """Drop all the other rows."""
+        """Keep only these rows."""
         self.lines = [self.lines[row] for row in rows]
         self.columns = {it: [own[row] for row in rows] for it, own in self.columns.items()}
 
@@ -150,7 +150,10 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _header(text: str) -> tuple[int, str, list[str]]:
-    """The line, separator and cells of the row that names most columns; no cells if none does."""
+    """Find the row that names the most columns, and return its line, separator and cells.
+
+    There are no cells if no row names a pitch or a chord column.
+    """
     best: tuple[tuple[int, int], str, list[str]] = ((0, 0), ",", [])
     for separator in _SEPARATORS:
         for line, row in islice(_rows(text, separator), _HEADER_WITHIN):
@@ -199,7 +202,7 @@ def table_in(text: str) -> Table | None:
 
 
 def _bare_cells(text: str) -> list[tuple[int, str]]:
-    """With no header, only one column or one row is plain enough to read; anything else is none."""
+    """Return each cell's line and text, if the text is a single row or a single column."""
     rows = list(_rows(re.sub(r"[\t;,]", " ", text), " "))
     values = [(line, cell) for line, row in rows for cell in row if cell]
     return values if len(rows) in (1, len(values)) else []

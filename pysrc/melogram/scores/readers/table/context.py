@@ -28,7 +28,10 @@ class Context:
         self.bars, self.beats = _numbers(table, "bar"), _numbers(table, "beat")
 
     def keys(self, voices: list[list[int]], onsets: Mapping[int, float]) -> list[Key]:
-        """Those of the first voice that gives any. A blank cell continues the key above."""
+        """Return the keys of the first voice that gives any.
+
+        A blank cell continues the key above.
+        """
         for rows in voices:
             named = _changes([row for row in rows if self._keys[row]], self._keys)
             if named:
@@ -40,7 +43,7 @@ class Context:
         return []
 
     def add_bars(self, score: Score, onsets: Mapping[int, float], end: float) -> None:
-        """Give a score its metres and bars, if the rows that `onsets` has give a metre."""
+        """Give a score its metres and bars, if its rows have a metre. `onsets` are by row."""
         rows = sorted(onsets, key=onsets.__getitem__)
         changes = _changes([row for row in rows if self._metres[row]], self._metres)
         if not changes:
@@ -88,7 +91,10 @@ class Context:
     def _counted(
         self, rows: list[int], onsets: Mapping[int, float], metres: dict[int, tuple[int, int]]
     ) -> list[float]:
-        """Where each row's bar starts, if bars are full from time 0 but for what numbers show."""
+        """Return the start of each row's bar, counting full bars from time 0.
+
+        A bar is cut short where the bar number changes before it is full.
+        """
         starts, start, before = [], 0.0, rows[0]
         for row in rows:
             count, unit = metres[before]

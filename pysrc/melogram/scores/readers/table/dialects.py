@@ -28,7 +28,7 @@ def translate(table: Table) -> None:
 
 
 def _ms3(table: Table) -> None:
-    """The DCML corpora. Only quarterbeats and duration_qb are in quarter notes, not whole notes."""
+    """Rewrite a DCML table, whose times are in whole notes but for quarterbeats and duration_qb."""
     for heading in ("quarterbeatsallendings", "quarterbeatsplaythrough"):
         if table.has(heading):
             table.put("onset quarters", table.columns[heading])
@@ -52,7 +52,7 @@ def _ms3(table: Table) -> None:
 
 
 def _musicnet(table: Table) -> None:
-    """Its start_time counts audio samples, and its end_beat is a duration."""
+    """Rewrite a MusicNet table, whose start_time counts samples and end_beat is a duration."""
     table.put("onset seconds", [it / _MUSICNET_RATE for it in table.numbers("onset")])
     table.put("onset quarters", table.columns["onset beats"])
     table.put("duration quarters", table.columns["end beats"])
@@ -63,7 +63,7 @@ def _put_metre(table: Table, counts: list[float], units: list[float]) -> None:
 
 
 def _partitura(table: Table) -> None:
-    """Its beat is the note that the lower figure of the metre names."""
+    """Rewrite a partitura note array, whose beat is the note of the metre's lower figure."""
     units = table.numbers("tsbeattype")
     _put_metre(table, table.numbers("tsbeats"), units)
     if table.has("relonsetdiv", "totmeasurediv", "divspq"):
@@ -86,7 +86,7 @@ def _positive(table: Table, heading: str) -> list[float]:
 
 
 def _weimar(table: Table) -> None:
-    """The Weimar Jazz Database. Times are in seconds, and each note has a place in the metre."""
+    """Rewrite a Weimar Jazz Database table, which has times in seconds and metrical positions."""
     for kind in ("onset", "duration"):
         if kind in table.columns:
             table.columns[f"{kind} seconds"] = table.columns.pop(kind)

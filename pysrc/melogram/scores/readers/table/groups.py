@@ -28,10 +28,10 @@ def grouped(rows: Iterable[int], labels: Sequence[Label]) -> dict[Label, list[in
 
 
 def labels_in(table: Table, roles: Sequence[str], optional: str = "") -> list[tuple[str, ...]]:
-    """Each row's values in the columns with some roles.
+    """Return each row's values in the columns that have some roles.
 
-    The best column counts, and each other one only if it parts the rows further. A column with the
-    `optional` role is never the best, so it does not name a lone piece or voice.
+    The preferred column is always used, and another only if it divides the rows further. A column
+    with the `optional` role is never the preferred one, so it does not name a lone piece or voice.
     """
     labels: list[tuple[str, ...]] = [()] * len(table.lines)
     for role in (*roles, optional) if optional else roles:
@@ -48,7 +48,7 @@ def labels_in(table: Table, roles: Sequence[str], optional: str = "") -> list[tu
 def refuse_unknown_groups(
     table: Table, voices: list[list[int]], onsets: list[float], durations: list[float]
 ) -> None:
-    """Refuse a table in which a column that we do not know parts a voice into pieces or staves."""
+    """Refuse a table in which an unknown column divides a voice into pieces or staves."""
     for index, (heading, column) in enumerate(table.columns.items()):
         if role_of(heading) or _DESCRIPTIVE.search(heading) or "" in column:
             continue

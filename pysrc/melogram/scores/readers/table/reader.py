@@ -31,7 +31,7 @@ def read(data: bytes) -> list[Score]:
     text = text_of(data)
     if (table := columns.table_in(text)) is None:
         table = columns.bare_pitches(text)
-        table.warnings += symbols.doubt_about(table.columns["pitch"])
+        table.warnings += symbols.ambiguity_warnings(table.columns["pitch"])
     _leave_out_unsounded(table)
     dialects.translate(table)
     _complete_pitches(table)
@@ -52,7 +52,7 @@ def read(data: bytes) -> list[Score]:
 
 
 def _leave_out_unsounded(table: Table) -> None:
-    """Grace notes and percussion."""
+    """Drop the rows of grace notes and percussion."""
     for heading in table.headings("silent"):
         flags = enumerate(table.columns[heading])
         table.keep([row for row, flag in flags if not _is_true(flag)])
@@ -165,7 +165,10 @@ class _Rows:
         return score
 
     def _events(self, staff: int, rows: list[int], *, pitched: bool) -> dict[int, Event]:
-        """With no onsets, rows follow one another; with no durations, each lasts until the next."""
+        """Make an event of each row of one voice.
+
+        With no onsets, the rows follow one another. With no durations, each lasts until the next.
+        """
         gaps = {}
         if self.onsets:
             rows = sorted(rows, key=self.onsets.__getitem__)
@@ -220,7 +223,10 @@ def _ties(table: Table) -> list[int]:
 
 @functools.lru_cache(maxsize=4096)
 def _spelled(pitch: int, fifths: str, morphetic: str, letter: str) -> int:
-    """A pitch's step from its place in fifths, its morphetic pitch or its letter, if it fits."""
+    """Return a pitch's diatonic step from the first of these cells that fits it, or UNSPELLED.
+
+    They are its place on the line of fifths, its morphetic pitch and its letter.
+    """
     steps = []
     fifths = cells.label(fifths)
     if re.fullmatch(r"-?\d\d?", fifths) and (7 * int(fifths) - pitch) % 12 == 0:
@@ -234,7 +240,7 @@ def _spelled(pitch: int, fifths: str, morphetic: str, letter: str) -> int:
 
 @functools.lru_cache(maxsize=4096)
 def _exact(time: float) -> float:
-    """A rounded time, such as 0.333, as the fraction that it stands for, so that layers meet."""
+    """Restore a rounded time such as 0.333 to its fraction, so that the layers of a staff align."""
     if not math.isfinite(time):
         return time
     fraction = float(Fraction(time).limit_denominator(64))

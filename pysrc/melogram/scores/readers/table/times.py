@@ -27,7 +27,11 @@ class Times(NamedTuple):
 
 
 def times_of(table: Table) -> Times:
-    """Seconds are converted with a warning, and ticks are refused unless their size is given."""
+    """Return a table's times in quarter notes, and its onsets in seconds if it has them.
+
+    Times that are only in seconds are converted with a warning. Ticks are refused unless the table
+    says how many make a quarter note.
+    """
     if not _units(table, "onset"):
         _find_onsets(table)
     unit = next(iter(_units(table, "onset")), "")
@@ -64,7 +68,10 @@ def _units(table: Table, kind: str) -> list[str]:
 
 
 def _find_onsets(table: Table) -> None:
-    """With no other onset, 'offset' is one, as in music21. Unknown kinds are refused."""
+    """Find the onsets of a table with no usual heading for them.
+
+    A column 'offset' gives them, as in music21. A column of onsets in an unknown unit is refused.
+    """
     for unit in _units(table, "end"):
         if "offset" in _name(table, "end", unit).lower():
             table.columns[_heading("onset", unit)] = table.columns.pop(_heading("end", unit))
@@ -78,7 +85,7 @@ def _find_onsets(table: Table) -> None:
 
 
 def _quarters(table: Table, kind: str, named: str, unit: str) -> list[float]:
-    """The column whose heading names some unit, or none, and whose values are in `unit`."""
+    """Convert a column from `unit` to quarter notes. `named` is the unit in its heading, or ''."""
     values, name = table.numbers(_heading(kind, named), kind), _name(table, kind, named)
     if unit in _SECONDS:
         warning = (
@@ -104,7 +111,7 @@ def _until(table: Table, onsets: list[float], ends: list[float]) -> list[float]:
 
 
 def _check_quarters(table: Table, onsets: list[float], durations: list[float]) -> None:
-    """Times whose heading names no unit are in quarter notes, unless they are plainly not."""
+    """Check times whose heading has no unit. Refuse what looks like ticks, and warn of seconds."""
     kind, values = ("onset", onsets) if onsets else ("duration", durations)
     name = _name(table, kind, "")
     advice = f"name it '{kind}_quarters' if it is in quarter notes, or '{kind}_seconds'"
