@@ -75,7 +75,7 @@ def test_two_processes_share_a_cache_and_one_may_be_killed(write, tmp_path):
 
 
 def test_workers_follow_a_change_of_folder(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(files, "_PARALLEL_ABOVE_SECONDS", 0)
     for folder, note in (("one", "C"), ("two", "D")):
         write(f"{folder}/a.abc", f"X:1\nT:{tmp_path}\nK:C\n{note}")
         write(f"{folder}/b.abc", f"X:1\nT:{tmp_path}\nK:C\n{note}{note}")
