@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from melogram.cli import run as run_command
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+# A shell has its background jobs ignore Ctrl-C, and the tests that press it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _CACHE = tempfile.TemporaryDirectory(prefix="melogram-tests-")
 os.environ["MELOGRAM_CACHE"] = _CACHE.name

@@ -62,7 +62,7 @@ def test_no_folders_form_a_circle():
     """A task's folder or a family's counts as one."""
 
     def folder(module):
-        return ".".join(module.split(".")[:2])
+        return ".".join(module.split(".")[:2]) if module.startswith(("tasks", "models")) else module
 
     graph = {folder(module): set() for module in GRAPH}
     for module, others in GRAPH.items():

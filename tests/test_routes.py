@@ -77,7 +77,7 @@ def test_a_route_agrees_with_enumeration(route, grammar, seed):
 
     found = Counter()
     message = Message.of(corpus_of(sentences, "top", model.fitted.encoding.link))
-    for _, _, explained, rule_weights in model.fitted.batches(message):
+    for _, _, explained, rule_weights in model.fitted.posterior.batches(message):
         ground, by_rule = explained.ground, explained.explanation.expect(rule_weights)[1]
         counts = ground.grammar.switches.parameter_counts(by_rule)
         found.update(dict(zip(ground.values, counts, strict=True)))
@@ -101,7 +101,7 @@ def test_both_routes_predict_the_same(chorales, name, tmp_path):
     )
     (tmp_path / "m.json").write_text(text.replace(", }", "}"))
     tabled = mg.load_model(tmp_path / "m.json")
-    assert tabled.fitted.explainer.ground is None
+    assert tabled.fitted.posterior.explainer.ground is None
     columns = ["information", "entropy"]
     one, other = (it.surprise(chorales[7])[columns].to_numpy() for it in (model, tabled))
     assert one == pytest.approx(other)

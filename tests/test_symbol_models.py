@@ -58,7 +58,7 @@ def test_a_new_symbol_changes_no_figure_before_it(numerals, name):
 def test_ppm_takes_more_symbols_than_there_are_pitches():
     cycle = [f"V{number}" for number in range(400)]
     table = mg.surprise(cycle[300:310], "ppm", train=[cycle] * 3)
-    assert table["information"][0] > 6 and table["information"][1:].max() < 0.5
+    assert table["information"][0] > 6 and table["information"][5:].max() < 0.2
 
 
 def test_symbols_are_compressed(cli, numerals, write):

@@ -136,7 +136,7 @@ def restore(path: Path, builders: Mapping[tuple[str, int], Callable[[Fields], Va
     if fields.get("version") not in versions:
         raise MelogramError(
             f"{path}: its format has version {fields.get('version')!r}, and this melogram reads "
-            f"{max(versions)}: upgrade melogram"
+            f"{' and '.join(map(str, versions))}: if it is a later one, upgrade melogram"
         )
     try:
         return builders[fields["format"], fields["version"]](fields)
