@@ -1,4 +1,4 @@
-"""Writing files so that a failure leaves what was there before, and versioned JSON."""
+"""Writing files atomically, and reading and writing JSON that names its format and version."""
 
 import errno
 import json
@@ -29,21 +29,21 @@ def check(*paths: Path, inputs: Iterable[Path] = ()) -> None:
             raise MelogramError(f"{path}: cannot write it: {error.strerror}") from None
 
 
-def _identity(found: os.stat_result) -> tuple[int, int]:
-    return found.st_dev, found.st_ino
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino
 
 
-def _check(path: Path, read: set[tuple[int, int]]) -> None:
+def _check(path: Path, inputs: set[tuple[int, int]]) -> None:
     try:
-        found = path.stat()
+        status = path.stat()
     except FileNotFoundError:
         folder = path.resolve().parent
         folder.stat()
         _check_access(folder)
         return
-    if _identity(found) in read:
+    if _identity(status) in inputs:
         raise MelogramError(f"{path} is one of the inputs: write to another file")
-    if stat.S_ISDIR(found.st_mode):
+    if stat.S_ISDIR(status.st_mode):
         raise OSError(errno.EISDIR, "it is a folder")
     _check_access(path)
 
@@ -99,6 +99,7 @@ def remove(path: Path) -> None:
 
 
 def make_folder(path: Path) -> None:
+    """Create a folder and its parents, unless they exist."""
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -106,7 +107,7 @@ def make_folder(path: Path) -> None:
 
 
 def stored(kind: str, version: int, /, **fields: Any) -> str:
-    """JSON with a field on each line, after its format and version."""
+    """Return JSON text with one field on each line, beginning with the format and the version."""
     fields = {"format": kind, "version": version} | fields
     lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
@@ -120,9 +121,10 @@ def is_stored(path: Path) -> bool:
 
 
 def restore(path: Path, builders: Mapping[tuple[str, int], Callable[[Fields], Value]]) -> Value:
-    """Read what `stored` wrote, with the builder for its format and version.
+    """Read a file that `stored` wrote, and pass its fields to the matching builder.
 
-    Whatever that trips over is reported as damage.
+    `builders` is keyed by (format, version). If the builder fails on a missing or malformed field,
+    a MelogramError reports that the file is damaged.
     """
     try:
         fields = json.loads(path.read_bytes())

@@ -1,4 +1,4 @@
-"""A piece's bars, and its times as they can be written."""
+"""Finding a piece's bars, and rounding its times to values that notation can express."""
 
 import math
 from fractions import Fraction
@@ -13,13 +13,13 @@ from melogram.scores.metre import beat_length
 from melogram.scores.piece import Piece
 
 MAX_BARS = 100_000
-# The parts of a quarter note that a written time may fall on, tuplets included.
+# The subdivisions of a quarter note that a notated time may fall on, tuplets included.
 _GRIDS = (64, 48, 40, 28, 36, 44, 52)
 _NEAR = 1e-3
 
 
 class Bar(NamedTuple):
-    """`metre` is (0, 0) where there is none."""
+    """One bar, with its times in quarter notes. `metre` is (0, 0) if it has no time signature."""
 
     start: Fraction
     end: Fraction
@@ -29,11 +29,12 @@ class Bar(NamedTuple):
 
     @property
     def full(self) -> Fraction:
-        """The length that its metre asks for."""
+        """The length of a complete bar of this metre in quarter notes, or 4 with no metre."""
         return Fraction(4 * self.metre[0], self.metre[1]) if self.metre[1] else Fraction(4)
 
 
 def _written(time: float) -> Fraction | None:
+    """Return a time as a fraction that can be notated, or None if it is close to none."""
     if abs((exact := Fraction(time).limit_denominator(128)) - time) < 1e-9:
         return exact
     grid = next((it for it in _GRIDS if abs(round(time * it) / it - time) < _NEAR), None)
@@ -41,7 +42,12 @@ def _written(time: float) -> Fraction | None:
 
 
 def written_times(piece: Piece) -> tuple[list[Fraction], list[Fraction]]:
-    """Each note's onset and end. Those of a performance are rounded, and its legato undone."""
+    """Return the onset and the end of each note, as fractions of a quarter note.
+
+    If any onset cannot be notated, the piece is treated as a performance and all its onsets are
+    quantised. A duration that is performed or cannot be notated is rounded to sixteenth notes, and
+    is cut short at the next onset in its voice.
+    """
     onsets, voices = piece.notes["onset"], piece.notes["voice"]
     ends = onsets + piece.notes["duration"]
     exact = {time: _written(time) for time in np.unique([onsets, ends]).tolist()}
@@ -66,12 +72,18 @@ def written_times(piece: Piece) -> tuple[list[Fraction], list[Fraction]]:
 
 
 def _coarsest_grid(onsets: Floats, apart: Bools) -> int:
-    """The one that keeps a voice's notes apart."""
+    """Return the fewest subdivisions of a quarter note that keep successive onsets distinct.
+
+    `apart[i]` is true if notes `i` and `i + 1` must not be rounded to the same time.
+    """
     return next((it for it in (4, 8, 16, 32) if np.diff(np.rint(onsets * it))[apart].all()), 64)
 
 
 def bars_of(piece: Piece, end: Fraction) -> list[Bar]:
-    """Up to some time. A whole piece begins at time 0, and a phrase on its first note."""
+    """Reconstruct a piece's bars up to the time `end`, from its notes' bar numbers and beats.
+
+    The bars of a whole piece begin at time 0, and those of a phrase at its first note.
+    """
     notes = np.sort(piece.notes, order="onset", kind="stable")
     marked: dict[Fraction, Bar] = {}
     new = np.diff(notes["bar"], prepend=notes["bar"][0] - 1) != 0

@@ -1,6 +1,6 @@
-"""A piece laid out in systems: as notation, by verovio; as a piano roll; or as rows of symbols.
+"""Laying a piece out in systems: as notation (by verovio), a piano roll, or rows of symbols.
 
-Each staff comes apart from the others, so that things can be drawn between them.
+Each staff is kept separate from the others, so that analyses can be drawn between the staves.
 """
 
 import re
@@ -37,7 +37,12 @@ _OPTIONS = {
 
 @dataclass
 class Staff:
-    """`top` and `bottom` hold all that is drawn. `places` is the x of each new note."""
+    """One voice's staff in one system, in pixels.
+
+    `middle` is the y of its centre line, and all its shapes lie between `top` and `bottom`. The
+    first of the `groups` has the shapes that belong to no note. `places` maps the index of each
+    note that begins on this staff to its x.
+    """
 
     voice: int
     middle: float
@@ -49,13 +54,14 @@ class Staff:
 
 @dataclass
 class System:
-    """Its staves run from MARGIN to `right`."""
+    """One line of the score. Its staves run from x = MARGIN to x = `right`."""
 
     right: float
     staves: list[Staff]
 
 
 def check_size(piece: Piece) -> None:
+    """Raise LimitError if a piece has too many notes to engrave."""
     if len(piece) > MAX_NOTES:
         raise LimitError(f"{piece.place} has over {MAX_NOTES:,} notes, too many to engrave")
 
@@ -78,7 +84,7 @@ def notation(piece: Piece, width: float) -> list[System]:
 
 
 class _Page:
-    """Takes verovio's drawing of one system apart."""
+    """Converts verovio's SVG of one system into shapes, sorted by staff and by note."""
 
     def __init__(self, page: str, voices: list[int]) -> None:
         root = ElementTree.fromstring(page)
@@ -113,13 +119,14 @@ class _Page:
         return MARGIN + (x - self.left) * _SCALE
 
     def _take(self, element: ElementTree.Element, staff: Staff, group: Group) -> None:
+        """Add the shapes of an SVG element to `group`, starting a new group for each note."""
         tag, get = element.tag.partition("}")[2], element.get
         if tag == "g":
-            if found := re.fullmatch(r"n(\d+)(-\d+)?", get("id", "") * (get("class") == "note")):
-                staff.groups.append(group := Group([], "note", {"note": int(found[1])}))
-                if not found[2] and (head := element.find(".//{*}use")) is not None:
+            if note_id := re.fullmatch(r"n(\d+)(-\d+)?", get("id", "") * (get("class") == "note")):
+                staff.groups.append(group := Group([], "note", {"note": int(note_id[1])}))
+                if not note_id[2] and (head := element.find(".//{*}use")) is not None:
                     x = _numbers(head.get("transform", ""))[0]
-                    staff.places[int(found[1])] = self._x(x) + _HEAD
+                    staff.places[int(note_id[1])] = self._x(x) + _HEAD
             for child in element:
                 self._take(child, staff, group)
         elif tag == "use":
@@ -142,6 +149,7 @@ class _Page:
 
     @staticmethod
     def _reach(staff: Staff, heights: list[float]) -> None:
+        """Extend a staff's top and bottom to include some heights, given in verovio's units."""
         staff.top = min(staff.top, min(heights) * _SCALE)
         staff.bottom = max(staff.bottom, max(heights) * _SCALE)
 
@@ -151,7 +159,7 @@ def _numbers(text: str) -> list[float]:
 
 
 def _outline(tag: str, element: ElementTree.Element) -> str:
-    """Path data in which all numbers are pairs of absolute coordinates."""
+    """Convert an SVG element to path data whose numbers are all absolute (x, y) pairs."""
     if tag in ("polygon", "polyline"):
         return "M" + " L".join(element.get("points", "").split()) + "Z" * (tag == "polygon")
     if tag == "ellipse":
@@ -165,28 +173,28 @@ def _outline(tag: str, element: ElementTree.Element) -> str:
 
 
 def piano_roll(piece: Piece, width: float) -> list[System]:
-    """One system, with a panel for each voice. Its notes are placed at their onsets."""
+    """Draw a piece as a piano roll: a single system, with one panel for each voice."""
     notes, staves = piece.notes, []
     start, end = notes["onset"].min(), (notes["onset"] + notes["duration"]).max()
-    pace = (width - MARGIN - 16) / max(end - start, 1e-9)
-    xs = MARGIN + 4 + (notes["onset"] - start) * pace
+    x_scale = (width - MARGIN - 16) / max(end - start, 1e-9)
+    xs = MARGIN + 4 + (notes["onset"] - start) * x_scale
     bars, firsts = np.unique(notes["bar"][np.argsort(xs, kind="stable")], return_index=True)
     ticks = list(zip(bars.tolist(), np.sort(xs)[firsts].tolist(), strict=True))[
         :: len(bars) // 30 + 1
     ]
     for voice in piece.voices:
-        own = np.flatnonzero(notes["voice"] == voice)
-        low, high = int(notes["pitch"][own].min()), int(notes["pitch"][own].max())
+        members = np.flatnonzero(notes["voice"] == voice)
+        low, high = int(notes["pitch"][members].min()), int(notes["pitch"][members].max())
         row = min(6.0, 110 / (high - low + 1))
         height = (high - low + 1) * row
         frame: list[Shape] = [Line(f"M{MARGIN} -2V{height + 2:.1f}H{width - 12}", 0.6, FAINT)]
         for midi in {low, high} if height > 20 else {low}:
-            name = pitch.name(midi, int(notes["step"][own][notes["pitch"][own] == midi][0]))
+            name = pitch.name(midi, int(notes["step"][members][notes["pitch"][members] == midi][0]))
             frame.append(Label(name, MARGIN - 3, (high - midi + 0.5) * row + 3, 8, FAINT, "end"))
         frame += [Label(str(bar), x, height + 12, 8, FAINT) for bar, x in ticks if len(bars) > 1]
         staff = Staff(voice, height / 2, -4, height + 14, [Group(frame)])
-        for note in own.tolist():
-            length = max(notes["duration"][note] * pace - 1, 0.6)
+        for note in members.tolist():
+            length = max(notes["duration"][note] * x_scale - 1, 0.6)
             shape = box(xs[note], (high - notes["pitch"][note]) * row, length, row)
             staff.groups.append(Group([shape], "note", {"note": note}))
             staff.places[note] = float(xs[note])
@@ -198,14 +206,14 @@ def symbol_rows(piece: Piece, width: float) -> list[System]:
     """Set a sequence of symbols as text, evenly spaced, with a line at each new bar."""
     check_size(piece)
     labels = [Label(str(symbol), 0, 12, 12) for symbol in piece]
-    pace = min(max([label.width + 14 for label in labels] + [44]), width - MARGIN - 12)
-    in_a_row, bars, systems = int((width - MARGIN - 12) // pace), piece.notes["bar"], []
+    spacing = min(max([label.width + 14 for label in labels] + [44]), width - MARGIN - 12)
+    in_a_row, bars, systems = int((width - MARGIN - 12) // spacing), piece.notes["bar"], []
     for first in range(0, len(labels), in_a_row):
         staff = Staff(piece.top, 8, -2, 18)
         for at, label in enumerate(labels[first : first + in_a_row], first):
-            staff.places[at] = x = MARGIN + (at - first + 0.5) * pace
+            staff.places[at] = x = MARGIN + (at - first + 0.5) * spacing
             staff.groups.append(Group([label._replace(x=x)], "note", {"note": at}))
             if at > first and bars[at] != bars[at - 1]:
-                staff.groups[0].shapes.append(Line(f"M{x - pace / 2:.1f} 0V16", 0.6, FAINT))
-        systems.append(System(MARGIN + len(staff.places) * pace, [staff]))
+                staff.groups[0].shapes.append(Line(f"M{x - spacing / 2:.1f} 0V16", 0.6, FAINT))
+        systems.append(System(MARGIN + len(staff.places) * spacing, [staff]))
     return systems

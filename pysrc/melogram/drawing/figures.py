@@ -1,4 +1,4 @@
-"""A drawing of shapes on matplotlib axes."""
+"""Rendering a `Drawing` on matplotlib axes."""
 
 import functools
 from collections import defaultdict
@@ -48,7 +48,10 @@ def _outline(shape: Line | Label, dy: float) -> Path:
 
 
 def draw(drawing: Drawing, ax: Axes | None) -> Axes:
-    """Text is drawn as outlines, so that it keeps its size among the notes on axes of any size."""
+    """Render a drawing on `ax`, or on new axes if that is None, and return the axes.
+
+    Text is drawn as outlines, so that it scales with the notes on axes of any size.
+    """
     ax = plots.axes(ax, drawing.width / _PIXELS_PER_INCH, drawing.height / _PIXELS_PER_INCH)
     by_style: dict[tuple[str, float], list[Path]] = defaultdict(list)
     for group in drawing.groups:

@@ -29,7 +29,11 @@ _BASS_BELOW = 59
 
 @dataclass(slots=True)
 class _Item:
-    """A rest, a note or a chord as it is written. `tuplet` is how many go in the usual time."""
+    """One written rest, note or chord.
+
+    `notes` holds indices into the piece, and is empty for a rest. `kind` is an index into `_TYPES`.
+    `tuplet` is the tuplet's number, such as 3 in a triplet, or 1 outside a tuplet.
+    """
 
     start: Fraction
     length: Fraction
@@ -42,12 +46,12 @@ class _Item:
 
 
 def text(raw: str) -> str:
-    """A user's text, fit to stand in XML."""
+    """Escape text for XML, replacing the characters that XML forbids."""
     return escape(_NOT_XML.sub("\ufffd", raw))
 
 
 def musicxml(piece: Piece, colours: Mapping[int, str] | None = None) -> bytes:
-    """`colours` are by a note's place in the piece."""
+    """Return a piece as a MusicXML document. `colours` maps note indices to their colours."""
     starts, ends = written_times(piece)
     bars = bars_of(piece, max(ends))
     times = {*starts, *ends, *(bar.start for bar in bars)}
@@ -67,14 +71,15 @@ def musicxml(piece: Piece, colours: Mapping[int, str] | None = None) -> bytes:
     ).encode()
 
 
-def _usual(tuplet: int) -> int:
+def _normal_notes(tuplet: int) -> int:
+    """Return the number of normal notes whose time a tuplet takes, such as 2 for a triplet."""
     return 1 << (tuplet.bit_length() - 1)
 
 
 def _values(start: Fraction, length: Fraction, notes: list[int]) -> Iterator[_Item]:
-    """The fewest note values that fill some time, the longest first."""
+    """Split a length of time into note values, always taking the longest that fits."""
     tuplet = length.denominator // (length.denominator & -length.denominator)
-    ratio = Fraction(_usual(tuplet), tuplet)
+    ratio = Fraction(_normal_notes(tuplet), tuplet)
     while length:
         kind = 0
         while (value := ratio * 8 / 2**kind) > length:
@@ -101,8 +106,8 @@ def _group(items: list[_Item], bar: Bar) -> None:
     beat = beat if beat >= 1 else bar.full
     origin = bar.end - bar.full if bar.number == 0 else bar.start
     keys = [
-        (own, (it.start - origin) // beat) if it.notes and it.kind > _QUARTER else None
-        for it, own in zip(items, groups, strict=True)
+        (number, (it.start - origin) // beat) if it.notes and it.kind > _QUARTER else None
+        for it, number in zip(items, groups, strict=True)
     ]
     for key, members in groupby(zip(keys, items, strict=True), lambda pair: pair[0]):
         beamed = [item for _, item in members]
@@ -111,6 +116,8 @@ def _group(items: list[_Item], bar: Bar) -> None:
 
 
 class _Staves:
+    """Writes the measures of each voice. `written` counts the tied parts of each note so far."""
+
     def __init__(
         self,
         piece: Piece,
@@ -126,7 +133,7 @@ class _Staves:
         self.octaves = 0
 
     def _octaves_up(self, members: list[int]) -> int:
-        """MusicXML has octaves 0 to 9, so a lower voice is written higher than it sounds."""
+        """Return how many octaves to write a voice higher, since MusicXML has none below 0."""
         octaves = self.notes["step"][members] // 7 - 1
         shift = max(-int(octaves.min()), 0)
         if shift and octaves.max() + shift > 9:
@@ -178,13 +185,17 @@ class _Staves:
             before = bar
 
     def _elements(self, item: _Item, alters: dict[int, int]) -> Iterator[str]:
-        """`alters` is how each line and space of the staff has been altered so far in the bar."""
+        """Yield the <note> elements of a rest, a note or a chord.
+
+        `alters` maps each staff position to the alteration in force there, and is updated as
+        accidentals are written.
+        """
         duration = f"<duration>{item.length * self.divisions}</duration>"
         value = f"<type>{_TYPES[item.kind]}</type>" + "<dot/>" * item.dotted
         marks = "".join(f'<tuplet type="{it}"/>' for it in item.bracket)
         tail = (
             f"<time-modification><actual-notes>{item.tuplet}</actual-notes>"
-            f"<normal-notes>{_usual(item.tuplet)}</normal-notes></time-modification>"
+            f"<normal-notes>{_normal_notes(item.tuplet)}</normal-notes></time-modification>"
         ) * (item.tuplet > 1) + f'<beam number="1">{item.beam}</beam>' * bool(item.beam)
         if not item.notes:
             notations = f"<notations>{marks}</notations>" * bool(marks)

@@ -1,6 +1,7 @@
-"""What is drawn above and below a staff: trees, brackets and strips of bits.
+"""Analyses that are drawn above and below a staff: trees, brackets and information content.
 
-An overlay gives a `Band` for each system. Notes are known by their place in the piece.
+Each overlay returns a mapping from a system's index to the `Band` to draw there. Its argument
+`notes` maps a position in the melody to that note's index in the piece that is drawn.
 """
 
 from collections import defaultdict
@@ -28,19 +29,19 @@ from melogram.drawing.trees import DOUBTFUL, Tree, node_text
 from melogram.models.trees import Node, is_of_moves
 
 _LEVEL, _LEAF, _LANE, _STRIP = 17.0, 15.0, 15.0, 30.0
-# A strip is full at so many bits.
+# The information content, in bits, at which a column reaches its full height.
 FULL_STRIP = 10.0
 
 
 class Band(NamedTuple):
-    """Some groups that lie between 0 and `height`, which is negative if they rise from 0."""
+    """A row of shapes between y = 0 and y = `height`, which is negative above a staff."""
 
     height: float
     groups: list[Group]
 
 
 class Places:
-    """Where each note is: its system, and its x."""
+    """The layout of the notes. `of` maps a note's index to its system's index and its x."""
 
     def __init__(self, systems: list[System]) -> None:
         self.rights = [system.right for system in systems]
@@ -54,34 +55,34 @@ class Places:
     def stretches(
         self, start: tuple[int, float], end: tuple[int, float]
     ) -> Iterator[tuple[int, float, float]]:
-        """What lies between two places, system by system."""
+        """Yield (system, left x, right x) for each system between two (system, x) positions."""
         for at in range(start[0], end[0] + 1):
             low = start[1] if at == start[0] else MARGIN + 30
             yield at, low, end[1] if at == end[0] else self.rights[at] + 4
 
 
 def _is_leaf(node: Node) -> bool:
-    """A rule that only writes one symbol is drawn as that symbol."""
+    """Tell whether a node is a terminal or a preterminal, both of which are drawn as a leaf."""
     return node.end - node.begin == 1 and all(it.label is None for it in node.children)
 
 
 def tree(
     parse: Tree, notes: Ints, places: Places, kind: str = "", data: Mapping[str, object] = {}
 ) -> dict[int, Band]:
-    """`notes` are those of the melody that was parsed."""
-    nodes, ahead, reach = [], [parse.root], is_of_moves(parse.root)
-    while ahead:
-        nodes.append(node := ahead.pop())
-        ahead += [it for it in node.children if it.end > it.begin and not _is_leaf(node)]
-    found: dict[int, list[Group]] = defaultdict(list)
+    """Draw a parse tree above its notes. `kind` and `data` are attached to each of its groups."""
+    nodes, stack, reach = [], [parse.root], is_of_moves(parse.root)
+    while stack:
+        nodes.append(node := stack.pop())
+        stack += [it for it in node.children if it.end > it.begin and not _is_leaf(node)]
+    groups: dict[int, list[Group]] = defaultdict(list)
     spots: dict[Node, tuple[tuple[int, float], float]] = {}
     tops: dict[int, float] = defaultdict(float)
     for node in reversed(nodes):
-        lit = {**data, "notes": spans(notes[node.begin : node.end + reach].tolist())}
+        tags = {**data, "notes": spans(notes[node.begin : node.end + reach].tolist())}
         if _is_leaf(node):
             spots[node] = (place := places.of[int(notes[node.begin])]), -_LEAF
             leaf = _leaf(node, notes, places)
-            found[place[0]].append(Group(leaf, f"{kind} leaf", lit | {"leaf": notes[node.begin]}))
+            groups[place[0]].append(Group(leaf, f"{kind} leaf", tags | {"leaf": notes[node.begin]}))
             tops[place[0]] = min(tops[place[0]], -_LEAF)
             continue
         below = [spots[child] for child in node.children if child in spots]
@@ -92,30 +93,31 @@ def tree(
         home, low, high = max(parts, key=lambda part: part[2] - part[1])
         spots[node] = (home, (low + high) / 2), y - 11
         for at, low, high in parts:
-            drops = "".join(f"M{x:.1f} {y}V{foot}" for (own, x), foot in below if own == at)
+            drops = "".join(f"M{x:.1f} {y}V{foot}" for (system, x), foot in below if system == at)
             shapes: list[Shape] = [Line(f"M{low:.1f} {y}H{high:.1f}{drops}", 1.0, colour)]
             # Nothing stands beside a root.
             room = 20 * (node is parse.root and high < places.rights[at] - 20)
             texts = [name, node.label or ""] * (at == home)
             shapes += _fitting(texts, low - room, high + room, y - 3, colour)
             tip = f"{name}, posterior {node.posterior:.2f}"
-            found[at].append(Group(shapes, f"{kind} node", lit, tip))
+            groups[at].append(Group(shapes, f"{kind} node", tags, tip))
             tops[at] = min(tops[at], y - 13)
-    return {at: Band(tops[at], groups) for at, groups in found.items()}
+    return {at: Band(tops[at], groups[at]) for at in groups}
 
 
 def _fitting(texts: list[str], low: float, high: float, y: float, colour: str) -> list[Shape]:
-    """The first of some texts that has room."""
+    """Return a label for the first text that fits between two x positions, if any does."""
     labels = (Label(text, (low + high) / 2, y, 9, colour) for text in texts)
     return [*islice((label for label in labels if label.width <= high - low + 12), 1)]
 
 
 def _leaf(node: Node, notes: Ints, places: Places) -> list[Shape]:
-    """Its symbol, smaller where notes are close; and a tick that points at the note."""
+    """Draw a tick that points at a note, and its terminal symbol if there is room to read it."""
     system, x = places.of[int(notes[node.begin])]
     beside = (places.of[int(it)] for it in notes[max(node.begin - 1, 0) : node.begin + 2])
     room = min(
-        (abs(other - x) for own, other in beside if own == system and other != x), default=99
+        (abs(other - x) for at, other in beside if at == system and other != x),
+        default=99,
     )
     text = (node.children or [node])[0].symbol.strip("()").partition(",")[0]
     label = Label(text, x, -5, 9)
@@ -124,11 +126,11 @@ def _leaf(node: Node, notes: Ints, places: Places) -> list[Shape]:
     return [tick, label] if label.size >= 5.5 else [tick]
 
 
-def brackets(found: Sequence[Bracket], notes: Ints, places: Places) -> dict[int, Band]:
-    """Inner ones lie nearer to the notes. `notes` are those of the voice."""
+def brackets(occurrences: Sequence[Bracket], notes: Ints, places: Places) -> dict[int, Band]:
+    """Draw a bracket under each occurrence of a rule, with the shorter ones nearer the staff."""
     groups: dict[int, list[Group]] = defaultdict(list)
     lanes: dict[int, list[list[tuple[float, float]]]] = defaultdict(list)
-    for bracket in sorted(found, key=lambda it: it.last - it.first):
+    for bracket in sorted(occurrences, key=lambda it: it.last - it.first):
         start, end = (places.of[int(notes[it])] for it in (bracket.first, bracket.last))
         data = {
             "rule": bracket.name,
@@ -139,8 +141,8 @@ def brackets(found: Sequence[Bracket], notes: Ints, places: Places) -> dict[int,
             # Brackets that share a note meet at it, and must be seen to be two.
             low, high = (low + 1.5, high - 1.5) if high - low > 4 else (low - 3, high + 3)
             taken = lanes[at]
-            met = [n for n, lane in enumerate(taken) if any(a < high and low < b for a, b in lane)]
-            taken += [[]] * ((lane := max(met, default=-1) + 1) == len(taken))
+            hit = [n for n, lane in enumerate(taken) if any(a < high and low < b for a, b in lane)]
+            taken += [[]] * ((lane := max(hit, default=-1) + 1) == len(taken))
             taken[lane].append((low, high))
             y = lane * _LANE + 5
             path = f"M{low:.1f} {y - 4 * (at == start[0])}V{y}H{high:.1f}v{-4 * (at == end[0])}"
@@ -152,15 +154,15 @@ def brackets(found: Sequence[Bracket], notes: Ints, places: Places) -> dict[int,
 
 
 def strip(name: str, bits: Floats, notes: Ints, places: Places, colour: str) -> dict[int, Band]:
-    """A column for each note of a voice."""
-    found: dict[int, list[Group]] = {}
+    """Draw a bar chart under a voice, with one column for each note's information in `bits`."""
+    bands: dict[int, list[Group]] = {}
     for note, value in zip(notes.tolist(), bits.tolist(), strict=True):
         at, x = places.of[note]
-        if at not in found:
+        if at not in bands:
             base = Line(f"M{MARGIN} {_STRIP}H{places.rights[at]:.1f}", 0.5, FAINT)
             short = name if len(name) <= 11 else name[:10] + "…"
-            found[at] = [Group([base, Label(short, MARGIN - 4, _STRIP, 9, INK, "end")], title=name)]
+            bands[at] = [Group([base, Label(short, MARGIN - 4, _STRIP, 9, INK, "end")], title=name)]
         height = float(np.clip(value / FULL_STRIP, 0.02, 1)) * (_STRIP - 3)
         column = box(x - 3, _STRIP - height, 6, height, colour)
-        found[at].append(Group([column], "bits", {"note": note}, f"{name}: {value:.2f} bits"))
-    return {at: Band(_STRIP + 2, groups) for at, groups in found.items()}
+        bands[at].append(Group([column], "bits", {"note": note}, f"{name}: {value:.2f} bits"))
+    return {at: Band(_STRIP + 2, groups) for at, groups in bands.items()}

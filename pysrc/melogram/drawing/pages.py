@@ -1,4 +1,4 @@
-"""What the HTML pages share. Whatever goes into a template is escaped, unless it is Markup."""
+"""Helpers for HTML pages. Every value given to a template is escaped, unless it is Markup."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class ConsoleDisplay(Display):
-    """Says each notice once. Bars are drawn only in a terminal, and vanish when they are done."""
+    """Prints each notice once, and shows temporary progress bars if stderr is a terminal."""
 
     def __init__(self) -> None:
         self._said: set[str] = set()

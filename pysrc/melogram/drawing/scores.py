@@ -1,4 +1,4 @@
-"""Pieces as MusicXML or MIDI files."""
+"""Writing pieces as MusicXML or MIDI files."""
 
 import math
 import re
@@ -11,7 +11,6 @@ import numpy as np
 from melogram import saving
 from melogram.drawing.bars import bars_of
 from melogram.drawing.musicxml import musicxml
-from melogram.exceptions import MelogramError
 from melogram.scores.piece import Piece
 
 NOTATED, PLAYED = (".musicxml", ".xml"), (".mid", ".midi")
@@ -20,12 +19,12 @@ _VELOCITY = 80
 
 
 def check_suffix(path: Path, suffixes: Sequence[str] = NOTATED + PLAYED) -> None:
-    if path.suffix.lower() not in suffixes:
-        raise MelogramError(f"{path}: this score is written as {', '.join(suffixes)}")
+    """Refuse a path whose suffix is not one of the given score formats."""
+    saving.check_suffix(path, suffixes, "this score")
 
 
 def paths_for(pieces: Sequence[Piece], path: Path) -> list[Path]:
-    """The path itself for one piece; for several, each has its name added to the stem."""
+    """Return an output path for each piece. With several, each one's name is added to the stem."""
     check_suffix(path)
     names = [re.sub(r"[^\w.-]", "_", piece.name) for piece in pieces]
     if len({name.lower() for name in names}) < len(names):
@@ -39,7 +38,10 @@ def save(piece: Piece, path: Path, colours: Mapping[int, str] | None = None) -> 
 
 
 def _tempi(piece: Piece) -> list[tuple[float, float]]:
-    """Where the tempo changes, going by the seconds between onsets. MIDI has none below 4."""
+    """Infer (onset, quarter notes per minute) at each tempo change, from the notes' seconds.
+
+    Tempi below 4 are skipped, because MIDI cannot store them.
+    """
     onsets, first = np.unique(piece.notes["onset"], return_index=True)
     tempi: list[tuple[float, float]] = []
     gaps = np.diff(piece.notes["seconds"][first])
@@ -51,7 +53,10 @@ def _tempi(piece: Piece) -> list[tuple[float, float]]:
 
 
 def _midi(piece: Piece) -> bytes:
-    """MIDI has no pickups, so a bar of another length gets a metre of its own."""
+    """Return a piece as a MIDI file, with one track for each voice.
+
+    MIDI has no pickups, so a bar of irregular length gets a time signature of its own.
+    """
     import symusic
 
     bars = bars_of(piece, Fraction((piece.notes["onset"] + piece.notes["duration"]).max()))
@@ -60,9 +65,9 @@ def _midi(piece: Piece) -> bytes:
         time, length = round((bar.start - origin) * _TICKS), (bar.end - bar.start) / 4
         irregular = bar is not bars[-1] and 4 * length != bar.full
         unit = max(length.denominator, bar.metre[1])
-        own = (int(length * unit), unit) if irregular else bar.metre
-        if own != metre and 0 < own[0] < 256 and own[1] in (1, 2, 4, 8, 16, 32, 64):
-            score.time_signatures.append(symusic.TimeSignature(time, *(metre := own)))
+        wanted = (int(length * unit), unit) if irregular else bar.metre
+        if wanted != metre and 0 < wanted[0] < 256 and wanted[1] in (1, 2, 4, 8, 16, 32, 64):
+            score.time_signatures.append(symusic.TimeSignature(time, *(metre := wanted)))
         if bar.sharps != sharps:
             score.key_signatures.append(symusic.KeySignature(time, sharps := bar.sharps, 0))
     for onset, tempo in _tempi(piece):

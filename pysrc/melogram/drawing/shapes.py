@@ -10,7 +10,7 @@ from melogram.drawing.tables import printable
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 INK, FAINT = "#000000", "#6b6b6b"
 FONT = "DejaVu Sans, Verdana, sans-serif"
-# A character's width, as a share of the font's size.
+# A character's width, as a fraction of the font's size.
 CHARACTER = 0.62
 
 
@@ -39,7 +39,7 @@ class Line(NamedTuple):
 
 
 class Label(NamedTuple):
-    """`y` is the baseline, and `anchor` is 'start', 'middle' or 'end'."""
+    """A piece of text. `y` is its baseline, and `anchor` is 'start', 'middle' or 'end'."""
 
     text: str
     x: float
@@ -50,6 +50,7 @@ class Label(NamedTuple):
 
     @property
     def width(self) -> float:
+        """An estimate of the text's width in pixels."""
         return len(self.text) * self.size * CHARACTER
 
 
@@ -57,7 +58,10 @@ Shape = Line | Label
 
 
 class Group(NamedTuple):
-    """Shapes that belong together, lowered by `dy`. A page knows them by `kind` and `data`."""
+    """Shapes that belong together, moved down by `dy`.
+
+    In SVG, `kind` becomes the group's class, `data` its data attributes and `title` its tooltip.
+    """
 
     shapes: list[Shape]
     kind: str = ""
@@ -67,17 +71,20 @@ class Group(NamedTuple):
 
 
 class Drawing(NamedTuple):
+    """A complete picture, with its size in pixels."""
+
     width: float
     height: float
     groups: list[Group]
 
 
 def box(x: float, y: float, width: float, height: float, colour: str = INK) -> Line:
+    """Return a filled rectangle whose top left corner is at (x, y)."""
     return Line(f"M{x:.1f} {y:.1f}h{width:.1f}v{height:.1f}h{-width:.1f}z", 0.0, colour)
 
 
 def spans(notes: Iterable[int]) -> str:
-    """Some numbers, briefly: '3-7 9-9'."""
+    """Format a set of note indices as inclusive ranges, such as '3-7 9-9'."""
     runs: list[list[int]] = []
     for note in sorted(set(notes)):
         if runs and runs[-1][1] == note - 1:
@@ -92,9 +99,10 @@ def _text(raw: object) -> str:
 
 
 class Glyphs(dict[str, int]):
-    """The outlines that a page uses again and again, each with a number."""
+    """Numbers the glyph outlines of a page, so that each is defined once and then referred to."""
 
     def definitions(self) -> str:
+        """Return the SVG <defs> element that defines every glyph used so far."""
         paths = (f'<path id="g{at}" d="{_text(path)}"/>' for path, at in self.items())
         return f"<defs>{''.join(paths)}</defs>"
 
@@ -120,7 +128,11 @@ def _element(shape: Shape, glyphs: Glyphs | None) -> str:
 
 
 def svg(drawing: Drawing, glyphs: Glyphs | None = None) -> str:
-    """Without a page's `glyphs`, the picture stands alone, on white."""
+    """Render a drawing as SVG.
+
+    With `glyphs`, it refers to outlines that the enclosing page must define. Without, it is a
+    self-contained picture on a white background.
+    """
     width, height = f"{drawing.width:.0f}", f"{drawing.height:.0f}"
     parts = [f'<rect width="{width}" height="{height}" fill="white"/>' * (glyphs is None)]
     for shapes, kind, data, title, dy in drawing.groups:

@@ -1,4 +1,4 @@
-"""Staves and their overlays, put together."""
+"""Combining a piece's staves with the analyses that are drawn above and below them."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -23,31 +23,32 @@ _SHOWN_NOTES = 1500
 
 
 class Sheet:
-    """A piece, and what has been laid over its voices so far.
+    """A piece laid out in systems, to which trees, brackets and bar charts can be added.
 
-    Analyses are of `piece`. What is drawn is `fuller`, which may have more notes in its chords.
+    Analyses refer to the notes of `piece`. If `with_chords` is given, it is drawn instead: it is
+    the same score, read with every note of its chords.
     """
 
     def __init__(
         self,
         piece: Piece,
-        fuller: Piece | None = None,
+        with_chords: Piece | None = None,
         over: Over = "notation",
         width: float = WIDTH,
     ) -> None:
         if over not in get_args(Over):
             raise MelogramError(unknown("thing to draw over", over, get_args(Over)))
-        self.piece, self.drawn, self.width = piece, fuller or piece, width
+        self.piece, self.drawn, self.width = piece, with_chords or piece, width
         lay_out = engraving.notation if over == "notation" else engraving.piano_roll
         lay_out = lay_out if piece.symbols is None else engraving.symbol_rows
         self.systems, self._numbered = lay_out(self.drawn, width), over == "notation"
         self._places = overlays.Places(self.systems)
-        self._notes = piece.places_in(fuller) if fuller else np.arange(len(piece))
+        self._notes = piece.places_in(with_chords) if with_chords else np.arange(len(piece))
         self._above: dict[tuple[int, int], list[Band]] = defaultdict(list)
         self._below: dict[tuple[int, int], list[Band]] = defaultdict(list)
 
     def notes(self, voice: int) -> Ints:
-        """Where a voice's notes stand in the piece that is drawn."""
+        """Return the index of each of a voice's notes in the piece that is drawn."""
         return np.asarray(self._notes[self.piece.notes["voice"] == voice])
 
     def _add(
@@ -60,23 +61,26 @@ class Sheet:
     def add_tree(
         self, parse: Tree, voice: int, first: int, kind: str = "", data: Mapping[str, object] = {}
     ) -> None:
-        """The parse of some notes of a voice, from `first` on. Trees may lie over each other."""
+        """Draw a tree above a voice, starting at its note `first`. Trees may overlap."""
         notes = self.notes(voice)[first : first + len(parse.melody)]
         self._add(self._above, voice, overlays.tree(parse, notes, self._places, kind, data))
 
     def add_brackets(self, brackets: Sequence[Bracket]) -> None:
+        """Draw a bracket below the staff for each occurrence of a rule."""
         for voice in dict.fromkeys(it.voice for it in brackets):
-            own = [it for it in brackets if it.voice == voice]
-            self._add(self._below, voice, overlays.brackets(own, self.notes(voice), self._places))
+            in_voice = [it for it in brackets if it.voice == voice]
+            bands = overlays.brackets(in_voice, self.notes(voice), self._places)
+            self._add(self._below, voice, bands)
 
     def add_strips(self, voice: int, bits: Mapping[str, Floats]) -> None:
+        """Draw a bar chart below a voice for each model. `bits` has one value for each note."""
         for at, (name, values) in enumerate(bits.items()):
             colour = PALETTE[at % len(PALETTE)]
             bands = overlays.strip(name, values, self.notes(voice), self._places, colour)
             self._add(self._below, voice, bands)
 
     def drawings(self) -> list[Drawing]:
-        """One for each system."""
+        """Return one drawing for each system."""
         return [self._drawing(at) for at in range(len(self.systems))]
 
     def _drawing(self, at: int) -> Drawing:
@@ -107,7 +111,7 @@ class Sheet:
         return Drawing(self.width, y, groups)
 
     def whole(self) -> Drawing:
-        """The systems, one below another, and no wider than they need."""
+        """Return one drawing of all the systems, stacked, and cropped to the width they use."""
         groups, y = list[Group](), 0.0
         for drawing in self.drawings():
             groups += [group._replace(dy=group.dy + y) for group in drawing.groups]

@@ -1,4 +1,7 @@
-"""Tables as aligned text, CSV or JSON. A user's text stays text in each."""
+"""Writing tables as aligned text, CSV or JSON.
+
+Text is escaped, so that a terminal cannot take it for a command, nor a spreadsheet for a formula.
+"""
 
 import csv
 import json
@@ -26,19 +29,19 @@ def write(columns: Columns, style: Format, out: TextIO) -> None:
 
 
 def columns_of(frame: "pd.DataFrame") -> Columns:
-    """A DataFrame as plain values, with None for a missing one."""
+    """Convert a DataFrame to lists of Python values by column, with None for missing values."""
     return {
         str(name): it.astype(object).where(it.notna(), None).tolist() for name, it in frame.items()
     }
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+    """Replace control characters with backslash escapes, so that text is safe to print."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def _cells(values: Sequence[Any], show: Callable[[Any], str], missing: str) -> list[str]:
-    """Long columns hold few different values, so each is formatted once."""
+    """Format a column with `show`. Long columns repeat values, so each is formatted only once."""
 
     def cell(value: Any) -> str:
         return missing if value is None or value != value else show(value)
@@ -75,7 +78,7 @@ def _csv(columns: Columns, out: TextIO) -> None:
 
 
 def shown(name: str, values: Sequence[Any]) -> list[str]:
-    """A column's values, as people read them."""
+    """Format a column's values for display. The column's name decides the precision."""
     spec = f".{_DECIMALS.get(name, 3)}f" if name not in _IN_FULL else ".7g"
 
     def show(value: Any) -> str:

@@ -9,7 +9,7 @@ from melogram.models.trees import Node
 from melogram.scores import pitch
 from melogram.scores.piece import Piece
 
-# A constituent that most parses lack is marked as doubtful.
+# A constituent whose posterior probability is below this is marked as doubtful.
 DOUBTFUL = 0.5
 _GAP = 1
 _CHARACTER, _LINE = 7.3, 40
@@ -35,22 +35,23 @@ def _text(node: Node, tree: Tree) -> list[str]:
     if node.label is None:
         if tree.melody.symbol_table is not None:
             return [node.symbol]
-        return [
-            node.symbol,
-            pitch.name(*tree.melody.notes[["pitch", "step"]][node.begin].tolist()),
-        ]
+        spelling = tree.melody.notes[["pitch", "step"]][node.begin].tolist()
+        return [node.symbol, pitch.name(*spelling)]
     return [node_text(node) + "?" * (node.posterior < DOUBTFUL)]
 
 
 def node_text(node: Node) -> str:
-    """As in the chapter's figures, i(5) under the rule pass is shown as 5:pass."""
+    """Return a node's caption. The symbol i(5), expanded by the rule pass, is shown as 5:pass."""
     name, bracket, arguments = node.symbol.partition("(")
     shown = arguments[:-1] if bracket and len(name) == 1 else node.symbol
     return f"{shown}:{node.label}".rstrip(":")
 
 
 def _lay_out(root: Node, tree: Tree) -> tuple[dict[Node, _Box], int]:
-    """Every subtree gets columns of its own, so no two texts can meet. Also gives the width."""
+    """Return the box of each node, and the tree's width in characters.
+
+    Every subtree gets columns of its own, so that no two captions can overlap.
+    """
     nodes = list(root.walk())
     lines = {node: [printable(line) for line in _text(node, tree)] for node, _ in nodes}
     left, right, centre = dict[Node, int](), dict[Node, int](), dict[Node, int]()
@@ -77,7 +78,7 @@ def _lay_out(root: Node, tree: Tree) -> tuple[dict[Node, _Box], int]:
 
 
 def _systems(tree: Tree, width: int) -> list[Node]:
-    """The root, several times over if need be, each time with as many children as fit a line."""
+    """Split a tree into copies of its root, each with as many children as fit in `width`."""
     root, systems, used = tree.root, list[Node](), width
     for child in root.children:
         needed = _lay_out(child, tree)[1] + _GAP

@@ -1,4 +1,4 @@
-"""Each cell of an experiment against the best one on the same terms, with paired intervals."""
+"""Comparing each cell of an experiment with the best comparable one, by a paired bootstrap."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,8 +14,12 @@ from melogram.tasks.comparing import comparison
 from melogram.tasks.held_out import bootstrap
 
 
-class Figure(NamedTuple):
-    """A cell's figure is the sum of its pieces' `amount`, over their `size` or their number."""
+class Metric(NamedTuple):
+    """How a task's headline result is computed from the rows of its pieces.
+
+    It is the sum of the column `amount`, divided by the sum of the column `size`, or by the number
+    of pieces if `size` is None.
+    """
 
     name: str
     amount: str
@@ -23,14 +27,14 @@ class Figure(NamedTuple):
     more_is_better: bool
 
 
-# By task; but `compare` has two figures, of which the experiment's `measure` chooses one.
-FIGURES = {
-    "bits_per_note": Figure("bits_per_note", "bits", "notes", False),
-    "chapter_bits_per_note": Figure("chapter_bits_per_note", "chapter_bits", "notes", False),
-    "compress": Figure("ratio", "size", "length", False),
-    "errors": Figure("f_measure", "f_measure", None, True),
-    "classify": Figure("accuracy", "correct", None, True),
-    "patterns": Figure("establishment_f1", "establishment_f1", None, True),
+# The keys are tasks, except that `compare` has two metrics, and the option `measure` picks one.
+METRICS = {
+    "bits_per_note": Metric("bits_per_note", "bits", "notes", False),
+    "chapter_bits_per_note": Metric("chapter_bits_per_note", "chapter_bits", "notes", False),
+    "compress": Metric("ratio", "size", "length", False),
+    "errors": Metric("f_measure", "f_measure", None, True),
+    "classify": Metric("accuracy", "correct", None, True),
+    "patterns": Metric("establishment_f1", "establishment_f1", None, True),
 }
 # Two cells can be compared only if they agree in their corpus and in these.
 TERMS = [*comparison.TERMS, "labels", "annotations"]
@@ -39,9 +43,12 @@ COLUMNS += ["difference_low", "difference_high", "pieces"]
 
 
 def rows(task: str, results: Sequence[CellResult], measure: str) -> Iterator[Row]:
-    """Give a row for each cell that has the task's figure, in groups of the same terms."""
-    figure = FIGURES[measure if task == "compare" else task]
-    cells = [(it.cell.settings | it.row, it) for it in results if figure.name in it.row]
+    """Yield a row of the table of differences for each cell that reports the task's metric.
+
+    Cells are grouped by corpus and by the settings in TERMS, and are ranked within each group.
+    """
+    metric = METRICS[measure if task == "compare" else task]
+    cells = [(it.cell.settings | it.row, it) for it in results if metric.name in it.row]
     keys = [key for key in KEYS[task] if any(row[key] is not None for row, _ in cells)]
     varying = [key for key in (*keys, "codes") if len({row.get(key) for row, _ in cells}) > 1]
     terms = ["corpus", *(key for key in varying if key in TERMS)]
@@ -50,18 +57,18 @@ def rows(task: str, results: Sequence[CellResult], measure: str) -> Iterator[Row
     for row, result in cells:
         groups[_words(row, terms)].append((row, result))
     for words, group in groups.items():
-        for at, figures in _ranked([result for _, result in group], figure):
+        for at, figures in _ranked([result for _, result in group], metric):
             names = {"task": task, "terms": words, "setting": _words(group[at][0], settings)}
-            yield names | {"figure": figure.name} | figures
+            yield names | {"figure": metric.name} | figures
 
 
-def _ranked(group: list[CellResult], figure: Figure) -> Iterator[tuple[int, Row]]:
-    """Give each cell's place in the group and its figures, best first.
+def _ranked(group: list[CellResult], metric: Metric) -> Iterator[tuple[int, Row]]:
+    """Yield each cell's index in the group and its statistics, best first.
 
-    Values and intervals alike are over the pieces that every cell of the group has.
+    Values and confidence intervals are computed over the pieces that all the cells have.
     """
     tables = [
-        {it["piece"]: it for it in own.pieces if it[figure.amount] is not None} for own in group
+        {it["piece"]: it for it in cell.pieces if it[metric.amount] is not None} for cell in group
     ]
     shared = sorted(set(tables[0]).intersection(*tables))
 
@@ -69,22 +76,23 @@ def _ranked(group: list[CellResult], figure: Figure) -> Iterator[tuple[int, Row]
         values = [[table[piece][name] if name else 1 for piece in shared] for table in tables]
         return np.array(values, np.float64)
 
-    amounts, sizes = column(figure.amount), column(figure.size)
+    amounts, sizes = column(metric.amount), column(metric.size)
     with np.errstate(invalid="ignore", divide="ignore"):
         values = amounts.sum(axis=1) / sizes.sum(axis=1)
-    # A cell that has lost no piece has its own figure, even if its pieces have no share of that.
+    # A cell that keeps all its pieces uses its reported value, as its bits by piece may be NaN.
     whole = [len(table) == len(shared) for table in tables]
-    values = np.where(whole, [own.row[figure.name] for own in group], values)
-    order = np.argsort(-values if figure.more_is_better else values, kind="stable")
+    values = np.where(whole, [cell.row[metric.name] for cell in group], values)
+    order = np.argsort(-values if metric.more_is_better else values, kind="stable")
     intervals = (
         bootstrap.intervals(amounts[order], sizes[order], 0) if shared else [{}] * len(group)
     )
     for at, interval in zip(order.tolist(), intervals, strict=True):
-        own = {"value": values[at], "difference": values[at] - values[order[0]]}
-        yield at, own | interval | {"pieces": len(shared)}
+        estimates = {"value": values[at], "difference": values[at] - values[order[0]]}
+        yield at, estimates | interval | {"pieces": len(shared)}
 
 
 def _words(row: Row, keys: list[str]) -> str:
+    """Describe some settings of a row in one line, such as 'chorales185 unit=phrase'."""
     bare = ("corpus", "model", "method", "viewpoint")
     return " ".join(
         f"{key}=" * (key not in bare) + str(row[key]) for key in keys if row[key] is not None

@@ -1,4 +1,4 @@
-"""Experiment files: reading one, checking it, and spreading its grids out into cells."""
+"""Reading and checking an experiment file, and expanding its grids of settings into cells."""
 
 import inspect
 import math
@@ -31,11 +31,15 @@ READING = ("ties", "chords", "repeats", "phrases")
 _WHOLE_NUMBERS = ("folds", "top")
 
 
-def _keys(function: Callable[..., Any], names: str, **own: Any) -> Settings:
-    """List a task's keys. Those in `names` have the defaults that its public function has."""
+def _keys(function: Callable[..., Any], names: str, **extra: Any) -> Settings:
+    """Return a task's keys, each with its default, or with its type if it has no default.
+
+    The keys in `names` take their defaults from the task's public `function`. `extra` adds further
+    keys, or overrides those.
+    """
     parameters = inspect.signature(function).parameters
     keys: Settings = {"corpus": str, "voice": None, "every": 1, "seed": None}
-    keys |= dict.fromkeys(READING, str) | dict.fromkeys(names.split()) | own
+    keys |= dict.fromkeys(READING, str) | dict.fromkeys(names.split()) | extra
     for name in (name for name, default in keys.items() if default is None):
         default = parameters[name].default
         keys[name] = (int if name in _WHOLE_NUMBERS else str) if default is None else default
@@ -68,7 +72,11 @@ class Cell:
 
 @dataclass(frozen=True)
 class Experiment:
-    """`folder` is where its relative paths begin, and `table` is the file as it was read."""
+    """A checked experiment file.
+
+    Relative paths start from `folder`. `table` is the parsed TOML, and `options` holds its
+    top-level keys with their defaults filled in.
+    """
 
     name: str
     folder: Path
@@ -76,26 +84,26 @@ class Experiment:
     options: Settings
     cells: list[Cell]
 
-    def place(self, given: str) -> str:
-        """A source or a file with its variables filled in, and from `folder` if it is a path."""
-        for name in re.findall(r"\$\{(\w+)\}", given):
+    def place(self, source: str) -> str:
+        """Expand ${VARIABLES} in a source, and resolve it against `folder` if it is a path."""
+        for name in re.findall(r"\$\{(\w+)\}", source):
             if not os.environ.get(name):
-                raise MelogramError(f"{given}: the environment variable {name} is not set")
-        given = re.sub(r"\$\{(\w+)\}", lambda found: os.environ[found[1]], given)
-        head = given.partition(":")[0]
+                raise MelogramError(f"{source}: the environment variable {name} is not set")
+        source = re.sub(r"\$\{(\w+)\}", lambda match: os.environ[match[1]], source)
+        head = source.partition(":")[0]
         named = re.fullmatch(r"[\w-]*", head) and not (self.folder / head).exists()
-        return given if named else str(self.folder / Path(given).expanduser())
+        return source if named else str(self.folder / Path(source).expanduser())
 
     def named_files(self) -> list[Path]:
-        """The files that the experiment reads. Results in a corpus's folder are not among them."""
+        """Return the input files that the cells name. Folders are not searched."""
         keys = ("corpus", "test", "train", "labels", "annotations")
-        given = {cell[key] for cell in self.cells for key in keys if cell.settings.get(key)}
-        places = map(self.place, given)
+        sources = {cell[key] for cell in self.cells for key in keys if cell.settings.get(key)}
+        places = map(self.place, sources)
         return [path for it in places if not os.path.isdir(it) for path in files_of(it)]  # noqa: PTH112
 
-    def model(self, given: str) -> str:
-        """Do what `place` does to each file that a model names."""
-        name, options = registry.split(given)
+    def model(self, spec: str) -> str:
+        """Apply `place` to each file that is named in a model's specification."""
+        name, options = registry.split(spec)
         name, *values = (
             self.place(it) if registry.is_file(it) else it for it in (name, *options.values())
         )
@@ -107,11 +115,11 @@ def bundled() -> dict[str, Path]:
     return {path.stem: path for path in sorted(locations.EXPERIMENTS.glob("*.toml"))}
 
 
-def read(given: str | os.PathLike[str] | Mapping[str, Any]) -> Experiment:
-    """A file, the name of a bundled one, or a dict of what such a file holds."""
-    if isinstance(given, Mapping):
-        return _experiment("experiment", Path.cwd(), given)
-    path = Path(given)
+def read(source: str | os.PathLike[str] | Mapping[str, Any]) -> Experiment:
+    """Read an experiment from a file, by the name of a bundled one, or from a dict of its keys."""
+    if isinstance(source, Mapping):
+        return _experiment("experiment", Path.cwd(), source)
+    path = Path(source)
     if not path.is_file() and not path.suffix and len(path.parts) == 1:
         if path.name.lower() not in bundled():
             raise MelogramError(unknown("experiment", path.name, bundled()) + " (or give a file)")
@@ -148,6 +156,7 @@ def _experiment(name: str, folder: Path, table: Mapping[str, Any]) -> Experiment
 
 
 def _cells(task: str, grid: object) -> Iterator[Cell]:
+    """Check one [[task]] table, and return a cell for each combination of its values."""
     if not isinstance(grid, Mapping):
         raise MelogramError(f"write [[{task}]], with its keys on the lines below")
     known = KEYS[task]
@@ -158,8 +167,8 @@ def _cells(task: str, grid: object) -> Iterator[Cell]:
         if known.get(key) is str and key not in grid:
             raise MelogramError(f"[[{task}]] needs a {key}")
     axes = {key: [None if isinstance(it, type) else it] for key, it in known.items()}
-    for key, given in grid.items():
-        values = _listed(key, given)
+    for key, entry in grid.items():
+        values = _listed(key, entry)
         values = [name for it in values for name in _models(it)] if key == "model" else values
         axes[key] = [_checked(key, value, known[key]) for value in values]
     if math.prod(map(len, axes.values())) > MAX_CELLS:
@@ -167,28 +176,29 @@ def _cells(task: str, grid: object) -> Iterator[Cell]:
     return (Cell(task, dict(zip(axes, it, strict=True))) for it in product(*axes.values()))
 
 
-def _listed(key: str, given: object) -> list[Any]:
-    values = list(given) if isinstance(given, list | tuple | range) else [given]
+def _listed(key: str, entry: object) -> list[Any]:
+    values = list(entry) if isinstance(entry, list | tuple | range) else [entry]
     if not values:
         raise MelogramError(f"{key} is an empty list")
     return values
 
 
-def _models(given: object) -> list[object]:
-    """A table of a name and some options is a grid of its own."""
-    if not isinstance(given, Mapping):
-        return [given]
-    if not isinstance(name := given.get("name"), str):
+def _models(entry: object) -> list[object]:
+    """Expand a table of a model's name and options into one specification per combination."""
+    if not isinstance(entry, Mapping):
+        return [entry]
+    if not isinstance(name := entry.get("name"), str):
         raise MelogramError(
             'a table of options needs its model, as in { name = "phmm", states = 6 }'
         )
-    axes = [[f"{key}={it}" for it in _listed(key, given[key])] for key in given if key != "name"]
+    axes = [[f"{key}={it}" for it in _listed(key, entry[key])] for key in entry if key != "name"]
     if math.prod(map(len, axes)) > MAX_CELLS:
         raise LimitError(f"{name} has over {MAX_CELLS:,} sets of options")
     return [f"{name}:{','.join(options)}".rstrip(":") for options in product(*axes)]
 
 
 def _checked(key: str, value: Any, default: Any) -> Any:
+    """Check a value's type and range, and return it converted. `default` may be a type."""
     kind = default if isinstance(default, type) else type(default)
     value = os.fspath(value) if isinstance(value, os.PathLike) else value
     if key == "voice" and type(value) is int:

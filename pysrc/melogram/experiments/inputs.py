@@ -1,4 +1,4 @@
-"""What an experiment reads: each corpus and each grammar once, with its hash."""
+"""Reading each corpus of an experiment only once, and hashing its corpora and grammars."""
 
 import warnings
 from collections.abc import Sequence
@@ -17,7 +17,10 @@ from melogram.viewpoints import Link
 
 @dataclass
 class Inputs:
-    """`corpora` and `grammars` are what the record says of those that have been read."""
+    """A cache of an experiment's inputs.
+
+    `corpora` and `grammars` describe what has been read so far, and are written to record.json.
+    """
 
     experiment: Experiment
     trusted: bool
@@ -35,9 +38,10 @@ class Inputs:
         chords: bool = False,
         link: Link | None = None,
     ) -> Corpus:
-        """Read the source under some key, as chord symbols if a viewpoint needs those.
+        """Return the corpus that `cell[key]` names, with the cell's voice selected.
 
-        With `chords`, it is read again with every note of its chords.
+        `voice` overrides the cell's voice. The source is read as chord symbols if the viewpoint
+        `link` needs those, and with every note of its chords if `chords` is true.
         """
         reading: dict[str, Any] = {name: cell[name] for name in READING}
         reading |= {"chords": "spell"} if chords else {}
@@ -47,16 +51,16 @@ class Inputs:
             with warnings.catch_warnings(
                 action="ignore" if chords else "always", category=MelogramWarning
             ):
-                self._read[whole] = found = corpus_of(source, "all", link)
+                self._read[whole] = corpus = corpus_of(source, "all", link)
             self.corpora.append(
                 {"source": cell[key], "reading": {name: it for name, it in reading.items() if it}}
-                | {"problems": list(map(str, found.problems)), "hash": self.hash(found)}
-                | {"pieces": {piece.name: self.hash([piece]) for piece in found}}
+                | {"problems": list(map(str, corpus.problems)), "hash": self.hash(corpus)}
+                | {"pieces": {piece.name: self.hash([piece]) for piece in corpus}}
             )
         part = (whole, voice or cell["voice"], cell["every"] if key == "corpus" else 1)
         if part not in self._read:
-            found = self._read[whole]
-            self._read[part] = corpus_of(Corpus(found[:: part[2]], found.problems), part[1])
+            corpus = self._read[whole]
+            self._read[part] = corpus_of(Corpus(corpus[:: part[2]], corpus.problems), part[1])
         return self._read[part]
 
     def hash(self, pieces: Sequence[Piece]) -> str:

@@ -1,4 +1,4 @@
-"""For each task: the jobs of one cell, what a worker does for each, and the rows that they make."""
+"""For each task, how a cell is divided into jobs, and how their results become table rows."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -22,14 +22,14 @@ from melogram.scores.labels import with_labels
 from melogram.scores.piece import Piece
 from melogram.slg.methods import Search
 from melogram.tasks.comparing.comparison import piece_bits
-from melogram.tasks.compressing import api as compressing
-from melogram.tasks.compressing import transforms as variation
+from melogram.tasks.compressing.api import compress
 from melogram.tasks.compressing.compression import Compression
+from melogram.tasks.compressing.transforms import allowed_in
 from melogram.tasks.errors import detectors
 from melogram.tasks.errors.detectors import Detector, Recipe
 from melogram.tasks.errors.trials import Trial
 from melogram.tasks.families import distances, neighbours
-from melogram.tasks.held_out import splits as held_out
+from melogram.tasks.held_out import splits
 from melogram.tasks.patterns import exchange, scoring, search
 from melogram.tasks.patterns.results import Pattern
 from melogram.tasks.session import are_symbols
@@ -41,9 +41,10 @@ _trained: OrderedDict[str, Detector] = OrderedDict()
 
 @dataclass(frozen=True)
 class Plan:
-    """`rows` takes the jobs' results, and gives the cell's own row and one for each piece.
+    """The jobs of one cell, and the function that assembles their results.
 
-    If the jobs are `separate`, each is one piece's, and a failed one is passed as None.
+    `rows` takes the results in the order of `jobs`, and returns the cell's row and a row for each
+    piece. If `separate` is true, each job handles one piece, and a failed job's result is None.
     """
 
     corpus: Corpus
@@ -53,11 +54,13 @@ class Plan:
 
 
 def _by_piece(pieces: Corpus, jobs: list[Job], summary: Callable[[list[Row]], Row]) -> Plan:
+    """Make a plan with one job per piece. `summary` turns the pieces' rows into the cell's."""
+
     def rows(results: list[Any]) -> tuple[Row, list[Row]]:
         pairs = zip(pieces, results, strict=True)
-        found = [{"piece": piece.name} | row for piece, row in pairs if row is not None]
-        counts = {"pieces": len(found), "failed": len(pieces) - len(found)}
-        return counts | (summary(found) if found else {}), found
+        done = [{"piece": piece.name} | row for piece, row in pairs if row is not None]
+        counts = {"pieces": len(done), "failed": len(pieces) - len(done)}
+        return counts | (summary(done) if done else {}), done
 
     return Plan(pieces, jobs, rows, separate=True)
 
@@ -67,28 +70,29 @@ def _means(rows: list[Row]) -> Row:
     return {key: float(np.mean([row[key] for row in rows if key in row])) for key in numbers}
 
 
-def compare(cell: Cell, inputs: Inputs) -> Plan:
+def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
+    """Plan one job for each fold, or a single job if the cell has no folds."""
     settings = Settings(cell["seed"], inputs.trusted, cell["alpha"])
     model = registry.resolve(inputs.experiment.model(cell["model"]), settings)
     corpus, unit = inputs.corpus(cell, link=model.encoding.link), Message.of((), cell["unit"]).unit
     model = model.for_symbols() if are_symbols(corpus) else model
-    held_out.check_choice(cell["folds"], cell["test"])
+    splits.check_choice(cell["folds"], cell["test"])
     tested = inputs.corpus(cell, "test", link=model.encoding.link) if cell["test"] else None
-    splits: Sequence[tuple[Any, Sequence[Piece]]] = held_out.chosen(
+    folds: Sequence[tuple[Any, Sequence[Piece]]] = splits.chosen(
         corpus, tested, cell["folds"], cell["seed"], cell["group"]
     ) or [(None, corpus)]
     # A prior means nothing to a model with no grammar, so all its cells share their jobs.
-    own = (inputs.model_hash(cell, model), cell["alpha"] if model.source else None, unit)
+    model_key = (inputs.model_hash(cell, model), cell["alpha"] if model.source else None, unit)
     jobs = [
-        job(f"fold {at}" * (len(splits) > 1), piece_bits, model, train, test, unit,
-            on=(own, train and inputs.hash(train), inputs.hash(test)))
-        for at, (train, test) in enumerate(splits, 1)
+        job(f"fold {at}" * (len(folds) > 1), piece_bits, model, train, test, unit,
+            on=(model_key, train and inputs.hash(train), inputs.hash(test)))
+        for at, (train, test) in enumerate(folds, 1)
     ]  # fmt: skip
 
     def rows(results: list[Any]) -> tuple[Row, list[Row]]:
         pieces = [
             {"piece": piece.name, "notes": int(notes), "bits": bits, "chapter_bits": chapter}
-            for (_, test), result in zip(splits, results, strict=True)
+            for (_, test), result in zip(folds, results, strict=True)
             for piece, (notes, bits, chapter) in zip(test, result["by_piece"], strict=True)
         ]
         sums = {
@@ -106,23 +110,25 @@ def compare(cell: Cell, inputs: Inputs) -> Plan:
 
 
 def _compress(piece: Piece, options: dict[str, Any]) -> Row:
-    found = compressing.compress(piece, **options)
-    assert isinstance(found, Compression)
-    rules = found.found.grammar.rules if found.found.grammar else 0
-    sizes = {name: getattr(found, name) for name in ("length", "size", "bits")}
-    return sizes | {"rules": rules, "transforms_used": len(found.transforms)}
+    result = compress(piece, **options)
+    assert isinstance(result, Compression)
+    rules = result.found.grammar.rules if result.found.grammar else 0
+    sizes = {name: getattr(result, name) for name in ("length", "size", "bits")}
+    return sizes | {"rules": rules, "transforms_used": len(result.transforms)}
 
 
-def compress(cell: Cell, inputs: Inputs) -> Plan:
-    grammar = Search(cell["method"].lower(), effort=cell["effort"], seed=cell["seed"])
+def plan_compress(cell: Cell, inputs: Inputs) -> Plan:
+    """Plan one job for each piece, which finds its straight-line grammar."""
+    compressor = Search(cell["method"].lower(), effort=cell["effort"], seed=cell["seed"])
     link = viewpoints.link(cell["viewpoint"])
-    replace(grammar, allowed=variation.allowed_in(link.name, cell["transforms"]))
+    # The result is not needed: bad options are refused here, before any job runs.
+    replace(compressor, allowed=allowed_in(link.name, cell["transforms"]))
     options = {key: cell[key] for key in ("method", "transforms", "effort", "seed")}
     options |= {"viewpoint": link}
     corpus = inputs.corpus(cell, link=link)
-    pace = 4 if cell["transforms"] or grammar.method in ("anneal", "exact") else 1
+    cost = 4 if cell["transforms"] or compressor.method in ("anneal", "exact") else 1
     jobs = [
-        job(it.name, _compress, it, options, on=(options, inputs.hash([it])), work=pace * len(it))
+        job(it.name, _compress, it, options, on=(options, inputs.hash([it])), work=cost * len(it))
         for it in corpus
     ]
 
@@ -135,6 +141,7 @@ def compress(cell: Cell, inputs: Inputs) -> Plan:
 
 
 def _check(piece: Piece, recipe: Recipe, train: Sequence[Piece], key: str, cell: Cell) -> Row:
+    """Look for wrong notes in one piece. A worker keeps its last two detectors, by `key`."""
     if cell["afresh"]:
         assert isinstance(recipe.model, Search)
         return Trial.of(piece, cell["seed"]).afresh(recipe.model)
@@ -144,12 +151,13 @@ def _check(piece: Piece, recipe: Recipe, train: Sequence[Piece], key: str, cell:
         _trained[key] = recipe.trained(train)
     if cell["wrong"]:
         return Trial.of(piece, cell["seed"]).by_detector(_trained[key])
-    found = detectors.suspects(piece, piece.voice(cell["voice"]).lines, _trained[key], None)
+    notes = detectors.suspects(piece, piece.voice(cell["voice"]).lines, _trained[key], None)
     fields = ("voice", "note", "bar", "pitch", "suggestion", "bits_saved")
-    return {"alarms": len(found), "suspects": [{it: row[it] for it in fields} for row in found]}
+    return {"alarms": len(notes), "suspects": [{it: row[it] for it in fields} for row in notes]}
 
 
-def check(cell: Cell, inputs: Inputs) -> Plan:
+def plan_errors(cell: Cell, inputs: Inputs) -> Plan:
+    """Plan one job for each piece, which checks it with a model not trained on its variants."""
     name = inputs.experiment.model(cell["model"])
     recipe = Recipe.of(name, Settings(cell["seed"], inputs.trusted))
     if cell["afresh"] and not (cell["wrong"] and isinstance(recipe.model, Search)):
@@ -160,7 +168,7 @@ def check(cell: Cell, inputs: Inputs) -> Plan:
     corpus, jobs = inputs.corpus(cell, voice="all"), {}
     melodies = recipe.melodies(inputs.corpus(cell, "train", "top") if cell["train"] else None)
     options = [cell[it] for it in ("wrong", "afresh", "voice")]
-    for train, pieces in held_out.apart(melodies, corpus):
+    for train, pieces in splits.apart(melodies, corpus):
         key = digest(inputs.model_hash(cell, recipe.model), inputs.hash(train))
         for piece in pieces:
             on = (key, options, inputs.hash([piece]))
@@ -171,16 +179,21 @@ def check(cell: Cell, inputs: Inputs) -> Plan:
 
 
 def _tile(ones: list[Piece], others: list[Piece], measure: distances.Measure) -> list[float]:
-    """Each of some pieces with each of some others; or with no others, each two of them."""
+    """Compute one block of the distance matrix, flattened row by row.
+
+    The block has each of `ones` against each of `others`. If `others` is empty, it has each pair
+    within `ones`, which is the upper triangle of a block on the diagonal.
+    """
     pairs = np.triu_indices(len(ones), 1)
     if others:
         left, right = np.indices((len(ones), len(others))).reshape(2, -1)
         pairs = (left, right + len(ones))
-    found: list[float] = distances.between(ones + others, measure, *pairs).tolist()
-    return found
+    block: list[float] = distances.between(ones + others, measure, *pairs).tolist()
+    return block
 
 
-def classify(cell: Cell, inputs: Inputs) -> Plan:
+def plan_classify(cell: Cell, inputs: Inputs) -> Plan:
+    """Plan one job for each distance measure and each block of the distance matrix."""
     labels = cell["labels"] and inputs.experiment.place(cell["labels"])
     pieces = with_labels(inputs.corpus(cell), labels)
     known, count = neighbours.labelled(pieces, cell["combine"]), len(pieces)
@@ -193,8 +206,8 @@ def classify(cell: Cell, inputs: Inputs) -> Plan:
     for measure in measures:
         for one, other in tiles:
             sides = (pieces[one], pieces[other] if one != other else [])
-            what = f"{measure}, from pieces {one.start + 1} and {other.start + 1}"
-            jobs.append(job(what, _tile, *sides, measure, on=(measure, *map(inputs.hash, sides))))
+            name = f"{measure}, from pieces {one.start + 1} and {other.start + 1}"
+            jobs.append(job(name, _tile, *sides, measure, on=(measure, *map(inputs.hash, sides))))
 
     def rows(results: list[Any]) -> tuple[Row, list[Row]]:
         tables, values = np.zeros((len(measures), count, count)), iter(results)
@@ -204,39 +217,41 @@ def classify(cell: Cell, inputs: Inputs) -> Plan:
                 wanted = np.triu(np.ones(block.shape, np.bool_), 1 if one == other else -count)
                 block[wanted] = next(values)
             table += table.T
-        found = neighbours.classify(pieces, [it[:, known] for it in tables], cell["combine"])
-        for row in found:
+        predictions = neighbours.classify(pieces, [it[:, known] for it in tables], cell["combine"])
+        for row in predictions:
             row["correct"] = None if row["label"] is None else int(row["label"] == row["predicted"])
-        accuracy = sum(row["correct"] or 0 for row in found) / len(known)
-        return {"accuracy": accuracy, "pieces": count, "labelled": len(known)}, found
+        accuracy = sum(row["correct"] or 0 for row in predictions) / len(known)
+        return {"accuracy": accuracy, "pieces": count, "labelled": len(known)}, predictions
 
     return Plan(inputs.corpus(cell), jobs, rows)
 
 
-def _discover(piece: Piece, fuller: Piece, grammar: Search, top: int | None, truth: Any) -> Row:
-    found = Pattern.ranked(piece, fuller, search.find(piece, grammar, top, search.LEAST_SHARE))
-    scores = scoring.score(truth, [pattern.points() for pattern in found]) if truth else {}
-    counts = {"patterns": len(found), "occurrences": sum(len(it.occurrences) for it in found)}
-    return scores | counts | {"bits_saved": sum(pattern.bits_saved for pattern in found)}
+def _discover(piece: Piece, full: Piece, method: Search, top: int | None, truth: Any) -> Row:
+    """Find a piece's patterns, and score them against the annotations `truth`, if any.
+
+    `full` is the same piece, read with every note of its chords.
+    """
+    ranked = Pattern.ranked(piece, full, search.find(piece, method, top, search.LEAST_SHARE))
+    scores = scoring.score(truth, [pattern.points() for pattern in ranked]) if truth else {}
+    counts = {"patterns": len(ranked), "occurrences": sum(len(it.occurrences) for it in ranked)}
+    return scores | counts | {"bits_saved": sum(pattern.bits_saved for pattern in ranked)}
 
 
-def patterns(cell: Cell, inputs: Inputs) -> Plan:
-    grammar, corpus, jobs = (
-        Search(cell["method"].lower(), seed=cell["seed"]),
-        inputs.corpus(cell),
-        [],
-    )
+def plan_patterns(cell: Cell, inputs: Inputs) -> Plan:
+    """Plan one job for each piece, which discovers its repeated patterns."""
+    method = Search(cell["method"].lower(), seed=cell["seed"])
+    corpus, jobs = inputs.corpus(cell), []
     chords = inputs.corpus(cell, chords=True) if cell["voice"] == "all" else corpus
     for piece in corpus:
-        fuller, truth = chords[piece.name], None
+        full, truth = chords[piece.name], None
         if cell["annotations"]:
             place = inputs.experiment.place(cell["annotations"])
-            truth = exchange.read(Path(place.replace("{piece}", piece.name)), fuller)
-        options = (grammar, cell["top"], truth)
-        on = (options, inputs.hash([piece, fuller]))
-        jobs.append(job(piece.name, _discover, piece, fuller, *options, on=on, work=8 * len(piece)))
+            truth = exchange.read(Path(place.replace("{piece}", piece.name)), full)
+        options = (method, cell["top"], truth)
+        on = (options, inputs.hash([piece, full]))
+        jobs.append(job(piece.name, _discover, piece, full, *options, on=on, work=8 * len(piece)))
     return _by_piece(corpus, jobs, _means)
 
 
-TASKS = {"compare": compare, "compress": compress, "errors": check, "classify": classify}
-TASKS |= {"patterns": patterns}
+TASKS = {"compare": plan_compare, "compress": plan_compress, "errors": plan_errors}
+TASKS |= {"classify": plan_classify, "patterns": plan_patterns}

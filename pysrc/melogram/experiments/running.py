@@ -15,7 +15,7 @@ from melogram.experiments.store import Store
 
 
 class CellResult(NamedTuple):
-    """A cell, with its own figures and a row of figures for each of its pieces."""
+    """A cell, with its row of results and a row for each of its pieces."""
 
     cell: Cell
     row: Row
@@ -23,7 +23,11 @@ class CellResult(NamedTuple):
 
 
 class Run:
-    """An experiment with all its inputs read and checked, and nothing yet done."""
+    """One run of an experiment.
+
+    Creating it reads and checks all the inputs, plans the jobs, and loads the outcomes that an
+    earlier run stored. No job is run until `work` is called.
+    """
 
     def __init__(self, experiment: Experiment, store: Store, *, trusted: bool) -> None:
         store.check(experiment.named_files())
@@ -43,6 +47,7 @@ class Run:
             raise type(error)(f"[[{cell.task}]]: {error}") from None
 
     def _listed(self, cell: Cell, job: Job) -> Row:
+        """Return the columns that identify a job. Settings at their defaults are left out."""
         settings = (
             f"{key}={it}"
             for key, it in cell.settings.items()
@@ -52,10 +57,11 @@ class Run:
             "task": cell.task,
             "corpus": cell["corpus"],
             "settings": " ".join(settings),
-            "part": job.what,
+            "part": job.name,
         }
 
     def job_rows(self) -> list[Row]:
+        """Return a row for each job, which says whether it is already done."""
         return [
             self._listed(cell, job) | {"done": job.key in self.outcomes}
             for cell, plan in self.plans
@@ -63,32 +69,35 @@ class Run:
         ]
 
     def work(self, scheduler: str | None) -> None:
-        """Do the jobs that have no result yet."""
+        """Run the jobs that have no result yet, on a dask `scheduler` or else on this machine."""
         every = {job.key: job for _, plan in self.plans for job in plan.jobs}
         if not (left := [job for key, job in every.items() if key not in self.outcomes]):
             return
         runtime.notice(f"{len(left):,} of {len(every):,} jobs to do.")
         self.store.open()
-        some = list(batches(left))
-        coming = (
-            workers.on_cluster(some, scheduler)
+        batched = list(batches(left))
+        arriving = (
+            workers.on_cluster(batched, scheduler)
             if scheduler
-            else workers.on_cores(some, runtime.jobs())
+            else workers.on_cores(batched, runtime.jobs())
         )
-        with closing(coming), runtime.task("Running jobs", len(left)) as advance:
-            for outcome in (outcome for outcomes in coming for outcome in outcomes):
+        with closing(arriving), runtime.task("Running jobs", len(left)) as advance:
+            for outcome in (outcome for outcomes in arriving for outcome in outcomes):
                 if outcome.failure is None:
                     self.store.put(outcome)
                 self.outcomes[outcome.key] = outcome
                 advance()
 
     def rows(self) -> tuple[list[CellResult], list[Row]]:
-        """The results of the cells that need no failed job, and a row for each failure."""
+        """Return the results of the cells, and a row for each failed job.
+
+        A cell with a failed job is left out, unless it has a separate job for each piece.
+        """
         results, failures = [], list[Row]()
-        said: dict[str, Any] = {}
+        messages: dict[str, Any] = {}
         for cell, plan in self.plans:
             outcomes = [self.outcomes[job.key] for job in plan.jobs]
-            said |= dict.fromkeys(text for outcome in outcomes for text in outcome.warnings)
+            messages |= dict.fromkeys(text for outcome in outcomes for text in outcome.warnings)
             failed = [
                 self._listed(cell, job) | {"cause": outcome.failure}
                 for job, outcome in zip(plan.jobs, outcomes, strict=True)
@@ -100,6 +109,6 @@ class Run:
                 row["skipped"] = plan.corpus.skipped
                 row["seconds"] = sum(outcome.seconds for outcome in outcomes)
                 results.append(CellResult(cell, row, pieces))
-        for text in said:
+        for text in messages:
             warnings.warn(text, MelogramWarning, stacklevel=3)
         return results, failures

@@ -26,7 +26,7 @@ _JOB = re.compile(r"[0-9a-f]{32}\.json")
 
 @dataclass(frozen=True)
 class Store:
-    """Each file is renamed into place, so it is whole or is not there."""
+    """The output folder of an experiment. Every file in it is written atomically."""
 
     folder: Path
 
@@ -56,33 +56,33 @@ class Store:
 
     def _written(self) -> list[str] | None:
         """The result files that the record lists, or None if there is no record of a run."""
+
+        def listed(record: saving.Fields) -> list[str]:
+            return list(filter(_RESULT.fullmatch, record["files"]))
+
         try:
-            return saving.restore(
-                self.folder / _RECORD,
-                {
-                    (FORMAT, VERSION): lambda record: list(
-                        filter(_RESULT.fullmatch, record["files"])
-                    )
-                },
-            )
+            return saving.restore(self.folder / _RECORD, {(FORMAT, VERSION): listed})
         except MelogramError:
             return None
 
     def _holds_a_run(self, *, alone: bool) -> bool:
-        """Whether `jobs` is that of a run which was stopped before it wrote a record."""
+        """Tell whether the subfolder `jobs` was left by a run that stopped before its record.
+
+        An empty subfolder counts only if it is `alone` in the output folder.
+        """
         jobs = self.folder / "jobs"
         names = [name for _, _, files in os.walk(jobs) for name in files if name[0] != "."]
         return jobs.is_dir() and (alone or bool(names)) and all(map(_JOB.fullmatch, names))
 
     def open(self) -> None:
-        """Make the folder, so that a run which could keep nothing fails before its work."""
+        """Create the folder now, so that a run which cannot save results fails before any work."""
         saving.make_folder(self.folder / "jobs")
 
     def _path(self, key: str) -> Path:
         return self.folder / "jobs" / key[:2] / f"{key}.json"
 
     def get(self, key: str) -> Outcome | None:
-        """A finished job's outcome, if it is there."""
+        """Return the stored outcome of a job, or None if it is missing or unreadable."""
         try:
             return Outcome(*json.loads(self._path(key).read_bytes()))
         except (OSError, ValueError, TypeError):

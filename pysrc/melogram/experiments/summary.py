@@ -35,7 +35,7 @@ def contents(results: Results) -> dict[str, bytes]:
 
 
 def _charts(results: Results) -> Iterator[tuple[str, Axes]]:
-    """Every row is drawn. Models share a chart only if they are compared on the same terms."""
+    """Yield the name and the axes of each chart. Only comparable models share a chart."""
     if "compare" in results:
         table, measure = results["compare"], results.record["options"]["measure"]
         terms = [it for it in TERMS if it in table and table[it].nunique(dropna=False) > 1]
@@ -53,10 +53,9 @@ def _charts(results: Results) -> Iterator[tuple[str, Axes]]:
 
 
 def _intervals(rows: pd.DataFrame) -> Axes:
-    ax, places = (
-        Figure((9, 1 + 0.25 * len(rows)), layout="constrained").subplots(),
-        np.arange(len(rows)),
-    )
+    """Plot each row's value as a point, with its confidence interval as a horizontal line."""
+    ax = Figure((9, 1 + 0.25 * len(rows)), layout="constrained").subplots()
+    places = np.arange(len(rows))
     ax.hlines(places, rows["low"], rows["high"], PALETTE[0])
     ax.plot(rows["value"], places, "o", color=PALETTE[0], ms=4)
     names = (f"{it.terms}"[-30:] + ": " + f"{it.setting}"[:50] for it in rows.itertuples())
@@ -70,16 +69,11 @@ def _page(results: Results, charts: dict[str, bytes]) -> str:
     tasks: list[dict[str, Any]] = []
     for name, table in results.items():
         if f"{name}-pieces" in results:
-            own = results["differences"].query("task == @name").drop(columns="task")
+            ranks = results["differences"].query("task == @name").drop(columns="task")
             pictures = (it for key, it in charts.items() if key.partition("-")[0] == name)
             tasks.append(
-                {"name": name, "table": pages.table(table), "differences": pages.table(own)}
+                {"name": name, "table": pages.table(table), "differences": pages.table(ranks)}
                 | {"charts": [base64.b64encode(it).decode() for it in pictures]}
             )
-    failures = pages.table(results["failures"])
-    return pages.fill(
-        Path(__file__).with_name("summary.html"),
-        record=results.record,
-        tasks=tasks,
-        failures=failures,
-    )
+    template, failures = Path(__file__).with_name("summary.html"), pages.table(results["failures"])
+    return pages.fill(template, record=results.record, tasks=tasks, failures=failures)

@@ -19,7 +19,11 @@ def _lost(batch: list[Job], cause: str) -> list[Outcome]:
 
 
 def on_cores(batches: list[list[Job]], cores: int) -> Generator[list[Outcome]]:
-    """Outcomes as they come. If a worker dies, what was in hand is tried again job by job."""
+    """Run batches in local processes, and yield each batch's outcomes as it finishes.
+
+    If a worker dies, the batches that may have been running are retried one job at a time, so that
+    only the job that kills its worker fails.
+    """
     if cores == 1 or len(batches) == 1:
         yield from (perform(batch, code_hash(), cores) for batch in batches)
         return
@@ -42,17 +46,21 @@ def on_cores(batches: list[list[Job]], cores: int) -> Generator[list[Outcome]]:
                     yield _lost([job], _DIED)
 
 
-def _in_turn(parcel: bytes, code: str) -> list[Outcome]:
-    """A worker with several threads still runs one job at a time, and so one Prolog engine.
+def _in_turn(pickled: bytes, code: str) -> list[Outcome]:
+    """Run a pickled batch on a dask worker.
 
-    The batch comes pickled, or else dask would search all its notes for futures.
+    A lock makes a worker with several threads run one job, and so one Prolog engine, at a time. The
+    batch is pickled because dask would otherwise search all its notes for futures.
     """
     with _ONE_AT_A_TIME:
-        return perform(pickle.loads(parcel), code)
+        return perform(pickle.loads(pickled), code)
 
 
 def on_cluster(batches: list[list[Job]], address: str) -> Generator[list[Outcome]]:
-    """Outcomes as they come. Jobs carry their notes and grammars, so no disk need be shared."""
+    """Run batches on a dask cluster, and yield each batch's outcomes as it finishes.
+
+    Jobs carry their own notes and grammars, so the workers need no shared file system.
+    """
     try:
         import cloudpickle
         import distributed
@@ -67,17 +75,17 @@ def on_cluster(batches: list[list[Job]], address: str) -> Generator[list[Outcome
     with client:
         if not client.nthreads():
             runtime.notice("The cluster has no worker yet: waiting for one.")
-        ahead, out = iter(batches), dict[object, list[Job]]()
+        unsent, pending = iter(batches), dict[object, list[Job]]()
         finished = distributed.as_completed(loop=client.loop)
         while True:
             # Enough to keep every worker busy, but not the whole corpus in the scheduler at once.
-            for batch in islice(ahead, max(4 * len(client.nthreads()) + 16 - len(out), 0)):
+            for batch in islice(unsent, max(4 * len(client.nthreads()) + 16 - len(pending), 0)):
                 future = client.submit(_in_turn, cloudpickle.dumps(batch), code_hash(), pure=False)
-                out[future] = batch
+                pending[future] = batch
                 finished.add(future)
-            if not out:
+            if not pending:
                 return
-            batch = out.pop(future := next(finished))
+            batch = pending.pop(future := next(finished))
             try:
                 yield future.result()
             except distributed.KilledWorker:
