@@ -1,4 +1,8 @@
-"""Melodies as the sentences that a grammar derives, and the price of what it is told of them."""
+"""Encoding melodies as the sentences that a grammar derives, and coding side information.
+
+A grammar may consult the data for a range or an alphabet. The receiver must be told the answers, so
+they count towards the code length.
+"""
 
 import functools
 from collections.abc import Collection, Hashable, Iterable
@@ -44,16 +48,16 @@ class Encoding:
 
     @property
     def pays_opening(self) -> bool:
-        """Whether the first pitch must be sent apart."""
+        """Whether the first pitch must be coded separately, as it must with intervals alone."""
         return "interval" in self.names and "pitch" not in self.names
 
     @property
     def coded(self) -> str:
-        """The viewpoints that a receiver gets."""
+        """The names of the viewpoints that a receiver can decode. Intervals count as pitch."""
         return " and ".join(sorted({"pitch" if it == "interval" else it for it in self.names}))
 
     def sentence(self, melody: Piece) -> Sentence:
-        """Give one symbol for each note. In a viewpoint of moves, the last note's is END."""
+        """Give one symbol for each note. A viewpoint such as interval gives the last note END."""
         columns = [part.view(melody, causal=True).symbols for part in self.link.parts]
         if self.names == ("pitch",):
             return tuple(columns[0])
@@ -85,36 +89,40 @@ def _standard_order(symbol: Hashable) -> list[tuple[bool, Hashable]]:
 
 
 def answers(consulted: Iterable[tuple[str, ...]], data: Data) -> tuple[Sentence, ...]:
-    """Answer each question that a grammar asked: two bounds for a range, or else some symbols."""
-    found: list[Sentence] = []
+    """Answer each of a grammar's queries about the data.
+
+    A query for a range gets its two bounds, widened to cover the data. Any other query gets a list
+    of symbols: the endings, the alphabet, or the values of one component of a linked viewpoint.
+    """
+    results: list[Sentence] = []
     for question, *arguments in consulted:
         if question == "range":
             bounds = [*map(int, arguments), *data.extent]
-            found.append((min(bounds), max(bounds)))
+            results.append((min(bounds), max(bounds)))
         elif question == "endings" or arguments == ["0"]:
-            found.append(data.endings if question == "endings" else data.symbols)
+            results.append(data.endings if question == "endings" else data.symbols)
         else:
             place = slice(int(arguments[0]) - 1, int(arguments[0]))
             parts = {part for it in (*data.symbols, *data.endings) for part in _parts(it)[place]}
-            found.append(tuple(sorted(parts - {END}, key=_standard_order)))
-    return tuple(found)
+            results.append(tuple(sorted(parts - {END}, key=_standard_order)))
+    return tuple(results)
 
 
 def side_bits(consulted: tuple[tuple[str, ...], ...], data: Data, known: Data) -> float:
-    """The bits that tell a receiver, who has the answers for `known`, those for `data`.
+    """Return the bits that update a receiver's `answers` from those for `known` to `data`.
 
-    A range takes one bit, for whether it is stretched, and then two gamma codes for how far each
-    way. A list takes a gamma code for the number of new symbols, and then each of them.
+    A range takes one bit to say whether it is widened, and if so an Elias gamma code for the change
+    in each bound. A list takes a gamma code for the number of new symbols, and then each of them.
     """
     bits = 0
     for question, new, old in zip(
         consulted, answers(consulted, data), answers(consulted, known), strict=True
     ):
         if question[0] == "range":
-            stretches = [
+            changes = [
                 abs(int(str(one)) - int(str(other))) for one, other in zip(new, old, strict=True)
             ]
-            bits += 1 + any(stretches) * sum(gamma_bits(stretch + 1) for stretch in stretches)
+            bits += 1 + any(changes) * sum(gamma_bits(change + 1) for change in changes)
         else:
             bits += vocabulary_bits(set(new) - set(old))
     return float(bits)
@@ -126,7 +134,11 @@ def vocabulary_bits(symbols: Collection[Hashable]) -> int:
 
 
 def _symbol_bits(symbol: Hashable) -> int:
-    """Two bits for the kind; then a signed gamma code, a tuple's parts, or a text's bytes."""
+    """Return the bits that spell out one symbol.
+
+    Two bits give its type. An integer follows as a signed gamma code, and a tuple or a text as its
+    length and then its parts or its bytes.
+    """
     if isinstance(symbol, int):
         return 2 + signed_gamma_bits(symbol)
     if isinstance(symbol, tuple):

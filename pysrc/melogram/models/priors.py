@@ -24,13 +24,20 @@ Fixed = Mapping[str, str | Sequence[float]]
 
 @dataclass(frozen=True)
 class Priors:
-    """Each table is by a switch's full name (`passing(3)`), its bare name (`passing`) or EVERY.
+    """The Dirichlet priors and the fixed probabilities of a grammar's switches.
 
-    A value's Dirichlet weight is `alpha * decay ** size`, where its size is how much larger its
-    numbers are, ignoring sign, than those of the switch's smallest value. Where `alpha` or `decay`
-    has several settings, they span a grid. A `fixed` switch has the given probabilities, in the
-    order of its domain, or equal ones if none is given. `shared` has, for some bare names, a weight
-    for each value in place of those; a value that it lacks has the least of them.
+    `alpha`, `decay` and `fixed` are keyed by a switch's full name (`passing(3)`), its bare name
+    (`passing`) or EVERY, and the most specific key applies.
+
+    A value's Dirichlet weight is `alpha * decay ** size`. Its size is the sum of the magnitudes of
+    the numbers in it, less the smallest such sum in the switch. Several settings of `alpha` or
+    `decay` span a grid of priors.
+
+    A `fixed` switch is not learned. It has the given probabilities in the order of its domain, or
+    uniform ones if the tuple is empty.
+
+    `shared` maps a bare name to a weight for each value, and overrides `alpha` and `decay`. A value
+    that it does not list gets the smallest of its weights.
     """
 
     alpha: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
@@ -51,18 +58,21 @@ class Priors:
 
     @property
     def names(self) -> set[str]:
-        """The switches that are named."""
+        """The names of the switches that have an `alpha`, `decay` or `fixed` of their own."""
         return {*self.alpha, *self.decay, *self.fixed} - {EVERY}
 
     def grid(self) -> list["Priors"]:
-        """Every choice of one setting for each entry."""
+        """Return one `Priors` for each combination of the settings of `alpha` and `decay`."""
         if math.prod(map(len, [*self.alpha.values(), *self.decay.values()])) > MAX_GRID:
             raise MelogramError(f"the grid of priors has more than {MAX_GRID} points")
         pairs = itertools.product(_choices(self.alpha), _choices(self.decay))
         return [replace(self, alpha=alpha, decay=decay) for alpha, decay in pairs]
 
     def arrays(self, switches: Iterable[Switch]) -> tuple[Floats, Floats]:
-        """Each parameter's Dirichlet weight, and its fixed probability or NaN."""
+        """Return the Dirichlet weight and the fixed probability of each value of some switches.
+
+        Both arrays run through the switches in order. The probability is NaN where it is not fixed.
+        """
         made: dict[object, Floats] = {}
         columns = [np.empty((2, 0))]
         for switch in switches:
@@ -78,11 +88,12 @@ class Priors:
                     weights[:] = [shared.get(it) or min(shared.values()) for it in switch.values]
                 made[key] = np.array([weights, _fixed(switch, fixed)])
             columns.append(made[key])
-        prior, fixed_chances = np.concatenate(columns, axis=1)
-        return prior, fixed_chances
+        prior, probabilities = np.concatenate(columns, axis=1)
+        return prior, probabilities
 
 
 def bare_name(switch: str) -> str:
+    """Return the name of a switch or a symbol without its arguments: passing for passing(3)."""
     return switch.partition("(")[0]
 
 
@@ -97,28 +108,33 @@ def _by_value(weights: Mapping[str, float]) -> dict[str, float]:
 
 
 def _shaped(switch: Switch, alpha: float, decay: float) -> Floats:
+    """Return the Dirichlet weight of each value of a switch, as `Priors` defines it."""
     numbers = (re.findall(r"(?<![\w.])\d+(?:\.\d+)?", value) for value in switch.values)
-    sizes = np.array([sum(map(float, found)) for found in numbers])
+    sizes = np.array([sum(map(float, digits)) for digits in numbers])
     return np.asarray(np.maximum(alpha * decay ** (sizes - sizes.min()), _LEAST))
 
 
-def _fixed(switch: Switch, chances: tuple[float, ...] | None) -> Floats:
+def _fixed(switch: Switch, probabilities: tuple[float, ...] | None) -> Floats:
     count = len(switch.values)
-    if not chances:
-        return np.full(count, np.nan if chances is None else 1 / count)
-    if len(chances) != count or abs(sum(chances) - 1) > 1e-4:
+    if not probabilities:
+        return np.full(count, np.nan if probabilities is None else 1 / count)
+    if len(probabilities) != count or abs(sum(probabilities) - 1) > 1e-4:
         raise MelogramError(
             f"the fixed probabilities of {switch.name} must sum to 1, with one for each of "
             + ", ".join(switch.values)
         )
-    return np.array([chance / sum(chances) for chance in chances])
+    return np.array([it / sum(probabilities) for it in probabilities])
 
 
 def _table(
-    what: str, given: Any, least: float, most: float, is_grid: bool = True
+    what: str, option: Any, least: float, most: float, is_grid: bool = True
 ) -> dict[str, tuple[float, ...]]:
-    """A number, some numbers or a text such as '0.1/1'; or a mapping from switches to those."""
-    entries = given if isinstance(given, Mapping) else {} if given is None else {EVERY: given}
+    """Parse and check the option `what`, and return its numbers by the name of the switch.
+
+    The option is a number, a sequence of numbers or a text such as '0.1/1', which applies to every
+    switch; or it maps switches to those. With `is_grid`, repeated numbers are dropped.
+    """
+    entries = option if isinstance(option, Mapping) else {} if option is None else {EVERY: option}
     table = {}
     for name, settings in entries.items():
         uniform = what == "fixed" and isinstance(settings, str) and settings == "uniform"

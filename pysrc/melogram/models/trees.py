@@ -12,15 +12,16 @@ from typing import Any, NamedTuple
 from melogram.arrays import Floats, Ints
 from melogram.inference.grammar import NONE
 from melogram.models.encoding import END
+from melogram.models.priors import bare_name
 from melogram.pdcg import terms
 from melogram.pdcg.ground import Ground
 from melogram.pdcg.program import Program
 
 STRUCTURAL = "structural"
-# A rule's label, to its musical role and the child (from 1) that it adds, or else None for all
-# but the first.
+# Maps an elaboration rule's label to its musical role and to the child that it adds, counted
+# from 1. None means that it adds every child but the first.
 Roles = Mapping[str, tuple[str, int | None]]
-# A symbol, the notes `begin:end` that it spans, and some of the posterior that it does.
+# (symbol, begin, end, posterior). A constituent's posterior is the sum over all its entries.
 Span = tuple[str, int, int, float]
 
 
@@ -41,11 +42,11 @@ class Node:
 
     def walk(self) -> Iterator[tuple["Node", int]]:
         """Every node from here down, parents first, with its depth below this one."""
-        ahead = [(self, 0)]
-        while ahead:
-            node, depth = ahead.pop()
+        stack = [(self, 0)]
+        while stack:
+            node, depth = stack.pop()
             yield node, depth
-            ahead += [(child, depth + 1) for child in reversed(node.children)]
+            stack += [(child, depth + 1) for child in reversed(node.children)]
 
     def __repr__(self) -> str:
         return f"<Node {self.symbol}:{self.label} over notes {self.begin + 1}-{self.end}>"
@@ -64,7 +65,7 @@ class Ranking(NamedTuple):
     tree
         Builds the parse of each rank, counted from 0.
     spans
-        Lists each possible constituent with its posterior, which may come in several parts.
+        Lists the possible constituents. One may appear several times, and its posteriors add up.
     """
 
     roles: Roles
@@ -83,23 +84,29 @@ def roles_of(program: Program) -> Roles:
 
 
 def is_of_moves(root: Node) -> bool:
-    """Tell whether a symbol is a move, so that a constituent ends on the note after its last."""
+    """Tell whether a tree's terminals are steps between notes, such as intervals.
+
+    If so, its last terminal is END, and a constituent also touches the note after its last
+    terminal.
+    """
     *_, (last, _) = root.walk()
     return last.label is None and END in re.findall(r"\w+", last.symbol)
 
 
 def build(ground: Ground, rules: Ints, posteriors: Floats, position: int = 0) -> Node:
-    """The tree of a leftmost derivation, or of its beginning, from some note on.
+    """Build the tree of a leftmost derivation, or of the beginning of one.
 
-    There is a posterior for each rule's node. Parts of a body are joined up.
+    `rules` holds the numbers of the ground rules in the order of use, and `posteriors` the
+    posterior probability of each one's node. The first terminal is note `position`. The unnamed
+    nonterminals that binarisation adds get no node: their children go to the node above.
     """
     grammar, names, values = ground.grammar, ground.names, ground.values
     columns = (grammar.switches.label, grammar.switches.draw, grammar.left, grammar.right)
     taken = zip(*(it[rules].tolist() for it in columns), posteriors.tolist(), strict=True)
     top, made = Node("", None, 0, 0), []
-    ahead = [(grammar.start, top)]
-    while ahead:
-        symbol, node = ahead.pop()
+    stack = [(grammar.start, top)]
+    while stack:
+        symbol, node = stack.pop()
         if symbol < grammar.terminals:
             node.children.append(Node(names[symbol], None, position, position + 1))
             position += 1
@@ -113,21 +120,18 @@ def build(ground: Ground, rules: Ints, posteriors: Floats, position: int = 0) ->
             node = made[-1]
         if draw != NONE:
             node.draws += (values[draw],)
-        ahead += [(child, node) for child in (right, left) if child != NONE]
+        stack += [(child, node) for child in (right, left) if child != NONE]
     for node in reversed(made):
         node.end = node.children[-1].end if node.children else node.begin
     return top.children[0]
 
 
-def _name(symbol: str) -> str:
-    return symbol.partition("(")[0]
-
-
 def collapse(root: Node, roles: Roles) -> Node:
-    """Lay the chain of right recursion from the root out flat, as the root's children.
+    """Flatten the right-recursive chain that starts at the root, changing the tree in place.
 
-    The root's label is then ''. If the links differ, as a Markov model's states do, each is kept
-    over what it adds. A start symbol that does nothing but begin such a chain gives way to it.
+    What each link of the chain adds becomes a child of the root, whose label is then ''. If the
+    links have different symbols, as the states of a Markov model do, each is kept as a node above
+    what it adds. A start symbol whose only child is such a chain is replaced by it.
     """
     only_begins = len(root.children) == 1 and root.label not in roles
     if only_begins and (chain := _flat(root.children[0], roles)).label == "":
@@ -136,12 +140,10 @@ def collapse(root: Node, roles: Roles) -> Node:
 
 
 def _flat(root: Node, roles: Roles) -> Node:
-    links = [root]
+    links, name = [root], bare_name(root.symbol)
     while (link := links[-1]).children and link.label not in roles:
         *others, last = link.children
-        alike = [
-            it.label is not None and _name(it.symbol) == _name(root.symbol) for it in link.children
-        ]
+        alike = [it.label is not None and bare_name(it.symbol) == name for it in link.children]
         if not (others and alike[-1]) or any(alike[:-1]):
             break
         link.children, link.end = others, last.begin
@@ -157,12 +159,15 @@ def _flat(root: Node, roles: Roles) -> Node:
 
 
 def note_roles(root: Node, roles: Roles) -> list[tuple[str, int, int | None]]:
-    """Each note's role; how many elaborations lie above it, its own included; and its governor.
+    """Return (role, depth, governor) for each note.
 
-    A constituent's head is the first note that its rule does not add. An elaboration gives its
-    role to the head of each child that it adds, and its own head governs that note.
+    The depth is the number of elaborations above the note, its own included. The governor is the
+    index of the note that it elaborates, or None for a structural note.
+
+    A constituent's head is that of its first child that the rule does not add. An elaboration gives
+    its role to the head of each child that it adds, and its own head governs that note.
     """
-    found: list[tuple[str, int, int | None]] = [(STRUCTURAL, 0, None)] * root.end
+    by_note: list[tuple[str, int, int | None]] = [(STRUCTURAL, 0, None)] * root.end
     nodes, depths = [], {root: 0}
     for node, _ in root.walk():
         nodes.append(node)
@@ -174,12 +179,12 @@ def note_roles(root: Node, roles: Roles) -> list[tuple[str, int, int | None]]:
         added = [it for at, it in sounding if at == child or (child is None and at > 1)]
         heads[node] = next((heads[it] for _, it in sounding if it not in added), node.begin)
         for each in added:
-            found[heads[each]] = (role, depths[each], heads[node])
-    return found
+            by_note[heads[each]] = (role, depths[each], heads[node])
+    return by_note
 
 
 def bracketed(root: Node) -> str:
-    """Text that NLTK's Tree.fromstring reads. Round brackets within a symbol become square."""
+    """Format a tree for NLTK's Tree.fromstring. Round brackets within a symbol become square."""
     parts, open_depths = [], list[int]()
     for node, depth in root.walk():
         while open_depths and open_depths[-1] >= depth:
@@ -211,5 +216,5 @@ def node_rows(root: Node) -> list[dict[str, Any]]:
 
 
 def to_json(root: Node, **facts: Any) -> str:
-    """A flat list of nodes, each naming its parent, so that no reader has to recurse either."""
+    """Return a tree as JSON: `facts`, and a flat list of nodes that each name their parent."""
     return json.dumps({"format": "melogram tree", "version": 1, **facts, "nodes": node_rows(root)})

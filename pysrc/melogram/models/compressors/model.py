@@ -30,9 +30,9 @@ from melogram.viewpoints import SYMBOLS
 
 @dataclass(frozen=True)
 class StraightLineModel(Model):
-    """The first pitches, and then the intervals in the code of whatever `search` finds.
+    """A compressor as a model: it codes the first pitches, then compresses the intervals.
 
-    For sequences of symbols, their vocabulary is spelled out and then they are compressed.
+    For sequences of symbols, it spells out the vocabulary and then compresses the symbols.
     """
 
     search: Search
@@ -46,9 +46,10 @@ class StraightLineModel(Model):
         return replace(self, encoding=Encoding.of(SYMBOLS))
 
     def _strings(self, melodies: Sequence[Piece]) -> tuple[list[Ints], Sentence]:
-        """Give each melody as integers, and the symbols that those stand for if they are not notes.
+        """Return each melody as an array of integers, and the vocabulary that they index.
 
-        A text needs one string, even if that is empty.
+        For notes the integers are intervals, and the vocabulary is empty. With no melodies there is
+        one empty string, because a `Text` needs at least one.
         """
         if self.encoding.of_notes:
             return [np.diff(melody.pitches) for melody in melodies] or [joined([])], ()
@@ -91,15 +92,19 @@ class StraightLineModel(Model):
         return CodeLength(float(bits.sum()), float(opening.sum())), bits
 
     def shares(self, message: Message) -> tuple[CodeLength, Floats]:
-        """A melody's share is what it takes in the stream. With no rules, the shares are NaN."""
+        """Return the code length and each melody's part of it, which is NaN without rules."""
         found, length, _ = self._compress(message)
         if found.grammar is None:
             return length, np.full(len(message.melodies), np.nan)
-        shares = code.bits_by_string(found.grammar) + message.opening_shares
-        return length, topped_up(shares, length, message)
+        bits = code.bits_by_string(found.grammar) + message.opening_shares
+        return length, topped_up(bits, length, message)
 
     def fit(self, message: Message) -> Fitted:
-        """Make a grammar that draws each rule, as a motif, as often as the start rule has it."""
+        """Compress the message, and turn the result into a probabilistic grammar.
+
+        That grammar generates a melody as a sequence of symbols and motifs, with a motif for each
+        rule. Their counts are the number of times that each occurs in the start rule.
+        """
         found, length, vocabulary = self._compress(message)
         grammar, encoding = self._rules(found), self.encoding
         plain = vocabulary or grammar.alphabet.tolist()
@@ -130,14 +135,17 @@ class StraightLineModel(Model):
         return Fitted(posterior, Training(message.unit, message.notes, length=length))
 
     def encode(self, message: Message) -> bytes:
-        """The stream whose length `code_length` gives."""
+        """Encode a message as the byte stream whose length `code_length` gives."""
         channel = Encoder()
         code_openings(channel, message.openings)
         code.send(channel, self._rules(self._compress(message)[0]))
         return channel.finish()
 
     def decode(self, data: bytes, melodies: int, longest: int = MAX_LENGTH) -> list[Ints]:
-        """The pitches of so many melodies, from a stream of at most `longest` symbols."""
+        """Decode the pitches of each melody from a stream that `encode` wrote.
+
+        `melodies` is their number, and `longest` limits the number of symbols in the stream.
+        """
         try:
             channel = Decoder(data)
             openings = code_openings(channel, [None] * melodies)

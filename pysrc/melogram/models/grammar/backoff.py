@@ -1,6 +1,7 @@
-"""Priors that back off: the switches of one name share Dirichlet weights, which are learned.
+"""Back-off priors, in which all the switches of one name share learned Dirichlet weights.
 
-The weights are those of greatest evidence (Minka, 2000), rounded to powers of two and sent first.
+The weights maximise the marginal likelihood, by the fixed-point iteration of Minka (2000). They are
+rounded to powers of two, and are paid for as side information.
 """
 
 from collections import defaultdict
@@ -21,32 +22,38 @@ _ROUNDS = 60
 def shared_weights(
     switches: Sequence[Switch], counts: Floats, names: Collection[str]
 ) -> dict[str, dict[str, float]]:
-    """For each name, each value's weight, in the order in which the grammar has them."""
+    """Estimate the Dirichlet weights that the switches of each of `names` share.
+
+    `counts` has the expected count of every value of every switch, concatenated in order. The
+    result maps each name to its values' weights, with the values in the grammar's order.
+    """
     first, members = offsets([len(it.values) for it in switches]), defaultdict(list)
     for at, switch in enumerate(switches):
         if bare_name(switch.name) in names:
             members[bare_name(switch.name)].append(at)
-    found = {}
-    for name, own in members.items():
-        values = dict.fromkeys(it for at in own for it in switches[at].values)
+    shared = {}
+    for name, group in members.items():
+        values = dict.fromkeys(it for at in group for it in switches[at].values)
         number = {value: at for at, value in enumerate(values)}
-        value = np.array([number[it] for at in own for it in switches[at].values])
-        owner = np.repeat(np.arange(len(own)), np.diff(first)[own])
-        seen, weights = (
-            np.concatenate([counts[first[at] : first[at + 1]] for at in own]),
-            np.ones(len(values)),
-        )
+        value = np.array([number[it] for at in group for it in switches[at].values])
+        owner = np.repeat(np.arange(len(group)), np.diff(first)[group])
+        seen = np.concatenate([counts[first[at] : first[at + 1]] for at in group])
+        weights = np.ones(len(values))
         for _ in range(_ROUNDS):
             totals = np.bincount(owner, weights[value])
             rises = digamma(totals + np.bincount(owner, seen)) - digamma(totals)
             gains = np.bincount(value, digamma(weights[value] + seen) - digamma(weights[value]))
             weights *= (gains + 1e-9) / (np.bincount(value, rises[owner]) + 1e-9)
             weights = weights.clip(2.0**_LOWEST, 2.0**_HIGHEST)
-        found[name] = dict(zip(values, np.exp2(np.log2(weights).round()).tolist(), strict=True))
-    return found
+        shared[name] = dict(zip(values, np.exp2(np.log2(weights).round()).tolist(), strict=True))
+    return shared
 
 
 def side_bits(shared: Mapping[str, Mapping[str, float]]) -> float:
-    """One bit for whether there are weights, and each exponent's step from the one before."""
+    """Return the code length of the shared weights, in bits.
+
+    One bit says whether there are any. Each weight's base-2 exponent is then sent as a signed Elias
+    gamma code of its difference from the previous one.
+    """
     steps = (np.diff(np.log2([1.0, *weights.values()])) for weights in shared.values())
-    return 1.0 + sum(signed_gamma_bits(round(it)) for own in steps for it in own.tolist())
+    return 1.0 + sum(signed_gamma_bits(round(it)) for row in steps for it in row.tolist())

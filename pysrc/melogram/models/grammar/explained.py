@@ -1,4 +1,4 @@
-"""Melodies explained by a grammar, by whichever route suits it; and what to say when that fails."""
+"""Finding all the derivations of some melodies, and reporting why a melody has none."""
 
 import warnings
 from collections import Counter
@@ -24,10 +24,11 @@ MAX_RULES = 1 << 19
 
 @dataclass(frozen=True)
 class Explained:
-    """Piece `m` is sentence `index[m]` of the explanation.
+    """The derivations of some melodies, ready for the inside-outside algorithm.
 
-    `words` are the distinct sentences as terminals, if `ground` is the whole grammar. On the
-    tabled route it is only the part that they reach, and `words` is None.
+    `sentences` holds the distinct sentences, and melody `m` is `sentences[index[m]]`. If `ground`
+    is the whole ground grammar, `words` holds those sentences as arrays of terminal numbers. On the
+    tabled route, `ground` has only the rules that the sentences reach, and `words` is None.
     """
 
     ground: Ground
@@ -39,7 +40,10 @@ class Explained:
 
 @dataclass(frozen=True)
 class Explainer:
-    """A grammar as it stands for some data. `ground` is None if it must be tabled."""
+    """A grammar together with the `data` that fix its ranges and alphabets.
+
+    `ground` is its ground form, or None if each sentence must be parsed by tabling in Prolog.
+    """
 
     program: Program
     encoding: Encoding
@@ -49,7 +53,10 @@ class Explainer:
     def explain(
         self, melodies: Sequence[Piece], sentences: Sequence[Sentence], *, lenient: bool = False
     ) -> Explained:
-        """Raises UnderivableError unless every melody has a derivation, or it is `lenient`."""
+        """Find all the derivations of `sentences`, which encode `melodies` in the same order.
+
+        Unless `lenient` is true, UnderivableError is raised if any melody has no derivation.
+        """
         counts = Counter(sentences)
         distinct, copies = list(counts), np.array(list(counts.values()), np.float64)
         number = {sentence: index for index, sentence in enumerate(distinct)}
@@ -89,6 +96,7 @@ class Explainer:
         return Explained(ground, explanation, distinct, words, index)
 
     def too_long(self, melody: Piece) -> LimitError:
+        """Return the error for a melody that is too long to parse."""
         return LimitError(
             f"{melody.place} has {len(melody):,} notes, too many for {self.program.origin} "
             f"(at most {forest.MAX_CUBIC_LENGTH:,} notes, and a forest of 2 GB): "
@@ -111,6 +119,11 @@ class Explainer:
             warnings.warn(message, MelogramWarning, stacklevel=2)
 
     def _underivable(self, lost: list[Piece], sentence: Sentence, reached: int) -> GrammarError:
+        """Return the error for the melodies `lost`, saying where the first of them fails.
+
+        `reached` is the length of the longest prefix of its `sentence` that a derivation can
+        produce.
+        """
         noun = "note" if self.encoding.of_notes else "symbol"
         if reached == len(sentence) or self.encoding.is_ending(sentence[reached]):
             where = f"no derivation ends at {noun} {len(sentence)}, its last"

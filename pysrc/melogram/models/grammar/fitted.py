@@ -1,4 +1,4 @@
-"""A fitted grammar behind the interface of all models."""
+"""A fitted grammar, as an implementation of the `Trained` interface."""
 
 import math
 from collections.abc import Sequence
@@ -54,7 +54,11 @@ class Fitted(Trained):
         return prefixes.information(self.posterior, message)
 
     def alternatives(self, piece: Piece, line: Piece, pitches: Ints, steps: Ints) -> Floats:
-        """No range is stretched for a correction, so one may have no derivation."""
+        """Return the bits of the passage round each note, for each candidate correction.
+
+        The grammar's ranges are widened only for the original voice, so a correction may have no
+        derivation, and then costs infinitely many bits.
+        """
         bits, changed = np.zeros(pitches.shape), Message(tuple(passages(line, pitches, steps)))
         bits[pitches >= 0] = self.posterior.together(changed, Message((line,))).bits()
         return bits
@@ -63,8 +67,12 @@ class Fitted(Trained):
         return parsing.rankings(self.posterior, message, top)
 
     def bits(self, message: Message) -> Floats:
-        """A melody that stretches a range on its way is scored note by note, like its surprise."""
-        bits, stretching = self.posterior.opening_information(message), []
+        """Return each melody's information content in bits, its first pitch and end included.
+
+        A melody that widens a range or an alphabet part-way through is scored note by note, so that
+        the total equals the sum of its `information`.
+        """
+        bits, widening = self.posterior.opening_information(message), []
         for batch in self.posterior.batches(message):
             bits[batch.members] += self._given_ending(batch)
             explained = batch.explained
@@ -73,25 +81,29 @@ class Fitted(Trained):
                 for it in explained.sentences
             ]
             pairs = zip(batch.members, explained.index.tolist(), strict=True)
-            stretching += [member for member, at in pairs if stages[at]]
-        if stretching:
-            some = Message(tuple(message.melodies[it] for it in stretching), message.unit)
-            bits[stretching] = super().bits(some)
+            widening += [member for member, at in pairs if stages[at]]
+        if widening:
+            subset = Message(tuple(message.melodies[it] for it in widening), message.unit)
+            bits[widening] = super().bits(subset)
         return bits
 
     def training_bits(self, message: Message) -> Floats:
-        """Like the free energy, these count the derivations that never end as lost."""
+        """Return minus log2 of each melody's probability, its first pitch included.
+
+        As in the free energy, this is not conditioned on the derivation terminating.
+        """
         sentences = self.posterior.together(message, message).bits()
         return self.posterior.opening_information(message) + sentences
 
     def held_out(self, message: Message) -> tuple[CodeLength, Floats]:
-        """Score each melody alone. One that stretches a range or an alphabet pays for that.
+        """Return the code length of held-out melodies, each coded alone, and each one's bits.
 
-        The receiver is first told whether any melody does, and then which. The vocabulary of
-        sequences of symbols is given, as the 128 pitches are for notes.
+        A melody that widens a range or an alphabet pays side information for that: the receiver is
+        first told whether any melody does, and then which. For sequences of symbols the vocabulary
+        is taken as known, as the 128 pitches are for notes.
         """
         opening, side = self.posterior.opening_information(message), np.zeros(len(message.melodies))
-        bits, known, asked = opening.copy(), self.posterior.explainer.data, 0.0
+        bits, known, flag_bits = opening.copy(), self.posterior.explainer.data, 0.0
         of_notes = self.encoding.of_notes
         for batch in (
             self.posterior.batches(message)
@@ -100,17 +112,20 @@ class Fitted(Trained):
         ):
             bits[batch.members] += self._given_ending(batch)
             consulted = batch.explained.ground.consulted if of_notes else ()
-            nothing = side_bits(consulted, known, known)
-            stretch = side_bits(consulted, batch.explainer.data, known)
-            side[batch.members] = (stretch > nothing) * (stretch + math.log2(len(side)) + 1)
-            asked = max(asked, nothing)
-        side += asked / len(side)
+            unchanged = side_bits(consulted, known, known)
+            widened = side_bits(consulted, batch.explainer.data, known)
+            side[batch.members] = (widened > unchanged) * (widened + math.log2(len(side)) + 1)
+            flag_bits = max(flag_bits, unchanged)
+        side += flag_bits / len(side)
         bits += side
-        whole, first, told = (float(it.sum()) for it in (bits, opening, side))
-        return CodeLength(whole, first, told, self.training.converged), bits
+        sums = (float(bits.sum()), float(opening.sum()), float(side.sum()))
+        return CodeLength(*sums, self.training.converged), bits
 
     def _given_ending(self, batch: Batch) -> Floats:
-        """Each sentence's bits, given that the derivation ends, as an improper one may not."""
+        """Return the bits of each melody of a batch, conditioned on the derivation terminating.
+
+        This matters for an improper grammar, which gives some probability to infinite derivations.
+        """
         from melogram.inference import termination
         from melogram.models.grammar import tabled
 
@@ -137,6 +152,7 @@ class Fitted(Trained):
         ]
 
     def stored(self) -> Stored:
+        """Return the grammar's text, its priors and its non-zero counts, ready to save as JSON."""
         posterior, counts = self.posterior, iter(self.posterior.counts.tolist())
         distinct = dict.fromkeys(switch.values for switch in posterior.switches)
         domains, data = {values: at for at, values in enumerate(distinct)}, posterior.explainer.data
@@ -159,24 +175,16 @@ class Fitted(Trained):
         return Stored("melogram model", 3, fields)
 
     def switch_rows(self) -> dict[str, Any]:
-        switches = (
-            ground.switches
-            if (ground := self.posterior.explainer.ground)
-            else self.posterior.switches
-        )
-        prior = self.priors.arrays(switches)[0]
-        return switch_rows(
-            switches,
-            self.posterior.probabilities(switches),
-            self.posterior.counts_of(switches),
-            prior,
-        )
+        posterior = self.posterior
+        switches = (posterior.explainer.ground or posterior).switches
+        counts, prior = posterior.counts_of(switches), self.priors.arrays(switches)[0]
+        return switch_rows(switches, posterior.probabilities(switches), counts, prior)
 
 
 def switch_rows(
     switches: Sequence[Switch], probabilities: Floats, counts: Floats, prior: Floats
 ) -> dict[str, Any]:
-    """Lay out the table of `FittedModel.switches`, given three figures for each value."""
+    """Lay out the table of `FittedModel.switches`. Each array has one entry per value."""
     return {
         "switch": [it.name for it in switches for _ in it.values],
         "kind": [it.kind for it in switches for _ in it.values],

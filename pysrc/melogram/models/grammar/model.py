@@ -60,23 +60,28 @@ class ProbabilisticModel(Model):
         return self.program.source
 
     def fit(self, message: Message) -> Fitted:
-        strings = [self.encoding.sentence(melody) for melody in message.melodies]
-        data, grid = self.encoding.data(strings), self.priors.grid()
+        """Ground the grammar for a message, and learn its switches' probabilities.
+
+        Each point of the grid of priors is fitted and the best is kept, with the choice paid for as
+        side information. The result has a code length only if the method is variational Bayes.
+        """
+        sentences = [self.encoding.sentence(melody) for melody in message.melodies]
+        data, grid = self.encoding.data(sentences), self.priors.grid()
         ground = None if self.learning.route == "tabled" else self.program.ground(data)
         explainer = Explainer(self.program, self.encoding, data, ground)
-        if ground and (unmet := self._unknown_names(ground)):
+        if ground and (unused := self._unknown_names(ground)):
             known = sorted(it.name.replace(" ", "") for it in ground.switches)
-            raise MelogramError(f"{self.name}: {unknown('switch', unmet[0], known)}")
+            raise MelogramError(f"{self.name}: {unknown('switch', unused[0], known)}")
         if self.backoff and not (ground and self.learning.method == "vb"):
             raise MelogramError(
                 f"{self.name}: backoff needs method=vb, and a grammar that is not tabled"
             )
         prior = Posterior(explainer, grid[0], self.learning.method, message.opening_counts)
-        if not strings:
+        if not sentences:
             return Fitted(replace(prior, consulted=ground.consulted) if ground else prior)
-        explained = explainer.explain(message.melodies, strings)
-        if not ground and (unmet := self._unknown_names(explained.ground)):
-            text = f"{self.name}: no melody uses {unmet[0]}, so its prior has no effect"
+        explained = explainer.explain(message.melodies, sentences)
+        if not ground and (unused := self._unknown_names(explained.ground)):
+            text = f"{self.name}: no melody uses {unused[0]}, so its prior has no effect"
             warnings.warn(text, MelogramWarning, stacklevel=2)
         ground, method = explained.ground, self.learning.method
 
@@ -115,8 +120,8 @@ class ProbabilisticModel(Model):
             fit.converged,
             length if method == "vb" else None,
         )
-        asked = replace(prior, priors=priors, consulted=ground.consulted)
-        return Fitted(replace(asked, switches=ground.switches, counts=fit.counts), training)
+        learned = replace(prior, priors=priors, consulted=ground.consulted)
+        return Fitted(replace(learned, switches=ground.switches, counts=fit.counts), training)
 
     def _backed_off(
         self,
@@ -125,15 +130,16 @@ class ProbabilisticModel(Model):
         priors: Priors,
         learn: Callable[[Priors, Floats], Fit],
     ) -> tuple[Fit, Priors]:
-        """Set the shared weights from the counts and learn again, for as long as that pays."""
+        """Alternate estimating the shared weights and refitting, while each round saves a bit."""
         while True:
             shared = backoff.shared_weights(ground.switches, fit.counts, self.backoff)
-            again = learn(proposed := priors.updated(shared=shared), fit.counts)
-            price = backoff.side_bits(shared) - backoff.side_bits(priors.shared)
-            if (fit.objective - again.objective) / math.log(2) < price + 1:
+            refit = learn(proposed := priors.updated(shared=shared), fit.counts)
+            extra_bits = backoff.side_bits(shared) - backoff.side_bits(priors.shared)
+            if (fit.objective - refit.objective) / math.log(2) < extra_bits + 1:
                 return fit, priors
-            fit, priors = again, proposed
+            fit, priors = refit, proposed
 
     def _unknown_names(self, ground: Ground) -> list[str]:
+        """Return the names that have a prior but match no switch of the ground grammar."""
         names = {switch.name.replace(" ", "") for switch in ground.switches}
         return sorted(self.priors.names - names - set(map(bare_name, names)))

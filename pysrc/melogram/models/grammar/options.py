@@ -1,4 +1,4 @@
-"""From a grammar's name and a user's options to a model."""
+"""Building a model from a grammar's name and the user's options."""
 
 from collections.abc import Mapping
 from dataclasses import fields
@@ -27,8 +27,8 @@ def named(name: str, options: Mapping[str, str], settings: Settings) -> Probabil
         options = {**options, "viewpoint": Encoding.of(options["viewpoint"]).link.name}
     path = shipped.get(name.lower()) or Path(name).expanduser()
     program = Program.read(path, name, options, settings.trusted)
-    own = [declared[0] for declared in program.declared("option")]
-    known = [*own, *BY_SWITCH, *_LEARNING, "viewpoint", "backoff"]
+    grammar_options = [declared[0] for declared in program.declared("option")]
+    known = [*grammar_options, *BY_SWITCH, *_LEARNING, "viewpoint", "backoff"]
     for option in options:
         if option not in known and option.partition(".")[0] not in BY_SWITCH:
             raise MelogramError(unknown("option", option, known))
@@ -36,7 +36,7 @@ def named(name: str, options: Mapping[str, str], settings: Settings) -> Probabil
 
 
 def of_program(program: Program, settings: Settings) -> ProbabilisticModel:
-    """Make a model of a loaded grammar. Its own options count before the settings."""
+    """Make a model of a loaded grammar. The grammar's options override the general `settings`."""
     priors = Priors().updated(settings.alpha, settings.decay, settings.fixed)
     for option, value in program.options.items():
         key, _, switch = option.partition(".")
@@ -49,8 +49,8 @@ def of_program(program: Program, settings: Settings) -> ProbabilisticModel:
     for name in sorted({*map(bare_name, priors.names), *backoff} - set(switches)):
         raise MelogramError(unknown("switch", name, dict.fromkeys(switches)))
     texts = {"restarts": (program.declared("restarts") or [["1"]])[0][0]}
-    for given in (vars(settings), program.options):
-        texts |= {key: str(given[key]) for key in _LEARNING if given.get(key) is not None}
+    for source in (vars(settings), program.options):
+        texts |= {key: str(source[key]) for key in _LEARNING if source.get(key) is not None}
     learning = read_options(Learning, texts)
     if settings.seed < 0:
         raise MelogramError(f"seed must be a whole number from 0 up, not {settings.seed!r}")

@@ -19,19 +19,23 @@ from melogram.pdcg.ground import Ground
 
 def rankings(posterior: Posterior, message: Message, top: int) -> list[Ranking]:
     """Rank the `top` best parses of each melody."""
-    roles, found = trees.roles_of(posterior.explainer.program), {}
+    roles, by_melody = trees.roles_of(posterior.explainer.program), {}
     for batch in posterior.batches(message):
         ranked = _rank(batch, top + 1)
         for member, sentence in zip(batch.members, batch.explained.index.tolist(), strict=True):
-            found[member] = _ranking(batch.explained.ground, roles, *ranked[sentence])
-    return [found[member] for member in range(len(found))]
+            by_melody[member] = _ranking(batch.explained.ground, roles, *ranked[sentence])
+    return [by_melody[member] for member in range(len(by_melody))]
 
 
 _Ranked = tuple[best.Best, Ambiguity, int, slice]
 
 
 def _rank(batch: Batch, k: int) -> dict[int, _Ranked]:
-    """Give each distinct sentence the results of its block, its place in them, and its nodes."""
+    """Find the `k` best parses of each distinct sentence of a batch, and its posteriors.
+
+    Forests are processed in blocks. The result maps a sentence's index to its block's best parses,
+    its block's `Ambiguity`, the sentence's index in the block, and the slice of its forest's nodes.
+    """
     forests, grammar = batch.explained.explanation.forests, batch.explained.ground.grammar
     words = [
         ((it != NONE) & (it < grammar.terminals)).astype(np.int64)
@@ -43,29 +47,22 @@ def _rank(batch: Batch, k: int) -> dict[int, _Ranked]:
     def one_part(part: int) -> dict[int, _Ranked]:
         block = forests.block(part)
         best.check_size(block, k)
-        ranked, sure = (
-            best.best(block, log_weights, k),
-            ambiguity(block, batch.weights, grammar.head, *words),
-        )
+        ranked = best.best(block, log_weights, k)
+        stats = ambiguity(block, batch.weights, grammar.head, *words)
         first = block.node_first.tolist()
         members = enumerate(forests.parts[part].tolist())
-        return {it: (ranked, sure, at, slice(first[at], first[at + 1])) for at, it in members}
+        return {it: (ranked, stats, at, slice(first[at], first[at + 1])) for at, it in members}
 
     parts = runtime.parallel(one_part, range(len(forests.parts)))
     return {sentence: ranked for part in parts for sentence, ranked in part.items()}
 
 
 def _ranking(
-    ground: Ground,
-    roles: Roles,
-    ranked: best.Best,
-    sure: Ambiguity,
-    at: int,
-    nodes: slice,
+    ground: Ground, roles: Roles, ranked: best.Best, stats: Ambiguity, at: int, nodes: slice
 ) -> Ranking:
-    totals = (sure.log_inside[at], sure.log_count[at], sure.entropy[at])
-    columns = (sure.symbol[nodes], sure.begin[nodes], sure.end[nodes], sure.posterior[nodes])
-    tree = partial(_tree, ground, ranked, at, sure.posterior[nodes])
+    totals = (stats.log_inside[at], stats.log_count[at], stats.entropy[at])
+    columns = (stats.symbol[nodes], stats.begin[nodes], stats.end[nodes], stats.posterior[nodes])
+    tree = partial(_tree, ground, ranked, at, stats.posterior[nodes])
     spans = partial(_spans, ground, columns)
     return Ranking(roles, ranked.score[at].tolist(), totals, tree, spans)
 

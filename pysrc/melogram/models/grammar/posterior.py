@@ -21,7 +21,10 @@ from melogram.pdcg.program import Data, Sentence
 
 
 class Batch(NamedTuple):
-    """Some of a message's melodies, explained under one grounding, and its rules' weights."""
+    """Melodies that are parsed with the same ground grammar.
+
+    `members` holds their indices in the message, and `weights` the probability of each ground rule.
+    """
 
     members: list[int]
     explainer: Explainer
@@ -36,16 +39,16 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """What training has taught a grammar.
+    """A grammar with its priors and the expected counts from its training data.
 
     Attributes
     ----------
     explainer
-        The grammar, as it stands for the training data.
+        The grammar, with the ranges and alphabets of the training data.
     openings
         How many training melodies began on each pitch.
     consulted
-        What the grammar asked about the data.
+        The grammar's queries about the data, such as its range. See `encoding.answers`.
     switches, counts
         The expected count of each value of each of these switches. Any other value counts 0.
     """
@@ -72,7 +75,7 @@ class Posterior:
         }
 
     def counts_of(self, switches: Sequence[Switch]) -> Floats:
-        """The learned count of each value of some switches."""
+        """Return the expected count of each value of some switches, concatenated in order."""
         counts = [np.zeros(0)]
         for switch in switches:
             values, seen = self._learned.get(_identity(switch), ((), counts[0]))
@@ -83,7 +86,10 @@ class Posterior:
         return np.concatenate(counts)
 
     def probabilities(self, switches: Sequence[Switch]) -> Floats:
-        """The probability of each value of some switches. A new value has its prior weight."""
+        """Return the probability of each value of some switches, concatenated in order.
+
+        A value that training never saw has a count of 0, and so only its prior weight.
+        """
         no_rule = np.zeros(0, np.int64)
         layout = Switches(offsets([len(switch.values) for switch in switches]), no_rule, no_rule)
         estimator = Estimator(layout, *self.priors.arrays(switches), self.method)
@@ -98,33 +104,30 @@ class Posterior:
         return self.probabilities([switch])
 
     def batches(self, message: Message) -> Iterator[Batch]:
-        """Explain some melodies, in batches that each need one grounding of the grammar.
+        """Parse a message's melodies, in batches that each need one grounding of the grammar.
 
-        A range is stretched for those that need it and for no other, so that a melody's figures do
-        not depend on its company.
+        A range or an alphabet is widened only for the melodies that need it, so that a melody's
+        results do not depend on which other melodies are in the message.
         """
         encoding, known = self.explainer.encoding, self.explainer.data
-        strings = [encoding.sentence(melody) for melody in message.melodies]
+        sentences = [encoding.sentence(melody) for melody in message.melodies]
         seen, groups = {*known.symbols, *known.endings}, defaultdict(list)
-        for member, sentence in enumerate(strings):
+        for member, sentence in enumerate(sentences):
             groups[frozenset(sentence) - seen].append(member)
         merged: dict[object, tuple[Data, list[int]]] = {}
         for novel, members in groups.items():
             data = encoding.data([tuple(novel)], known)
             # Until a tabled grammar has met a sentence, there is no telling what it will ask.
-            told = data if self._may_ask_more else answers(self.consulted, data)
-            merged.setdefault(told, (data, []))[1].extend(members)
+            unasked = self.explainer.ground is None and not self.switches
+            key = data if unasked else answers(self.consulted, data)
+            merged.setdefault(key, (data, []))[1].extend(members)
         for data, members in merged.values():
-            yield self._batch(message, strings, sorted(members), data)
-
-    @property
-    def _may_ask_more(self) -> bool:
-        return self.explainer.ground is None and not self.switches
+            yield self._batch(message, sentences, sorted(members), data)
 
     def _batch(
         self,
         message: Message,
-        strings: list[Sentence],
+        sentences: list[Sentence],
         members: list[int],
         data: Data,
         *,
@@ -133,13 +136,13 @@ class Posterior:
         explainer = self.explainer_for(data)
         explained = explainer.explain(
             [message.melodies[it] for it in members],
-            [strings[it] for it in members],
+            [sentences[it] for it in members],
             lenient=lenient,
         )
         return Batch(members, explainer, explained, self.rule_weights(explained.ground))
 
     def explainer_for(self, data: Data) -> Explainer:
-        """The grammar with its ranges and alphabets stretched to hold some data."""
+        """Return the grammar with its ranges and alphabets widened to cover `data`."""
         known = self.explainer
         before, now = (answers(self.consulted, it) for it in (known.data, data))
         if before == now and known.ground is not None:
@@ -149,9 +152,11 @@ class Posterior:
     def early_stages(
         self, sentence: Sentence, consulted: tuple[tuple[str, ...], ...]
     ) -> list[tuple[slice, Data]]:
-        """The runs of a sentence that come before its last stretch of a range or an alphabet.
+        """Split a sentence at each symbol that widens one of the grammar's ranges or alphabets.
 
-        Each is paired with the data that are known by then. Most sentences have no such run.
+        Return the slice before each such symbol, back to the previous one, paired with the data
+        known during that slice. The part from the last such symbol on is left out, so most
+        sentences give an empty list.
         """
         data, stages, begin = self.explainer.data, [], 0
         seen = {*data.symbols, *data.endings}
@@ -171,19 +176,26 @@ class Posterior:
         return stages
 
     def opening_information(self, message: Message) -> Floats:
-        """The bits for each melody's first pitch, which are 0 if its sentence has that."""
+        """Return the bits of each melody's first pitch, or zeros if it is not coded separately."""
         if not self.explainer.encoding.pays_opening:
             return np.zeros(len(message.melodies))
         return message.opening_information(self.openings)
 
     def together(self, message: Message, real: Message) -> Batch:
-        """Stretch the ranges for the `real` melodies. Any others may then have no derivation."""
-        strings = [self.encoding.sentence(melody) for melody in message.melodies]
+        """Parse all of `message` as one batch, with the ranges widened to cover `real`.
+
+        If `real` is another message, the melodies of `message` are allowed to have no derivation.
+        """
+        sentences = [self.encoding.sentence(melody) for melody in message.melodies]
         data = self.encoding.data(map(self.encoding.sentence, real.melodies), self.explainer.data)
-        members, lenient = list(range(len(strings))), real is not message
-        return self._batch(message, strings, members, data, lenient=lenient)
+        members, lenient = list(range(len(sentences))), real is not message
+        return self._batch(message, sentences, members, data, lenient=lenient)
 
 
 def _identity(switch: Switch) -> object:
-    """A draw's domain may be stretched. Tied nonterminals share a name, but not always labels."""
+    """Return the key under which a switch's learned counts are looked up.
+
+    A draw is known by its name, since its domain may be widened. A rule switch is known by its
+    values too, since tied nonterminals share a name but may have different rule labels.
+    """
     return switch if switch.kind == "rule" else switch.name

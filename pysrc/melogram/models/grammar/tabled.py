@@ -22,23 +22,31 @@ def termination_probability(program: Program, data: Data, weigher: Weigher) -> f
 def next_symbols(
     program: Program, data: Data, sentences: Sequence[Sentence], weigher: Weigher
 ) -> list[list[dict[Hashable, float]]]:
-    """For each place in each sentence, the probability of each next symbol, and of None."""
+    """Return the distribution of the next symbol after each prefix of each sentence.
+
+    The key None stands for the end of the sentence.
+    """
     if termination_probability(program, data, weigher) > 1 - 1e-9:
         predictions, ending = program.predict(data, sentences, weigher, 0)[0], np.ones(1)
     else:
         predictions, ending = _settled(program, data, sentences, weigher)
-    chances = ending.tolist()
-    return [[_conditioned(place, chances) for place in places] for places in predictions]
+    probabilities = ending.tolist()
+    return [[_conditioned(place, probabilities) for place in places] for places in predictions]
 
 
 def _settled(
     program: Program, data: Data, sentences: Sequence[Sentence], weigher: Weigher
 ) -> tuple[list[list[list[Continuation]]], Floats]:
-    """Explore more and more of the grammar, until each continuation's chance of ending is known."""
+    """Return the continuations after each prefix, and their probabilities of terminating.
+
+    More and more of the grammar is explored, until those probabilities are known. Entry 0 of the
+    array is that of the start symbol.
+    """
     for budget in _BUDGETS:
         predictions, equations = program.predict(data, sentences, weigher, budget)
-        met = {unknown for places in predictions for place in places for _, unknown, _ in place}
-        if (ending := termination.estimate_termination(equations, np.array([0, *met]))) is not None:
+        needed = {unknown for places in predictions for place in places for _, unknown, _ in place}
+        ending = termination.estimate_termination(equations, np.array([0, *needed]))
+        if ending is not None:
             return predictions, ending
     raise LimitError(
         f"{program.origin}: a new melody's probability depends on how many derivations never end, "
@@ -48,6 +56,7 @@ def _settled(
 
 
 def _conditioned(continuations: list[Continuation], ending: list[float]) -> dict[Hashable, float]:
+    """Weight each continuation by its probability of terminating, and normalise by symbol."""
     weights: dict[Hashable, float] = defaultdict(float)
     for symbol, unknown, probability in continuations:
         weights[symbol] += probability * ending[unknown]
