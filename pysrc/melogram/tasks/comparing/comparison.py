@@ -1,4 +1,4 @@
-"""Several models' codes for one message, side by side."""
+"""Comparing the code lengths that several models give to the same melodies."""
 
 import time
 import warnings
@@ -41,20 +41,21 @@ def compare(
     drop: bool = False,
     skipped: int = 0,
 ) -> list[Row]:
-    """A row for each model, the shortest code first.
+    """Return a row of results for each model, with the shortest code first.
 
-    If there are `splits`, the bits are held out. With `drop`, the melodies that some model cannot
-    derive are left out for all of them.
+    If there are `splits`, the bits are those of their held-out test sets, and the rows also have
+    bootstrap confidence intervals. With `drop`, a piece that any model cannot derive is left out
+    for all of them. `skipped` is the number of pieces that were left out before this call.
     """
-    lost: set[str] = set()
+    dropped: set[str] = set()
 
-    def message(some: Sequence[Piece]) -> Message:
-        if not (kept := [piece for piece in some if piece.name not in lost]):
+    def message(subset: Sequence[Piece]) -> Message:
+        if not (kept := [piece for piece in subset if piece.name not in dropped]):
             raise GrammarError("no melody is left: each is underivable by one of the models")
         return Message.of(kept, unit)
 
     while True:
-        tested = [split for split in splits if any(it.name not in lost for it in split[1])]
+        tested = [split for split in splits if any(it.name not in dropped for it in split[1])]
         pairs = [(message(train), message(test)) for train, test in tested or splits]
         coded = (
             Message(sum((test.melodies for _, test in pairs), ())) if splits else message(pieces)
@@ -63,39 +64,40 @@ def compare(
         failures = [result for result in results if isinstance(result, UnderivableError)]
         if not failures:
             break
-        lost = lost.union(*(failure.pieces for failure in failures))
-    if lost:
+        dropped = dropped.union(*(failure.pieces for failure in failures))
+    if dropped:
         warnings.warn(
-            f"dropped as underivable: {', '.join(sorted(lost))}", MelogramWarning, stacklevel=3
+            f"dropped as underivable: {', '.join(sorted(dropped))}", MelogramWarning, stacklevel=3
         )
     rows = sorted((row for row in results if isinstance(row, dict)), key=lambda row: row["bits"])
-    shares = [row.pop("shares") for row in rows]
+    melody_bits = [row.pop("melody_bits") for row in rows]
     if splits:
-        totals = bootstrap.by_piece(coded, [list(map(len, coded.melodies)), *shares])
+        totals = bootstrap.by_piece(coded, [list(map(len, coded.melodies)), *melody_bits])
         intervals = bootstrap.intervals(totals[1:], totals[0], seed)
         for row, interval in zip(rows, intervals, strict=True):
             row |= {"difference": row["bits_per_note"] - rows[0]["bits_per_note"]} | interval
-    counts = {"pieces": len({it.name for it in coded.melodies}), "skipped": skipped + len(lost)}
+    counts = {"pieces": len({it.name for it in coded.melodies}), "skipped": skipped + len(dropped)}
     return [row | counts | {"unit": unit} for row in rows]
 
 
 def piece_bits(
     model: Model, train: Sequence[Piece] | None, test: Sequence[Piece], unit: Unit
 ) -> Row:
-    """Give one model's code for some pieces, held out if there is a `train`, and its parts.
+    """Return the fields of one model's `CodeLength` for `test`, and a breakdown by piece.
 
-    `by_piece` has each piece's notes, its bits, and those without its opening and side bits.
+    If `train` is given, the model is fitted to it and `test` is held out. `by_piece` has a row for
+    each piece: its number of notes, its bits, and its bits without the opening and side bits.
     """
     message = Message.of(test, unit)
-    length, shares = (
+    length, bits = (
         model.shares(message) if train is None else model.held_out(Message.of(train, unit), message)
     )
-    openings = np.zeros(len(shares))
+    openings = np.zeros(len(bits))
     if length.opening_bits:
         counts = None if train is None else Message.of(train, unit).opening_counts
         openings = message.opening_shares if counts is None else message.opening_information(counts)
     extras = topped_up(openings, CodeLength(length.opening_bits + length.side_bits), message)
-    rows = [np.array([len(it) for it in message.melodies], np.float64), shares, shares - extras]
+    rows = [np.array([len(it) for it in message.melodies], np.float64), bits, bits - extras]
     return asdict(length) | {"by_piece": bootstrap.by_piece(message, rows).T.tolist()}
 
 
@@ -106,12 +108,14 @@ def _code(
     *,
     drop: bool,
 ) -> list[Row | UnderivableError]:
+    """Code the message with each model, and return each one's row, or with `drop` its error."""
+
     def code(name: str) -> Row | UnderivableError:
-        began, shares = time.perf_counter(), None
+        began, bits = time.perf_counter(), None
         try:
             with runtime.task(name):
                 if splits:
-                    length, shares = _held_out(models[name], splits)
+                    length, bits = _held_out(models[name], splits)
                 else:
                     length = models[name].code_length(coded)
         except UnderivableError as error:
@@ -120,23 +124,23 @@ def _code(
             hint = "--drop-underivable leaves such melodies out, for every model"
             raise UnderivableError(f"{error}. {hint}", error.pieces) from None
         advance()
-        return _row(name, length, coded.notes, time.perf_counter() - began) | {"shares": shares}
+        return _row(name, length, coded.notes, time.perf_counter() - began) | {"melody_bits": bits}
 
     with runtime.task("Fitting models", len(models)) as advance:
         return runtime.parallel(code, list(models))
 
 
 def _held_out(model: Model, splits: list[tuple[Message, Message]]) -> tuple[CodeLength, Floats]:
-    """The sum over the splits, and the share of each test melody in their order."""
-    found = runtime.parallel(lambda split: model.held_out(*split), splits)
-    lengths = [length for length, _ in found]
+    """Return the code length summed over the splits, and the bits of each test melody in order."""
+    results = runtime.parallel(lambda split: model.held_out(*split), splits)
+    lengths = [length for length, _ in results]
     total = CodeLength(
         sum(it.bits for it in lengths),
         sum(it.opening_bits for it in lengths),
         sum(it.side_bits for it in lengths),
         all(it.converged for it in lengths),
     )
-    return total, np.concatenate([shares for _, shares in found])
+    return total, np.concatenate([bits for _, bits in results])
 
 
 def _row(name: str, length: CodeLength, notes: int, seconds: float) -> Row:

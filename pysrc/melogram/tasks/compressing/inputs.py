@@ -1,4 +1,4 @@
-"""From pieces or bytes to a text, and from a search of that text to a Compression."""
+"""Turning pieces or bytes into a text of integers, and compressing that text."""
 
 import math
 import time
@@ -14,15 +14,20 @@ from melogram import viewpoints
 from melogram.scores.piece import Piece
 from melogram.slg.methods import Search
 from melogram.slg.text import Text
-from melogram.tasks.compressing import transforms as variation
 from melogram.tasks.compressing.compression import Compression
 from melogram.tasks.compressing.rules import Strand
+from melogram.tasks.compressing.transforms import BYTES, Transforms, allowed_in
 from melogram.tasks.session import are_symbols
 
 
 @dataclass(frozen=True)
 class Input:
-    """A text, with what its strings and its numbers stand for."""
+    """A text to compress, with what is needed to relate its grammar to the music.
+
+    `strands` says which voice and notes each string comes from. The integer `i` in the text stands
+    for the viewpoint's symbol `meanings[i]`, or for itself if `meanings` is empty. `source` is the
+    piece, if there is only one.
+    """
 
     name: str
     viewpoint: str
@@ -33,7 +38,7 @@ class Input:
 
     @classmethod
     def of_pieces(cls, name: str, pieces: Sequence[Piece], viewpoint: viewpoints.Given) -> "Input":
-        """Make a string of each voice. Chord symbols have no pitch, and stand for themselves."""
+        """Make one string of each voice. For chord symbols, 'pitch' means the symbols."""
         link = viewpoints.link(viewpoint)
         if link.name == "pitch" and are_symbols(pieces):
             link = viewpoints.link(viewpoints.SYMBOLS)
@@ -49,12 +54,14 @@ class Input:
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes) -> "Input":
+        """Make a text with one string, whose symbols are the bytes of `data`."""
         text = Text.of([np.frombuffer(data, np.uint8)])
-        return cls(name, variation.BYTES, text, (Strand(name, None, [], [], [], []),))
+        return cls(name, BYTES, text, (Strand(name, None, [], [], [], []),))
 
-    def compress(self, search: Search, transforms: variation.Transforms) -> Compression:
+    def compress(self, search: Search, transforms: Transforms) -> Compression:
+        """Search for a short description of the text, which may use the given transforms."""
         began = time.perf_counter()
-        allowed = variation.allowed_in(self.viewpoint, transforms, self.meanings)
+        allowed = allowed_in(self.viewpoint, transforms, self.meanings)
         found = replace(search, allowed=allowed)(self.text)
         length, seconds = len(self.text.letters) - 1, time.perf_counter() - began
         return Compression(

@@ -21,7 +21,12 @@ _FACTS = ("piece", "viewpoint", "method", "length", "seconds")
 
 
 def dumps(compression: Rules) -> str:
-    """A body is a list of [symbol, transform]. An own transform is kept as the words it maps."""
+    """Return a grammar as JSON text.
+
+    Each rule's body is a list of [symbol, transform], where -1 means no transform. A user's own
+    function cannot be stored, so it is saved as a table of its results on the words it is applied
+    to.
+    """
     grammar = compression.grammar
     items = np.column_stack([grammar.symbols, grammar.applied])
     words, offset = grammar.words(), grammar.strings - len(grammar.alphabet)
@@ -29,14 +34,8 @@ def dumps(compression: Rules) -> str:
     for number, transform in enumerate(grammar.transforms):
         changed = [words[it + offset] for it in np.unique(items[items[:, 1] == number, 0]).tolist()]
         table = [[word, transform(word)] for word in changed if transform.name]
-        transforms.append(
-            {
-                "parts": transform.parts,
-                "modulus": transform.modulus,
-                "name": transform.name,
-                "table": table,
-            }
-        )
+        fields = {"parts": transform.parts, "modulus": transform.modulus, "name": transform.name}
+        transforms.append(fields | {"table": table})
     try:
         return saving.stored(
             FORMAT,
@@ -55,7 +54,7 @@ def dumps(compression: Rules) -> str:
 
 
 def load(path: Path, kind: type[Loaded]) -> Loaded:
-    """Read a grammar file, as a value of some kind."""
+    """Read a grammar that `dumps` wrote, as an instance of the class `kind`."""
     return saving.restore(path, {(FORMAT, VERSION): partial(_compression, kind)})
 
 
@@ -76,6 +75,7 @@ def _transform(stored: dict[str, Any]) -> Transform:
 
 
 def _compression(kind: type[Loaded], stored: dict[str, Any]) -> Loaded:
+    """Rebuild a grammar from the fields of its file, and check that they are consistent."""
     strands, bodies = tuple(Strand(**it) for it in stored["strands"]), stored["bodies"]
     symbols, changes = np.array([it for body in bodies for it in body], np.int64).reshape(-1, 2).T
     grammar = StraightLineGrammar(

@@ -8,7 +8,7 @@ from melogram.pdcg import terms
 from melogram.tasks.compressing.rules import Rules
 
 _WIDTH = 100
-# Within a symbol, so that a line does not break there.
+# Stands in for a space within an item, so that no line is broken there.
 _GLUE = "\0"
 
 
@@ -18,24 +18,19 @@ def _shown(item: object) -> str:
 
 def _paragraph(head: str, items: list[str], between: str = " ") -> str:
     text = head + between.join(item.replace(" ", _GLUE) for item in items)
-    options = {
-        "subsequent_indent": " " * len(head),
-        "break_on_hyphens": False,
-        "break_long_words": False,
-    }
-    return textwrap.fill(text, _WIDTH, **options).replace(_GLUE, " ")  # type: ignore[arg-type]
+    indent = " " * len(head)
+    wrapped = textwrap.fill(
+        text, _WIDTH, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    )
+    return wrapped.replace(_GLUE, " ")
 
 
 def grammar_text(compression: Rules) -> str:
-    """A line of figures, and then one paragraph for each rule, with transforms in words."""
+    """Format a grammar for reading: a line with its size, then each rule, transforms in words."""
     bound, size = compression.lower_bound, compression.size
-    proof = (
-        ""
-        if bound is None
-        else " (the least possible)"
-        if bound == size
-        else f" (none is below {bound})"
-    )
+    proof = ""
+    if bound is not None:
+        proof = " (the least possible)" if bound == size else f" (none is below {bound})"
     figures = f"{compression.length} symbols, size {size}{proof}, {compression.bits:.1f} bits"
     lines = [f"{printable(compression.piece)}: {figures}"]
     if compression.found.grammar:
@@ -49,7 +44,11 @@ def grammar_text(compression: Rules) -> str:
 
 
 def listing(compression: Rules) -> str:
-    """The start rule is r1. A mark such as '2 after a reference is the second modifier."""
+    """Format a grammar as numbered rules with their lengths, followed by its transforms.
+
+    The start rule is r1. A mark such as '2 after a reference applies the second transform, which
+    the listing calls a modifier.
+    """
     lines = []
     for number, (_, body) in enumerate(compression.bodies(), 1):
         items = [
@@ -78,7 +77,10 @@ def _terminal(symbol: Hashable) -> str:
 
 
 def dcg(compression: Rules) -> str:
-    """A transformed reference is a nonterminal of its own, which is spelled out."""
+    """Format a grammar as a Prolog DCG.
+
+    Each transformed reference becomes a nonterminal of its own, whose terminals are written out.
+    """
     grammar, words = compression.grammar, list(compression.transforms.values())
     lines = [f"% {compression.piece!a} in {compression.viewpoint!a}. phrase(s, X) gives it back."]
     changed: dict[str, tuple[int, int]] = {}

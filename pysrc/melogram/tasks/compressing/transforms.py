@@ -13,12 +13,12 @@ OwnTransform = Callable[[list[Any]], Sequence[Any] | None]
 Transforms = bool | str | Iterable[str | OwnTransform]
 
 _ANYWHERE = frozenset({"reverse", *EDITS})
-_MOVES = ("interval", "diatonic-interval", "contour", "diatonic-contour")
+_INTERVALS = ("interval", "diatonic-interval", "contour", "diatonic-contour")
 _MODULI = {"pitch-class": 12, "diatonic-pitch-class": 7}
 _MEANINGFUL = {
     "pitch": _ANYWHERE | {"translate", "reflect", "mode"},
     **dict.fromkeys(("diatonic-pitch", BYTES, *_MODULI), _ANYWHERE | {"translate", "reflect"}),
-    **dict.fromkeys(_MOVES, _ANYWHERE | {"reflect"}),
+    **dict.fromkeys(_INTERVALS, _ANYWHERE | {"reflect"}),
 }
 _SEMITONES = ["unison", "semitone", "tone", "minor third", "major third", "fourth", "tritone"]
 _SEMITONES += ["fifth", "minor sixth", "major sixth", "minor seventh", "major seventh"]
@@ -27,7 +27,11 @@ _MODES = ["Ionian", "Dorian", "Phrygian", "Lydian", "Mixolydian", "Aeolian", "Lo
 
 
 def allowed_in(viewpoint: str, wanted: Transforms, meanings: Sequence[Hashable] = ()) -> Allowed:
-    """True asks for all that mean something. The text's numbers may stand for `meanings`."""
+    """Check the transforms that a user asks for, and return them in the form a search takes.
+
+    `wanted` is True for all that make sense in the viewpoint, False for none, or else names and
+    functions. If the text's integers stand for other symbols, `meanings` lists those.
+    """
     meaningful = _MEANINGFUL.get(viewpoint, _ANYWHERE)
     if isinstance(wanted, bool):
         wanted = meaningful if wanted else ()
@@ -39,14 +43,18 @@ def allowed_in(viewpoint: str, wanted: Transforms, meanings: Sequence[Hashable] 
                 f"{kind} means nothing in {viewpoint}: use {', '.join(sorted(meaningful))}"
             )
         raise MelogramError(unknown("transform", kind, sorted(meaningful)))
-    own: dict[str, Function] = {}
+    custom: dict[str, Function] = {}
     for function in filter(callable, items):
         name = getattr(function, "__name__", "").strip("<>") or "own"
-        own[name + f" {len(own) + 1}" * (name in own)] = _on_numbers(function, meanings)
-    return Allowed(kinds, _MODULI.get(viewpoint, 0), viewpoint in _MOVES, own)
+        custom[name + f" {len(custom) + 1}" * (name in custom)] = _on_numbers(function, meanings)
+    return Allowed(kinds, _MODULI.get(viewpoint, 0), viewpoint in _INTERVALS, custom)
 
 
 def _on_numbers(function: Any, meanings: Sequence[Hashable]) -> Function:
+    """Wrap a user's function of viewpoint symbols, so that it works on the text's integers.
+
+    A resulting symbol that is not among the `meanings` becomes -1, which matches nothing.
+    """
     numbers: Mapping[Hashable, int] = {meaning: at for at, meaning in enumerate(meanings)}
 
     def changed(word: list[int]) -> list[int] | None:
@@ -59,10 +67,10 @@ def _on_numbers(function: Any, meanings: Sequence[Hashable]) -> Function:
 
 
 def in_words(transform: Transform, viewpoint: str, meanings: Sequence[Hashable] = ()) -> str:
-    """Such as 'up a fifth', or 'retrograde, inverted about E4'."""
+    """Describe a transform in words, such as 'up a fifth' or 'retrograde, inverted about E4'."""
     if transform.name or viewpoint == BYTES:
         return str(transform)
-    if viewpoint in _MOVES and "reverse" in transform.kinds:
+    if viewpoint in _INTERVALS and "reverse" in transform.kinds:
         # Played backwards, every interval also turns over.
         return "retrograde" if "reflect" in transform.kinds else "retrograde, inverted"
     return ", ".join(_part_in_words(part, viewpoint, meanings) for part in transform.parts)
@@ -94,6 +102,7 @@ def _part_in_words(part: tuple[Any, ...], viewpoint: str, meanings: Sequence[Has
 
 
 def _axis(twice: int, viewpoint: str) -> str:
+    """Name the axis of an inversion, given twice its value. It may lie between two pitches."""
     if viewpoint not in ("pitch", "diatonic-pitch"):
         return ""
     sides = dict.fromkeys((twice // 2, (twice + 1) // 2))

@@ -1,8 +1,8 @@
-"""The bits that are saved by coding one tune as a variant of another: a pair hidden Markov model.
+"""Melodic similarity by a pair hidden Markov model.
 
-A note is copied, perhaps changed, or is put in or left out. The pitch, the strength of the beat and
-the place in the phrase make a pairing likelier or not, as in van Kranenburg, Volk and Wiering
-(2013).
+The similarity is the number of bits saved by coding one tune as a variant of the other. Each note
+is matched, inserted or deleted. The odds of a match depend on the two notes' pitch, metrical level
+and position in the phrase, as in van Kranenburg, Volk and Wiering (2013).
 """
 
 import math
@@ -16,25 +16,31 @@ from melogram.compiled import inline, vector_kernel
 from melogram.scores import metre
 from melogram.scores.piece import Piece
 
-# How many times likelier than by chance two paired notes are to differ by 0, 1, 2... semitones,
-# levels of the metre, and tenths of a phrase.
+# The odds, against unrelated notes, that two matched notes differ by 0, 1, 2... semitones,
+# metrical levels, and tenths of a phrase.
 _BY_PITCH = np.array([3.0, 1.2, 1.2, 0.6, 0.6] + [0.3] * 251)
 _BY_LEVEL = np.array([1.5, 0.8] + [0.4] * 8)
 _BY_PLACE = np.exp(-4 * (np.arange(11) / 10 - 0.2))
+# The probabilities of opening a gap and of extending one.
 _OPEN, _EXTEND = 0.06, 0.4
 
 
 class Tunes(NamedTuple):
-    """Tune `t` is the notes `first[t]:first[t + 1]`. `shares` is its time on each pitch."""
+    """The notes of several tunes, concatenated. Tune `t` is the slice `first[t]:first[t + 1]`.
+
+    Each note has a MIDI `pitch`, a metrical `level`, and a `place` in its phrase from 0 to 1.
+    `histogram[t, p]` is the fraction of the duration of tune `t` that is spent on pitch `p`.
+    """
 
     first: Ints
     pitch: Ints
     level: Ints
     place: Floats
-    shares: Floats
+    histogram: Floats
 
     @classmethod
     def of(cls, pieces: Sequence[Piece]) -> "Tunes":
+        """Collect the notes of each piece's melody."""
         melodies = [piece.melody for piece in pieces]
         notes = np.concatenate([melody.notes for melody in melodies])
         onsets = [it.notes["onset"] for melody in melodies for it in melody.phrases]
@@ -52,14 +58,14 @@ class Tunes(NamedTuple):
 
 @inline
 def _transposition(tunes: Tunes, one: int, other: int) -> int:
-    """The shift of one tune at which the two share most of their time."""
-    own = tunes.pitch[tunes.first[one] : tunes.first[one + 1]]
+    """Return the semitones to add to tune `one` so that the pitch histograms overlap most."""
+    ours = tunes.pitch[tunes.first[one] : tunes.first[one + 1]]
     theirs = tunes.pitch[tunes.first[other] : tunes.first[other + 1]]
-    best, most, low, high = 0, -1.0, own.min(), own.max()
+    best, most, low, high = 0, -1.0, ours.min(), ours.max()
     for shift in range(theirs.min() - high, theirs.max() - low + 1):
         common = 0.0
         for pitch in range(max(low, -shift), min(high + 1, 128 - shift)):
-            common += min(tunes.shares[one, pitch], tunes.shares[other, pitch + shift])
+            common += min(tunes.histogram[one, pitch], tunes.histogram[other, pitch + shift])
         if common > most + 1e-9:
             best, most = shift, common
     return best
@@ -67,30 +73,35 @@ def _transposition(tunes: Tunes, one: int, other: int) -> int:
 
 @vector_kernel
 def saved_bits(tunes: Tunes, ones: Ints, others: Ints) -> Floats:
-    """For each pair: log2 of the odds, summed over all alignments, that they are variants."""
-    found, longest = np.zeros(len(ones)), (tunes.first[1:] - tunes.first[:-1]).max()
-    paired, left, added = np.zeros(longest + 1), np.zeros(longest + 1), np.zeros(longest + 1)
+    """Return the log2 odds that tunes `ones[i]` and `others[i]` are variants, for each `i`.
+
+    This is the forward algorithm, which sums over all alignments. `matched`, `deleted` and
+    `inserted` hold the current row of its table for the three states. Each row is rescaled to avoid
+    underflow.
+    """
+    bits, longest = np.zeros(len(ones)), (tunes.first[1:] - tunes.first[:-1]).max()
+    matched, deleted, inserted = np.zeros(longest + 1), np.zeros(longest + 1), np.zeros(longest + 1)
     for pair in range(len(ones)):
         shift, base = _transposition(tunes, ones[pair], others[pair]), tunes.first[others[pair]] - 1
         size = tunes.first[others[pair] + 1] - base - 1
-        paired[: size + 1] = left[: size + 1] = added[0] = 0.0
-        paired[0] = scale = 1.0
+        matched[: size + 1] = deleted[: size + 1] = inserted[0] = 0.0
+        matched[0] = scale = 1.0
         for at in range(1, size + 1):
-            added[at] = paired[at - 1] * _OPEN + added[at - 1] * _EXTEND
+            inserted[at] = matched[at - 1] * _OPEN + inserted[at - 1] * _EXTEND
         for note in range(tunes.first[ones[pair]], tunes.first[ones[pair] + 1]):
-            before = scale * (paired[0] * (1 - 2 * _OPEN) + left[0] * (1 - _EXTEND))
-            paired[0], left[0] = 0.0, scale * (paired[0] * _OPEN + left[0] * _EXTEND)
-            total, pitch = left[0], tunes.pitch[note] + shift
+            before = scale * (matched[0] * (1 - 2 * _OPEN) + deleted[0] * (1 - _EXTEND))
+            matched[0], deleted[0] = 0.0, scale * (matched[0] * _OPEN + deleted[0] * _EXTEND)
+            total, pitch = deleted[0], tunes.pitch[note] + shift
             for at in range(1, size + 1):
                 odds = _BY_PITCH[np.uint64(abs(pitch - tunes.pitch[base + at]))]
                 odds *= _BY_LEVEL[np.uint64(abs(tunes.level[note] - tunes.level[base + at]))]
                 odds *= _BY_PLACE[np.uint64(10 * abs(tunes.place[note] - tunes.place[base + at]))]
-                above = paired[at] * (1 - 2 * _OPEN) + (left[at] + added[at]) * (1 - _EXTEND)
-                left[at] = scale * (paired[at] * _OPEN + left[at] * _EXTEND)
-                paired[at], before = odds * before, scale * above
-                added[at] = paired[at - 1] * _OPEN + added[at - 1] * _EXTEND
-                total += paired[at] + left[at]
-            found[pair] -= math.log2(scale)
+                above = matched[at] * (1 - 2 * _OPEN) + (deleted[at] + inserted[at]) * (1 - _EXTEND)
+                deleted[at] = scale * (matched[at] * _OPEN + deleted[at] * _EXTEND)
+                matched[at], before = odds * before, scale * above
+                inserted[at] = matched[at - 1] * _OPEN + inserted[at - 1] * _EXTEND
+                total += matched[at] + deleted[at]
+            bits[pair] -= math.log2(scale)
             scale = 1 / total
-        found[pair] += math.log2(max(paired[size] + left[size] + added[size], 1e-300))
-    return found
+        bits[pair] += math.log2(max(matched[size] + deleted[size] + inserted[size], 1e-300))
+    return bits

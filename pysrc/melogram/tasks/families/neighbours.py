@@ -1,4 +1,4 @@
-"""Labels from the nearest labelled tune, and what two tunes share."""
+"""Nearest-neighbour classification of tunes, and the motifs that two tunes share."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
@@ -16,7 +16,7 @@ _SHOWN_MOTIFS = 3
 
 
 def labelled(pieces: Sequence[Piece], combine: Combine) -> Ints:
-    """The places of the pieces that have a label, once it is clear that they can be used."""
+    """Return the indices of the labelled pieces. Refuse fewer than two, or an unknown `combine`."""
     if combine not in get_args(Combine):
         raise MelogramError(unknown("way to combine", combine, get_args(Combine)))
     known = np.flatnonzero([piece.label is not None for piece in pieces])
@@ -31,7 +31,11 @@ def labelled(pieces: Sequence[Piece], combine: Combine) -> Ints:
 def classify(
     pieces: Sequence[Piece], tables: list[Floats], combine: Combine
 ) -> list[dict[str, Any]]:
-    """A row for each piece. A table has each one's distance to each labelled one."""
+    """Predict each piece's label from its nearest labelled neighbour, other than itself.
+
+    `tables` has a (pieces, labelled pieces) distance matrix for each measure. With 'sum' the
+    matrices are averaged, and otherwise the measures vote. The result has a row for each piece.
+    """
     known = labelled(pieces, combine)
     names, labels = np.unique([str(pieces[at].label) for at in known], return_inverse=True)
     mean = sum(tables) / len(tables) + np.zeros_like(tables[0])
@@ -51,9 +55,11 @@ def classify(
 def _votes(
     tables: list[Floats], mean: Floats, known: Ints, labels: Ints, *, hold_out: bool
 ) -> Floats:
-    """Each measure votes for its nearest tune's label, with its own rate of success as its weight.
+    """Return the weighted votes for each label, as an array of shape (pieces, labels).
 
-    With `hold_out`, that rate is the one that it would have if the tune were not there.
+    Each measure votes for the label of the nearest tune, weighted by the measure's leave-one-out
+    accuracy. With `hold_out`, that accuracy is computed without the tune that is being classified.
+    `known` holds the indices of the labelled pieces, and `labels` the number of each one's label.
     """
     every, votes = np.arange(len(mean)), np.zeros((len(mean), labels.max() + 1))
     for table in tables:
@@ -71,10 +77,13 @@ def _votes(
 
 
 def shared_motifs(one: Piece, other: Piece) -> str:
-    """The longest stretches that one rule covers in both tunes, such as '1-9 = 4-12'."""
-    given = Input.of_pieces("", [one.melody, other.melody], "diatonic-interval")
+    """Describe the longest passages that two tunes share, as ranges of notes: '1-9 = 4-12'.
+
+    A passage is shared if one rule covers it in both, in a grammar of their diatonic intervals.
+    """
+    pair = Input.of_pieces("", [one.melody, other.melody], "diatonic-interval")
     uses: dict[int, dict[int, tuple[int, int]]] = {}
-    for rule, _, _, string, low, high in sorted(given.compress(Search("zz"), False).places()):
+    for rule, _, _, string, low, high in sorted(pair.compress(Search("zz"), False).places()):
         uses.setdefault(rule, {}).setdefault(string, (low + 1, high + 2))
     shown: list[tuple[int, ...]] = []
     both = [(*it[0], *it[1]) for it in uses.values() if len(it) == 2]

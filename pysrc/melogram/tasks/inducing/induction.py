@@ -1,7 +1,7 @@
-"""Grammar induction: nonterminals are split and merged, and rules proposed, while the bits fall.
+"""Grammar induction by minimum description length: splitting, merging and adding rules.
 
-A change is guessed from expected counts, or from the motifs of a straight-line grammar. It is kept
-only if the whole code, with the description of every change, is shorter once it has been fitted.
+Changes are proposed from expected counts, or from the motifs of a straight-line grammar. One is
+kept only if, after refitting, it shortens the whole code, including the description of the changes.
 """
 
 import math
@@ -26,8 +26,9 @@ from melogram.pdcg.program import Program
 from melogram.slg.methods import Search
 from melogram.slg.text import Text
 
-# A nonterminal's contexts, in kinds that share their switches.
+# A partition of a nonterminal's contexts. The contexts of one kind share their switches.
 Kinds = tuple[tuple[str, ...], ...]
+# A melodic figure, as its intervals in semitones.
 Figure = tuple[int, ...]
 
 _EACH_ITS_OWN = "kind(Name, Context, of(Name, Context)).\n"
@@ -46,24 +47,30 @@ s(_) :: figure ==> F ~ figure, F, {F = figure(_, P), kind(s, P, Next)}, s(Next).
 """
 _FIRST_BATCH, _LEAST_USES, _INTERVAL_WEIGHT = 16, 1.5, 0.02
 # Roughly the bits of an interval in a melody and in a figure, and those of naming a figure.
-_SAID, _DEFINED, _NAMED = 2.6, 3.2, 9.0
-# A guess that loses more bits than this is not tried.
-_DOUBT = 10.0
+_USE_BITS, _DEFINITION_BITS, _NAME_BITS = 2.6, 3.2, 9.0
+# A proposal that is estimated to lose more bits than this is not tried.
+_MAX_LOSS = 10.0
 
 
 @dataclass(frozen=True)
 class Design:
-    """What has been induced. The first kind of each nonterminal is the one that needs no fact."""
+    """The structure that has been induced: each nonterminal's kinds, and the melodic figures.
+
+    A nonterminal's first kind is the default, so it needs no split/3 fact in the grammar.
+    """
 
     kinds: Mapping[str, Kinds] = field(default_factory=dict)
     figures: tuple[Figure, ...] = ()
 
     @property
     def bits(self) -> int:
-        """The receiver can list the contexts, and is told each one's kind, and each figure."""
+        """The description length of the design, in bits.
+
+        The receiver can list the contexts, so it is told only the kind of each, and the figures.
+        """
         kinds = (
-            gamma_bits(len(own)) + sum(map(len, own)) * math.log2(len(own))
-            for own in self.kinds.values()
+            gamma_bits(len(partition)) + sum(map(len, partition)) * math.log2(len(partition))
+            for partition in self.kinds.values()
         )
         lengths = gamma_bits(len(self.figures) + 1) + sum(
             gamma_bits(len(it)) for it in self.figures
@@ -74,10 +81,11 @@ class Design:
 
     @property
     def names(self) -> list[str]:
+        """The nonterminal of each figure, which holds its number and its last interval."""
         return [f"figure({at},{it[-1]})" for at, it in enumerate(self.figures, 1)]
 
     def text(self, *, finest: bool = False) -> str:
-        """The grammar file. In the `finest`, every context has switches of its own."""
+        """Return the grammar's source. With `finest`, every context has switches of its own."""
         parts = [(locations.PROLOG / "induced.pl").read_text("utf-8")]
         parts.append(_EACH_ITS_OWN if finest else _LOOK_UP)
         for name, kinds in () if finest else self.kinds.items():
@@ -94,25 +102,30 @@ class Design:
 
 
 class _Evidence(NamedTuple):
-    """One nonterminal's expected counts by context. The switches begin at the columns `first`."""
+    """The expected counts of one nonterminal's switches, in each of its contexts.
+
+    Each array in `counts`, like the Dirichlet weights `prior`, has an entry for each value of each
+    switch. Switch `s` begins at the entry `first[s]`.
+    """
 
     counts: Mapping[str, Floats]
     first: Ints
     prior: Floats
 
     def bits(self, kind: tuple[str, ...]) -> float:
-        """Of the counts in some contexts, if they share their switches."""
+        """Return minus log2 of the marginal likelihood of the pooled counts of some contexts."""
         after = self.prior + sum(self.counts[it] for it in kind)
         totals = [gammaln(np.add.reduceat(it, self.first)).sum() for it in (after, self.prior)]
         return float(
             totals[0] - totals[1] - (gammaln(after) - gammaln(self.prior)).sum()
         ) / math.log(2)
 
-    def price(self, kinds: Kinds) -> float:
+    def cost(self, kinds: Kinds) -> float:
+        """Estimate the bits of a partition: those of the counts, and of each context's kind."""
         return sum(map(self.bits, kinds)) + len(self.counts) * math.log2(len(kinds))
 
     def mergers(self, kinds: Kinds) -> Iterator[Kinds]:
-        """Join the two kinds that lose least by it, again and again."""
+        """Cluster greedily: merge the two kinds that cost least to merge, and yield each result."""
         bits: dict[tuple[str, ...], float] = {}
 
         def loss(pair: tuple[tuple[str, ...], ...]) -> float:
@@ -126,31 +139,37 @@ class _Evidence(NamedTuple):
             yield kinds
 
     def _apart(self, kind: tuple[str, ...]) -> Kinds:
-        """Each context alone, but for those that are hardly met."""
+        """Split a kind into single contexts, except that the rare ones stay together."""
         rare = tuple(it for it in kind if self.counts[it].sum() < _LEAST_USES)
         return (*((it,) for it in kind if it not in rare), *[rare] * bool(rare))
 
-    def guesses(self, kinds: Kinds) -> list[tuple[str, Kinds]]:
-        """Kinds found afresh, the best split and the best merge: those that look as if they pay."""
+    def proposals(self, kinds: Kinds) -> list[tuple[str, Kinds]]:
+        """Return the promising changes to a partition, each as a description and its result.
+
+        The candidates are the best clustering from scratch, the best split of one kind, and the
+        best merge of two.
+        """
         apart = list(map(self._apart, kinds))
         halves = [
-            (*kinds[:at], *kinds[at + 1 :], *[own, *self.mergers(own)][-2])
-            for at, own in enumerate(apart)
-            if len(own) > 1
+            (*kinds[:at], *kinds[at + 1 :], *[parts, *self.mergers(parts)][-2])
+            for at, parts in enumerate(apart)
+            if len(parts) > 1
         ]
         options = {
             "regroup" if len(kinds) > 1 else "split": list(self.mergers(sum(apart, ()))),
             "split a kind of": halves,
             "merge two kinds of": list(self.mergers(kinds))[:1],
         }
-        best = [(what, min(some, key=self.price)) for what, some in options.items() if some]
+        best = [(change, min(some, key=self.cost)) for change, some in options.items() if some]
         return [
-            (what, _tidy(it)) for what, it in best if self.price(it) < self.price(kinds) + _DOUBT
+            (change, _canonical(it))
+            for change, it in best
+            if self.cost(it) < self.cost(kinds) + _MAX_LOSS
         ]
 
 
-def _tidy(kinds: Kinds) -> Kinds:
-    """The largest kind first, and numbers in order."""
+def _canonical(kinds: Kinds) -> Kinds:
+    """Sort a partition, with the largest kind first and numeric contexts in numerical order."""
 
     def order(context: str) -> tuple[float, str]:
         return int(context) if context.lstrip("-").isdecimal() else math.inf, context
@@ -161,6 +180,7 @@ def _tidy(kinds: Kinds) -> Kinds:
 
 
 def _evidence(finest: Fitted) -> dict[str, _Evidence]:
+    """Gather each nonterminal's counts from a fit in which every context has its own switches."""
     cells: dict[str, dict[str, dict[tuple[str, str], float]]] = defaultdict(
         lambda: defaultdict(dict)
     )
@@ -169,14 +189,14 @@ def _evidence(finest: Fitted) -> dict[str, _Evidence]:
     for switch, value, count, prior in zip(
         *(rows[it] for it in ("switch", "value", "count", "prior")), strict=True
     ):
-        if found := _OWN_KIND.search(switch := switch.replace(" ", "")):
-            column = (switch.replace(found[0], ""), value)
-            cells[found[1]][found[2]][column], priors[found[1]][column] = count, prior
+        if match := _OWN_KIND.search(switch := switch.replace(" ", "")):
+            column = (switch.replace(match[0], ""), value)
+            cells[match[1]][match[2]][column], priors[match[1]][column] = count, prior
     evidence = {}
     for name, by_context in cells.items():
         columns = sorted(priors[name])
         counts = {
-            key: np.array([own.get(it, 0.0) for it in columns]) for key, own in by_context.items()
+            key: np.array([row.get(it, 0.0) for it in columns]) for key, row in by_context.items()
         }
         first = np.unique([switch for switch, _ in columns], return_index=True)[1]
         evidence[name] = _Evidence(counts, first, np.array([priors[name][it] for it in columns]))
@@ -184,20 +204,27 @@ def _evidence(finest: Fitted) -> dict[str, _Evidence]:
 
 
 def _motifs(message: Message) -> list[Figure]:
-    """The rules of the intervals' straight-line grammar, those that promise most first."""
+    """Return the rules of the intervals' straight-line grammar that are likely to save bits.
+
+    They are sorted by their estimated saving, largest first.
+    """
     grammar = Search("bits")(Text.of([np.diff(it.pitches) for it in message.melodies])).grammar
     assert grammar is not None
     uses = np.bincount(grammar.symbols, minlength=len(grammar.alphabet) + grammar.rules)
     words = [tuple(it) for it in grammar.words()[grammar.strings :]]
     gains = {
-        word: count * (_SAID * len(word) - _NAMED) - _DEFINED * len(word)
+        word: count * (_USE_BITS * len(word) - _NAME_BITS) - _DEFINITION_BITS * len(word)
         for count, word in zip(uses[len(grammar.alphabet) :].tolist(), words, strict=True)
     }
-    return sorted((it for it in gains if gains[it] > _NAMED), key=lambda it: -gains[it])
+    return sorted((it for it in gains if gains[it] > _NAME_BITS), key=lambda it: -gains[it])
 
 
 class Induction:
-    """The search. `steps` has a row for each change that was tried."""
+    """A greedy search for the grammar that gives a message the shortest code.
+
+    `design` is the best structure so far, and `bits` its code length. `steps` has a row for the
+    initial grammar and for each change that was tried, of which there are at most `tries`.
+    """
 
     def __init__(self, message: Message, seed: int, tries: int) -> None:
         self._message, self._seed, self._tries = message, seed, tries
@@ -211,6 +238,7 @@ class Induction:
         return model.fit(self._message)
 
     def _try(self, change: str, design: Design) -> bool:
+        """Fit a design that has not been tried yet, and keep it if it is the best so far."""
         if len(self.steps) > self._tries or (text := design.text()) in self._tried:
             return False
         self._tried.add(text)
@@ -228,6 +256,7 @@ class Induction:
         return kept
 
     def run(self) -> None:
+        """Refine the kinds and add figures in turn, until a round saves at most one bit."""
         motifs, before = _motifs(self._message), math.inf
         while self.bits < before - 1 and len(self.steps) <= self._tries:
             before = self.bits
@@ -235,6 +264,7 @@ class Induction:
             self._propose(motifs)
 
     def _refine(self) -> None:
+        """Split and merge the kinds of each nonterminal, for as long as that shortens the code."""
         with runtime.task("Counting by context"):
             finest = self._fit(self.design.text(finest=True))
         for name, evidence in _evidence(finest).items():
@@ -243,12 +273,16 @@ class Induction:
                 kinds, design = self.design.kinds.get(name, (tuple(evidence.counts),)), self.design
                 kept = any(
                     self._try(f"{what} {name}", replace(design, kinds={**design.kinds, name: it}))
-                    for what, it in evidence.guesses(kinds)
-                    if it != _tidy(kinds)
+                    for what, it in evidence.proposals(kinds)
+                    if it != _canonical(kinds)
                 )
 
     def _propose(self, motifs: list[Figure]) -> None:
-        """Take motifs off the list: more at a time after a gain, and fewer after a loss."""
+        """Try adding `motifs` as figures, and then dropping the figures that are rarely used.
+
+        Motifs are removed from the list in batches, which grow after a success and shrink after a
+        failure.
+        """
         size = _FIRST_BATCH
         while motifs and size > 1:
             batch, motifs[:size] = tuple(motifs[:size]), []

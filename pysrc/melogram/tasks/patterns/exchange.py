@@ -1,4 +1,4 @@
-"""Patterns in the files of MIREX and of Dezrann."""
+"""Reading and writing patterns in the file formats of MIREX and Dezrann."""
 
 import json
 import re
@@ -19,7 +19,10 @@ _NEAR = 1e-3
 
 
 def points(piece: Piece, notes: Ints) -> Points:
-    """Some notes as onsets and pitches. A pickup comes before time 0."""
+    """Return the notes at some indices as sorted (onset, pitch) points.
+
+    Onsets are in quarter notes. A pickup bar comes before time 0.
+    """
     first = piece.notes[piece.notes["onset"].argmin()]
     (count, unit), origin = first["metre"].tolist(), 0.0
     if unit and first["bar"] == 0:
@@ -29,6 +32,7 @@ def points(piece: Piece, notes: Ints) -> Points:
 
 
 def mirex(patterns: Annotations) -> str:
+    """Format patterns as the text of the MIREX task Discovery of Repeated Themes and Sections."""
     lines = []
     for number, pattern in enumerate(patterns, 1):
         lines.append(f"pattern{number}\n")
@@ -39,7 +43,7 @@ def mirex(patterns: Annotations) -> str:
 
 
 def dezrann(rows: list[dict[str, Any]]) -> str:
-    """A label with no staff lies over the whole system."""
+    """Format occurrences as Dezrann labels. A row with no voice is labelled over all the staves."""
     labels = [
         {"type": f"{row['kind']} {row['pattern']}", "start": row["onset"]}
         | {"duration": row["duration"], "tag": f"P{row['pattern']} {row['transform']}".strip()}
@@ -50,27 +54,31 @@ def dezrann(rows: list[dict[str, Any]]) -> str:
 
 
 def read(path: Path, piece: Piece | None) -> Annotations:
-    """The patterns in a file, or in a folder of JKUPDD. Dezrann's labels of one type are one."""
-    text = _gathered(path) if path.is_dir() else files.read_text(path)
-    found = _labelled(path, text, piece) if path.suffix.lower() == ".dez" else _listed(path, text)
-    found = [kept for pattern in found if (kept := [it for it in pattern if it])]
-    if piece and not found:
+    """Read annotated patterns from a MIREX file, a Dezrann file (.dez) or a folder of JKUPDD.
+
+    Dezrann labels give only times, so their notes are taken from `piece`.
+    """
+    text = _jkupdd_text(path) if path.is_dir() else files.read_text(path)
+    is_dezrann = path.suffix.lower() == ".dez"
+    patterns = _parse_dezrann(path, text, piece) if is_dezrann else _parse_mirex(path, text)
+    patterns = [kept for pattern in patterns if (kept := [it for it in pattern if it])]
+    if piece and not patterns:
         raise MelogramError(f"{path}: it has no pattern")
-    return found
+    return patterns
 
 
-def _gathered(folder: Path) -> str:
-    """The sets that MIREX uses for its polyphonic task, as one of its files."""
+def _jkupdd_text(folder: Path) -> str:
+    """Join the annotations of a JKUPDD folder that MIREX's polyphonic task uses, as MIREX text."""
     patterns = sorted(folder.glob("repeatedPatterns/*/*/occurrences/csv"))
     return "".join(
         "pattern\n"
-        + "".join(f"occurrence\n{files.read_text(it)}\n" for it in sorted(own.glob("*.csv")))
-        for own in patterns
-        if own.parts[-4] not in ("barlowAndMorgenstern", "tomCollinsMisc")
+        + "".join(f"occurrence\n{files.read_text(it)}\n" for it in sorted(pattern.glob("*.csv")))
+        for pattern in patterns
+        if pattern.parts[-4] not in ("barlowAndMorgenstern", "tomCollinsMisc")
     )
 
 
-def _listed(path: Path, text: str) -> Annotations:
+def _parse_mirex(path: Path, text: str) -> Annotations:
     patterns: list[list[list[tuple[float, float]]]] = []
     for number, line in enumerate(text.lower().splitlines(), 1):
         cells = re.findall(r"[^\s,;\"]+", line)
@@ -90,8 +98,12 @@ def _listed(path: Path, text: str) -> Annotations:
     return patterns
 
 
-def _labelled(path: Path, text: str, piece: Piece | None) -> Annotations:
-    """An ioi reaches the last note's onset, and a duration its end. A tag may stand for a type."""
+def _parse_dezrann(path: Path, text: str, piece: Piece | None) -> Annotations:
+    """Return the notes of `piece` under each label, as one pattern for each type of label.
+
+    A label's ioi reaches the onset of its last note, and its duration the end of that note. A label
+    with no type is grouped by its tag.
+    """
     if piece is None:
         return []
     try:

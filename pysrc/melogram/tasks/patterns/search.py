@@ -1,4 +1,8 @@
-"""From a piece's rules to its patterns, each chosen for what it saves beyond those before it."""
+"""Discovering a piece's patterns, starting from the rules of its straight-line grammar.
+
+Patterns are chosen greedily, each for the bits that it saves beyond those chosen before it. The
+mask `unexplained` marks the notes that are still available to save bits on.
+"""
 
 import heapq
 from collections import Counter
@@ -17,38 +21,42 @@ from melogram.tasks.patterns.surface import NO_MOVE, Candidate, Surface
 
 VIEWPOINT = "diatonic-interval+onset-interval"
 _MOST_SEEDS, _MOST_SHIFTS, _MOST_USES = 120, 300, 30
-# A pattern must save this share of the bits of what has not been explained as a section.
+# A pattern must save this fraction of the bits that the sections and the subject leave.
 LEAST_SHARE = 0.02
-# Sections that save this share of all the bits are taken before any motif.
-_SECTION_SHARE = 0.04
+# Sections that save this fraction of all the bits are taken before any motif.
+_SECTION_FRACTION = 0.04
 
 
 def find(
-    piece: Piece, search: Search, top: int | None, share: float
+    piece: Piece, search: Search, top: int | None, fraction: float
 ) -> list[tuple[float, Candidate]]:
-    """The patterns that save most, and their bits. A subject comes first, whatever it saves."""
+    """Return (bits saved, pattern) for a piece's best patterns, in decreasing order of bits.
+
+    A fugue subject comes first, whatever it saves. With `top`, at most that many are returned.
+    Without it, a motif must save `fraction` of the bits that the sections and the subject leave.
+    """
     surface, uses = Surface.of(piece), _uses(piece, search)
-    fresh = np.ones(len(piece), np.bool_)
+    unexplained = np.ones(len(piece), np.bool_)
     bits = surface.move_bits + surface.gap_bits
-    blocks = list(sections(surface, _shifts(surface, uses)))
+    repeats = list(sections(surface, _shifts(surface, uses)))
     if len(piece.voices) == 1:
-        blocks = [it for it in blocks if len(it.occurrences[0].notes) > motifs.LONGEST]
-    subject = motifs.subject(surface, fresh)
-    first = _choose(surface, [subject] if subject else [], fresh.copy(), -np.inf)
-    chosen = _choose(surface, blocks, fresh, _SECTION_SHARE * bits.sum())
+        repeats = [it for it in repeats if len(it.occurrences[0].notes) > motifs.LONGEST]
+    subject = motifs.subject(surface, unexplained)
+    first = _choose(surface, [subject] if subject else [], unexplained.copy(), -np.inf)
+    chosen = _choose(surface, repeats, unexplained, _SECTION_FRACTION * bits.sum())
     for occurrence in subject.occurrences if subject else ():
-        fresh[occurrence.notes] = False
-    found = runtime.parallel(
-        lambda seed: motifs.motif(surface, *seed, fresh), _seeds(surface, uses, fresh)
+        unexplained[occurrence.notes] = False
+    grown = runtime.parallel(
+        lambda seed: motifs.motif(surface, *seed, unexplained), _seeds(surface, uses, unexplained)
     )
-    rest = [it for it in blocks if not any(it is other for _, other in chosen)]
-    least = 0.0 if top else share * bits[fresh].sum()
-    chosen += _choose(surface, found + rest, fresh, least)
+    rest = [it for it in repeats if not any(it is other for _, other in chosen)]
+    least = 0.0 if top else fraction * bits[unexplained].sum()
+    chosen += _choose(surface, grown + rest, unexplained, least)
     return (first + sorted(chosen, key=lambda pair: -pair[0]))[:top]
 
 
 def _uses(piece: Piece, search: Search) -> dict[str, list[tuple[int, int]]]:
-    """Each rule's occurrences, as the first and the last note's place in the piece."""
+    """Map each rule to its occurrences, as the indices of their first and last notes."""
     compression = Input.of_pieces(piece.name, [piece], VIEWPOINT).compress(search, False)
     firsts = np.searchsorted(piece.notes["voice"], list(piece.voices)).tolist()
     uses: dict[str, list[tuple[int, int]]] = {name: [] for name in compression.names}
@@ -58,7 +66,10 @@ def _uses(piece: Piece, search: Search) -> dict[str, list[tuple[int, int]]]:
 
 
 def _shifts(surface: Surface, uses: dict[str, list[tuple[int, int]]]) -> dict[Shift, str]:
-    """The distances in time and pitch at which most notes recur."""
+    """Return the translations in time and pitch under which the most notes recur.
+
+    Each is a vector between two occurrences of a rule, and is mapped to the longest such rule.
+    """
     steps, votes, rules = surface.piece.notes["step"], Counter[Shift](), dict[Shift, str]()
     for rule, places in sorted(uses.items(), key=lambda it: it[1][0][0] - it[1][0][1]):
         starts = sorted((int(surface.times[low]), int(steps[low])) for low, _ in places)
@@ -71,16 +82,20 @@ def _shifts(surface: Surface, uses: dict[str, list[tuple[int, int]]]) -> dict[Sh
 
 
 def _seeds(
-    surface: Surface, uses: dict[str, list[tuple[int, int]]], fresh: Bools
+    surface: Surface, uses: dict[str, list[tuple[int, int]]], unexplained: Bools
 ) -> list[tuple[str, int, int]]:
-    """The first use of the rules that cover most; and each voice's opening, which is no rule."""
+    """Return (rule, low, high) for each range of moves from which to grow a motif.
+
+    They are the earliest unexplained occurrences of the rules that save most, and the openings of
+    the voices, whose rule is ''.
+    """
     sums, seeds = np.append(0, np.cumsum(surface.move_bits + surface.gap_bits)), []
     for rule, places in uses.items():
-        new = [(low, high) for low, high in places if fresh[low]]
+        new = [(low, high) for low, high in places if unexplained[low]]
         if len(new) > 1 and new[0][1] - new[0][0] >= motifs.SHORTEST:
             low, high = min(new, key=lambda place: surface.times[place[0]])
-            worth = (len(new) - 1) * (sums[high] - sums[low])
-            seeds.append((-worth, rule, low, min(high, low + motifs.LONGEST)))
+            saving = (len(new) - 1) * (sums[high] - sums[low])
+            seeds.append((-saving, rule, low, min(high, low + motifs.LONGEST)))
     ends = np.flatnonzero(surface.moves == NO_MOVE).tolist()
     openings = [
         ("", low, low + length)
@@ -91,28 +106,34 @@ def _seeds(
     return [seed[1:] for seed in sorted(seeds)[:_MOST_SEEDS]] + openings[:_MOST_SEEDS]
 
 
-def _savings(surface: Surface, candidate: Candidate, fresh: Bools) -> list[float]:
+def _savings(surface: Surface, candidate: Candidate, unexplained: Bools) -> list[float]:
+    """Return the bits that each occurrence saves on unexplained notes, less its pointer's cost."""
     return [
-        max(float(it.bits[fresh[it.notes]].sum()) - surface.pointer_bits, 0.0)
+        max(float(it.bits[unexplained[it.notes]].sum()) - surface.pointer_bits, 0.0)
         for it in candidate.occurrences
     ]
 
 
 def _choose(
-    surface: Surface, candidates: list[Candidate], fresh: Bools, least: float
+    surface: Surface, candidates: list[Candidate], unexplained: Bools, least: float
 ) -> list[tuple[float, Candidate]]:
-    """Take the best in turn. The notes that each explains are no longer `fresh`."""
+    """Choose candidates greedily while they save over `least` bits, and update `unexplained`.
+
+    A candidate's best occurrence is the model for the others, and saves nothing. The model of a
+    section stays unexplained, so that motifs can be found within it. Savings are recomputed lazily,
+    when a candidate reaches the top of the heap.
+    """
     heap, chosen = [(-np.inf, at) for at in range(len(candidates))], []
     while heap and -heap[0][0] > least:
-        promised, at = heapq.heappop(heap)
+        priority, at = heapq.heappop(heap)
         candidate = candidates[at]
-        savings = _savings(surface, candidate, fresh)
+        savings = _savings(surface, candidate, unexplained)
         gain = sum(savings) - max(savings)
-        if gain != -promised:
+        if gain != -priority:
             heapq.heappush(heap, (-gain, at))
             continue
         chosen.append((gain, candidate))
         model = int(np.argmax(savings))
         for index, occurrence in enumerate(candidate.occurrences):
-            fresh[occurrence.notes] &= index == model and candidate.kind == "section"
+            unexplained[occurrence.notes] &= index == model and candidate.kind == "section"
     return chosen

@@ -1,4 +1,4 @@
-"""A piece as the search for patterns sees it, and the candidates that the search weighs."""
+"""The representation of a piece that pattern discovery uses, and its candidate patterns."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,16 +8,18 @@ import numpy as np
 from melogram.arrays import Bools, Floats, Ints
 from melogram.scores.piece import Piece
 
-# Onsets are compared in so many parts of a quarter note.
+# Onsets are rounded to this many ticks per quarter note.
 GRID = 5040
 NO_MOVE = 1 << 20
 
 
 class Occurrence(NamedTuple):
-    """Some notes, by their place in the piece; and the bits that each saves by being a copy.
+    """One occurrence of a pattern.
 
-    `shift` is in steps, and `scale` is how many times as slow it is. Two occurrences have the same
-    `outline` if they differ in nothing else.
+    `notes` holds indices into the piece, and `bits` what each note saves by being coded as a copy.
+    The difference between two occurrences' `shift` is their transposition in diatonic steps.
+    `scale` is the factor on the durations. Two occurrences have the same `outline` if they differ
+    only by transposition, inversion and scale.
     """
 
     notes: Ints
@@ -29,7 +31,10 @@ class Occurrence(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """`rule` is the one that it grew from."""
+    """A possible pattern.
+
+    `kind` is 'motif', 'subject' or 'section'. `rule` names the rule that it grew from, or is ''.
+    """
 
     kind: str
     rule: str
@@ -38,9 +43,13 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Surface:
-    """Each note's move to the next in its voice, in steps and in time, and the bits of each.
+    """The move from each note to the next in its voice. Every array has one entry per note.
 
-    A voice's last note has NO_MOVE. `entry` marks a note that begins a voice or follows a rest.
+    `times` holds the onsets and `gaps` the inter-onset intervals, in ticks of GRID. `moves` holds
+    the diatonic intervals. A voice's last note has NO_MOVE for its move and its gap.
+
+    `move_bits` and `gap_bits` are their information content, which is 0 across a rest. `entry`
+    marks each note that begins a voice or follows a rest.
     """
 
     piece: Piece
@@ -53,6 +62,7 @@ class Surface:
 
     @classmethod
     def of(cls, piece: Piece) -> "Surface":
+        """Compute the surface of a piece."""
         notes = piece.notes
         times = np.rint(notes["onset"] * GRID).astype(np.int64)
         last = np.append(np.diff(notes["voice"]) != 0, True)
@@ -69,5 +79,6 @@ class Surface:
 
 
 def _information(values: Ints) -> Floats:
+    """Return the information content of each value in bits, from its frequency in the array."""
     _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray(np.log2((len(values) + 4) / counts[index]))

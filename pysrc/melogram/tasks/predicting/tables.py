@@ -12,16 +12,20 @@ Row = dict[str, Any]
 
 
 def note_rows(profiles: Iterable[tuple[Piece, Profile]], name: str) -> list[Row]:
-    """A row for each note. A melody's information and end information add up to its bits."""
+    """Return a row for each note, with its information content and entropy under model `name`.
+
+    A melody's last row also has the information of its ending. The two information columns together
+    add up to the melody's bits.
+    """
     rows, counted = [], Counter[tuple[Any, ...]]()
     for melody, (bits, entropies) in profiles:
         place, count = place_of(melody), len(melody)
         voice = (place["piece"], place["voice"])
-        (what, values), seconds = content_of(melody), melody.notes["seconds"].tolist()
+        (column, values), seconds = content_of(melody), melody.notes["seconds"].tolist()
         ending = [None] * (count - 1) + [float(bits[-1])]
         columns = zip(values, bits.tolist(), ending, entropies.tolist(), seconds, strict=False)
         rows += [
-            {**place, "note": counted[voice] + note, what: value, "model": name}
+            {**place, "note": counted[voice] + note, column: value, "model": name}
             | {"information": information, "end_information": end, "entropy": entropy}
             | {"seconds": time}
             for note, (value, information, end, entropy, time) in enumerate(columns, 1)
@@ -31,7 +35,10 @@ def note_rows(profiles: Iterable[tuple[Piece, Profile]], name: str) -> list[Row]
 
 
 def idyom_rows(rows: list[Row]) -> list[Row]:
-    """The same figures under the names of IDyOM's output, which has used two for information."""
+    """Convert the result of `note_rows` to the column names of IDyOM's output.
+
+    IDyOM has used both `information.content` and `ic` for the same value, so both are written.
+    """
     numbers: dict[tuple[Any, ...], int] = {}
     return [
         {

@@ -1,7 +1,8 @@
-"""How far a tree and a set of rules agree with each other, and with marked phrases.
+"""Measuring how well parse trees, a straight-line grammar and marked phrases agree.
 
-A span is a run of intervals `low:high`, and so of the notes `low` to `high`. Every figure has a
-chance level: its mean if each use of a rule, or each phrase's end, lay anywhere in the voice.
+A span `(low, high)` covers a voice's intervals `low:high`, and so its notes `low` to `high`. Every
+measure has a chance level, which is its mean if each occurrence of a rule, or each phrase boundary,
+were placed at random in the voice. The argument `intervals` is the voice's number of intervals.
 """
 
 from collections import Counter
@@ -17,7 +18,7 @@ Span = tuple[int, int]
 
 
 class Figure(NamedTuple):
-    """The mean over so many cases."""
+    """One measure of agreement: its mean over a number of `cases`, and its chance level."""
 
     measure: str
     value: float
@@ -26,46 +27,49 @@ class Figure(NamedTuple):
 
 
 def _in_voice(sentences: Sequence[Parses]) -> Iterator[tuple[Parses, int, int]]:
-    """Each sentence, its first note's place in the voice, and its last's."""
+    """Yield each sentence's parses, with the indices in the voice of its first and last notes."""
     first = offsets([len(parses.melody) for parses in sentences]).tolist()
     return zip(sentences, first, (it - 1 for it in first[1:]), strict=False)
 
 
 def constituents(sentences: Sequence[Parses]) -> set[Span]:
-    """The spans of two or more intervals in the best parses, besides the whole sentences."""
-    found = set()
+    """Return the spans of two or more intervals in the best parses, except the root symbol's."""
+    spans = set()
     for parses, first, last in _in_voice(sentences):
         root = parses[0].root
         for node, _ in root.walk():
             if node.symbol != root.symbol:
-                found.add(
+                spans.add(
                     (first + node.begin, min(first + node.end - 1 + parses[0].reaches_on, last))
                 )
-    return {(low, high) for low, high in found if high - low > 1}
+    return {(low, high) for low, high in spans if high - low > 1}
 
 
 def posteriors(sentences: Sequence[Parses]) -> dict[Span, float]:
-    """Over all parses, the chance that each span is a constituent: that of its likeliest symbol."""
-    found: dict[Span, float] = {}
+    """Map each span to the posterior probability of the likeliest constituent over it.
+
+    The start symbol is not counted, whatever its arguments.
+    """
+    by_span: dict[Span, float] = {}
     for parses, first, last in _in_voice(sentences):
         start = parses[0].root.symbol.partition("(")[0]
         for row in parses.span_rows():
             low = first + row["first_note"] - 1
             span = (low, min(first + row["last_note"] - 1 + parses[0].reaches_on, last))
             if row["symbol"].partition("(")[0] != start:
-                found[span] = max(found.get(span, 0.0), row["posterior"])
-    return found
+                by_span[span] = max(by_span.get(span, 0.0), row["posterior"])
+    return by_span
 
 
-def chance_posteriors(found: Mapping[Span, float], intervals: int) -> Floats:
-    """By length, the mean posterior of all spans."""
-    lengths = np.array([high - low for low, high in found], np.int64)
-    totals = np.bincount(lengths, list(found.values()), intervals + 1)
+def chance_posteriors(by_span: Mapping[Span, float], intervals: int) -> Floats:
+    """Return the mean posterior of all possible spans of each length, indexed by length."""
+    lengths = np.array([high - low for low, high in by_span], np.int64)
+    totals = np.bincount(lengths, list(by_span.values()), intervals + 1)
     return np.asarray(totals / np.arange(intervals + 1, 0, -1))
 
 
 def _crossed(tree: set[Span], length: int, intervals: int) -> Bools:
-    """For each start, whether a span of some length crosses a constituent."""
+    """Tell for each starting position whether a span of `length` crosses a span of `tree`."""
     marks = np.zeros(intervals + 2, np.int64)
     for low, high in tree:
         # It begins inside and ends beyond, or begins before and ends inside.
@@ -79,19 +83,24 @@ def _crossed(tree: set[Span], length: int, intervals: int) -> Bools:
 
 
 def brackets(
-    tree: set[Span], rules: set[Span], chances: Mapping[Span, float], intervals: int
+    tree: set[Span], rules: set[Span], by_span: Mapping[Span, float], intervals: int
 ) -> Iterator[Figure]:
-    """Precision is the share of the rules' spans that the tree has, and recall the reverse."""
+    """Yield the measures of agreement between the spans of a tree and those of some rules.
+
+    Precision is the fraction of the rules' spans that are in the tree, and recall is the reverse.
+    Crossing is the fraction of the rules' spans that cross a constituent, and posterior is their
+    mean in `by_span`, the result of `posteriors`.
+    """
     ours, theirs = (Counter(high - low for low, high in it) for it in (tree, rules))
     places = {length: intervals - length + 1 for length in (*ours, *theirs)}
     if rules:
         crossed = {length: _crossed(tree, length, intervals) for length in theirs}
-        expected = chance_posteriors(chances, intervals)
+        expected = chance_posteriors(by_span, intervals)
         pairs = [
             [
                 ((low, high) in tree, ours[high - low] / places[high - low]),
                 (crossed[high - low][low], crossed[high - low].mean()),
-                (chances.get((low, high), 0.0), expected[high - low]),
+                (by_span.get((low, high), 0.0), expected[high - low]),
             ]
             for low, high in rules
         ]
@@ -101,12 +110,12 @@ def brackets(
         ):
             yield Figure(f"bracket {name}", value, chance, len(rules))
     if tree:
-        met = sum(count * theirs[length] / places[length] for length, count in ours.items())
-        yield Figure("bracket recall", len(tree & rules) / len(tree), met / len(tree), len(tree))
+        hits = sum(count * theirs[length] / places[length] for length, count in ours.items())
+        yield Figure("bracket recall", len(tree & rules) / len(tree), hits / len(tree), len(tree))
 
 
 def openness(spans: set[Span], intervals: int) -> Floats:
-    """For each interval, minus the number of spans that bridge it."""
+    """Return a boundary strength for each interval: minus the number of spans that cover it."""
     edges = np.zeros(intervals + 1)
     for low, high in spans:
         edges[low], edges[high] = edges[low] - 1, edges[high] + 1
@@ -114,7 +123,11 @@ def openness(spans: set[Span], intervals: int) -> Floats:
 
 
 def phrase_ends(name: str, strengths: Floats, ends: Ints) -> Figure:
-    """How often an interval between two phrases is stronger than one within a phrase (the AUC)."""
+    """Return the area under the ROC curve for finding phrase boundaries by their strength.
+
+    `strengths` has a value for each interval, and `ends` holds the indices of the intervals that
+    lie between two phrases.
+    """
     others = np.sort(np.delete(strengths, ends).round(9))
     below = sum(np.searchsorted(others, strengths[ends].round(9), it) for it in ("left", "right"))
     value = float(np.mean(below) / 2 / len(others)) if len(others) else 0.5

@@ -1,4 +1,4 @@
-"""A study as one HTML page."""
+"""Rendering the results of `analyse` as one HTML page."""
 
 import html
 from dataclasses import replace
@@ -22,7 +22,7 @@ _LISTED_SYMBOLS = 24
 
 
 def page(study: Findings, pieces: int) -> str:
-    """Show the scores of the first so many pieces of the index."""
+    """Return the report's HTML. For a corpus, only the first `pieces` of the index get a score."""
     index, glyphs = study.index(), Glyphs()
     by_name = {it.piece.name: it for it in study.pieces}
     shown = [by_name[name] for name in index["piece"]]
@@ -47,7 +47,7 @@ def page(study: Findings, pieces: int) -> str:
 
 
 def framed(document: str) -> str:
-    """A page within a notebook's cell."""
+    """Wrap an HTML document in a sandboxed iframe, for display in a notebook."""
     size = "width:100%;height:720px;border:0;background:white"
     return (
         f'<iframe sandbox="allow-scripts" style="{size}" srcdoc="{html.escape(document)}"></iframe>'
@@ -55,12 +55,14 @@ def framed(document: str) -> str:
 
 
 def _sounds(piece: Piece) -> list[Any]:
+    """Return the [onset, duration, pitch] of each note, for the page to play."""
     return [
         [round(it, 4) for it in row] for row in piece.notes[["onset", "duration", "pitch"]].tolist()
     ]
 
 
-def _piece(alone: Findings, study: PieceStudy, glyphs: Glyphs) -> dict[str, Any]:
+def _piece(findings: Findings, study: PieceStudy, glyphs: Glyphs) -> dict[str, Any]:
+    """Return the template's values for one piece. `findings` must hold that piece alone."""
     sheet, ranks = Sheet(study.piece, study.fuller), 1
     sheet.add_brackets(study.brackets)
     for voice in study.voices:
@@ -83,16 +85,17 @@ def _piece(alone: Findings, study: PieceStudy, glyphs: Glyphs) -> dict[str, Any]
         "melody": shapes.spans(sheet.notes(study.voices[0].line.top).tolist()),
         "systems": [Markup(shapes.svg(it, glyphs)) for it in sheet.drawings()],
         "sounds": _sounds(study.fuller),
-        "rules": _rules(alone, study, sheet),
-        "bits": pages.table(alone.index().iloc[:, 1:]),
-        "agreement": pages.table(alone.agreement()),
+        "rules": _rules(findings, study, sheet),
+        "bits": pages.table(findings.index().iloc[:, 1:]),
+        "agreement": pages.table(findings.agreement()),
         "reductions": [it for voice in study.voices if (it := _reductions(voice, sheet, glyphs))],
     }
 
 
-def _rules(alone: Findings, study: PieceStudy, sheet: Sheet) -> list[dict[str, Any]]:
+def _rules(findings: Findings, study: PieceStudy, sheet: Sheet) -> list[dict[str, Any]]:
+    """Return a row of the table of rules for each rule that has a bracket in the score."""
     grammar, rows = study.grammar, []
-    beliefs = alone.rule_spans().groupby("rule")[["posterior", "chance"]].mean()
+    posteriors = findings.rule_spans().groupby("rule")[["posterior", "chance"]].mean()
     voices = {voice: sheet.notes(voice).tolist() for voice in study.piece.voices}
     uses: dict[str, list[list[int]]] = {name: [] for name in grammar.names}
     for bracket in study.brackets:
@@ -100,7 +103,7 @@ def _rules(alone: Findings, study: PieceStudy, sheet: Sheet) -> list[dict[str, A
     for rule, name in enumerate(grammar.names):
         word, onsets = grammar.words[grammar.grammar.strings + rule], study.fuller.notes["onset"]
         if uses[name]:
-            belief = list(beliefs.loc[name]) if name in beliefs.index else []
+            means = list(posteriors.loc[name]) if name in posteriors.index else []
             rows.append(
                 {
                     "name": name,
@@ -110,22 +113,26 @@ def _rules(alone: Findings, study: PieceStudy, sheet: Sheet) -> list[dict[str, A
                     "uses": len(uses[name]),
                     "notes": shapes.spans(note for use in uses[name] for note in use),
                     "first": shapes.spans(min(uses[name], key=lambda use: onsets[use[0]])),
-                    "belief": [f"{it:.3f}" for it in belief] or ["", ""],
+                    "belief": [f"{it:.3f}" for it in means] or ["", ""],
                 }
             )
     return rows
 
 
 def _reductions(voice: VoiceStudy, sheet: Sheet, glyphs: Glyphs) -> dict[str, Any] | None:
-    """The shallowest levels of the best parses, each note known by the one that it stands for."""
+    """Engrave the reductions of a voice's best parses, or return None if it has no elaboration.
+
+    Depths beyond `_LEVELS` are merged. Each note is tagged with its index in the main score, so
+    that the page can highlight both together.
+    """
     depths = np.array([depth for parses in voice.phrases for _, depth in parses[0].roles])
     if not depths.any():
         return None
     levels = np.minimum(depths, _LEVELS)
     score = reduction.stacked([voice.line], levels.tolist())
     score = replace(score, voices={**score.voices, 1: "all notes"})
-    own = sheet.notes(voice.line.top)
-    origin = np.concatenate([own[levels <= it] for it in range(levels.max(), -1, -1)]).tolist()
+    notes = sheet.notes(voice.line.top)
+    origin = np.concatenate([notes[levels <= it] for it in range(levels.max(), -1, -1)]).tolist()
     systems = []
     for drawing in Sheet(score).drawings():
         groups = [

@@ -30,23 +30,26 @@ _REASONS = {
 
 
 def sample(fitted: Trained, count: int, seed: int, longest: int) -> list[Piece]:
-    """Draw melodies. A derivation that gives none is drawn again, and a warning counts those."""
+    """Draw `count` melodies of at most `longest` notes from a fitted model.
+
+    A derivation that gives no melody is rejected and drawn again. A warning counts the rejections.
+    """
     if not (1 <= count <= MAX_COUNT and 1 <= longest <= MAX_NOTES and seed >= 0):
         raise MelogramError(
             f"count must be from 1 to {MAX_COUNT:,}, max_notes from 1 to {MAX_NOTES:,} "
             "and seed 0 or more"
         )
     melodies: list[Piece] = []
-    cut, in_vain = Counter[str](), 0
-    for own_seed, outcome in _derivations(fitted, count, seed, longest):
+    cut, in_a_row = Counter[str](), 0
+    for draw_seed, outcome in _derivations(fitted, count, seed, longest):
         name = f"sample-{len(melodies) + 1}"
-        made = outcome if isinstance(outcome, str) else _melody(fitted, outcome, name, own_seed)
+        made = outcome if isinstance(outcome, str) else _melody(fitted, outcome, name, draw_seed)
         if isinstance(made, str):
-            cut[made], in_vain = cut[made] + 1, in_vain + 1
+            cut[made], in_a_row = cut[made] + 1, in_a_row + 1
         else:
             melodies.append(made)
-            in_vain = 0
-        if len(melodies) == count or in_vain == _PATIENCE:
+            in_a_row = 0
+        if len(melodies) == count or in_a_row == _PATIENCE:
             break
     reasons = "; ".join(f"{n} {_REASONS[why].format(longest=longest)}" for why, n in cut.items())
     if len(melodies) < count:
@@ -60,7 +63,10 @@ def sample(fitted: Trained, count: int, seed: int, longest: int) -> list[Piece]:
 def _derivations(
     fitted: Trained, count: int, seed: int, longest: int
 ) -> Iterator[tuple[int, Sentence | str]]:
-    """Each has a seed of its own, so the first melodies do not depend on how many are asked for."""
+    """Yield (seed, sentence) without end, or in place of a sentence the reason that it failed.
+
+    Each draw has its own seed, so the first melodies do not depend on how many are asked for.
+    """
     random = np.random.default_rng(seed)
     while True:
         runtime.checkpoint()
@@ -69,7 +75,10 @@ def _derivations(
 
 
 def _melody(fitted: Trained, sentence: Sentence, name: str, seed: int) -> Piece | str:
-    """Notes if the viewpoint gives pitches, and otherwise the symbols themselves."""
+    """Turn a sentence into a piece, or return the key in `_REASONS` for why that is impossible.
+
+    The piece has notes if the viewpoint determines pitches, and otherwise holds the symbols.
+    """
     names = fitted.encoding.names
     if not {"pitch", "interval"} & set(names):
         return piece_of_symbols(name, sentence)
