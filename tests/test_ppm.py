@@ -72,7 +72,7 @@ def test_the_one_pass_code_decodes(chorales):
     through(encoder, [it.tolist() for it in melodies])
     stream = encoder.finish()
     assert through(Decoder(stream), [None] * 8) == [it.tolist() for it in melodies]
-    bits = model.code_length(Message.of(it.melody for it in chorales[:8])).bits
+    bits = model.model.code_length(Message.of(it.melody for it in chorales[:8])).bits
     assert bits <= 8 * len(stream) <= bits + 64
 
 

@@ -105,10 +105,7 @@ def test_every_model_is_saved_predicts_and_samples(chorales, name, tmp_path):
             model.sample(3, seed=1),
             model.sample(2, seed=2),
         )
-    shown = [
-        [it.pitches.tolist() if isinstance(it, mg.Piece) else list(it) for it in some]
-        for some in (few, more, other)
-    ]
+    shown = [[list(it) for it in some] for some in (few, more, other)]
     assert shown[0] == shown[1][:2] != shown[2]
 
 

@@ -93,11 +93,11 @@ def gather(groups: Sequence[tuple[str, str, list[Entry]]]) -> Corpus:
                 seen[base] += 1
                 name = f"{base}-{seen[base]}"
             seen[name] = 1
-            if piece:
+            if piece is not None:
                 pieces.append(piece.renamed(name, piece.label))
             if remark:
                 where = f"{place} ({name})" if several else place
-                problems.append(Problem(name, where, remark, skipped=not piece))
+                problems.append(Problem(name, where, remark, skipped=piece is None))
     return Corpus(pieces, problems)
 
 

@@ -82,7 +82,9 @@ def load_symbols(source: Source, name: str = "string", **options: Any) -> Corpus
             _sequences(items, name) if chords else Corpus([symbols.piece_of_symbols(name, items)])
         )
     parts = [load_symbols(item, f"{name}-{at}", **options) for at, item in enumerate(items, 1)]
-    return Corpus(chain(*parts), chain(*(part.problems for part in parts)))
+    # Two files of one stem give their sequences the same names, which `gather` tells apart.
+    named = files.gather([("", "", [Entry(it.name, "", it, "")]) for it in chain(*parts)])
+    return Corpus(named, chain(*(part.problems for part in parts)))
 
 
 def _chords_of(source: Source, options: dict[str, Any]) -> Corpus:

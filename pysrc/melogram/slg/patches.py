@@ -153,7 +153,11 @@ def _define_rule(lattice: Lattice, scratch: _Scratch, count: int, start: int, en
         if low <= start and end <= high:
             if end - start < high - low <= abs(shift):
                 return False
-            lattice.places[uses], uses = start + shift, uses + 1
+            # The matches of the two changed letters come apart, and occurrences must be in order.
+            at = uses
+            while at and lattice.places[at - 1] > start + shift:
+                lattice.places[at], at = lattice.places[at - 1], at - 1
+            lattice.places[at], uses = start + shift, uses + 1
     lattice.high[_NEW_RULE], lattice.origin[_NEW_RULE] = uses, lattice.places[0]
     lattice.length[_NEW_RULE] = lattice.rank[_NEW_RULE] = end - start
     return uses * (end - start - 1) > 2
@@ -167,6 +171,7 @@ def _score_edits(
 
     Every chosen rule that fits within a match is tried, and so is a new rule for the whole match.
     """
+    new = int(np.int64(_NEW_RULE))
     for edit, place in enumerate(places):
         past = place + 1 + (changes[edit, 1] != NONE)
         count, tried = _find_matches(scratch, place, changes[edit]), 0
@@ -178,7 +183,7 @@ def _score_edits(
                     begin = stop - lattice.length[rule]
                     if start <= begin < past and _is_untried(scratch, tried, begin, stop):
                         tried += 1
-                        gain = _gain(lattice, scratch, begin, stop, shift, place, past)
+                        gain = _gain(lattice, scratch, rule, begin, stop, shift, place, past)
                         saved[edit] = max(saved[edit], gain)
                     rule = lattice.shorter[rule]
             if _is_untried(scratch, tried, start, end):
@@ -186,17 +191,24 @@ def _score_edits(
                 if _define_rule(lattice, scratch, count, start, end):
                     gain = _toggle(lattice, _NEW_RULE) - 1
                     # What the new rule would save anyway is not credited to the change.
-                    anyway = gain + _drop_unused(lattice, scratch, start, end, shift)
-                    gain += _gain(lattice, scratch, start, end, shift, place, past)
+                    anyway = gain + _drop_unused(lattice, scratch, new, start, end, shift)
+                    gain += _gain(lattice, scratch, new, start, end, shift, place, past)
                     saved[edit] = max(saved[edit], gain - max(anyway, 0))
                     _toggle(lattice, _NEW_RULE)
 
 
 @bare_kernel
 def _gain(
-    lattice: Lattice, scratch: _Scratch, start: int, end: int, shift: int, place: int, past: int
+    lattice: Lattice,
+    scratch: _Scratch,
+    rule: int,
+    start: int,
+    end: int,
+    shift: int,
+    place: int,
+    past: int,
 ) -> int:
-    """Return the gain from covering the window `start:end` with a single reference.
+    """Return the gain from covering the window `start:end` with a single reference to a rule.
 
     The change is at `place:past`, and any part of it outside the window is written as letters.
     """
@@ -208,15 +220,18 @@ def _gain(
     lattice.places[lattice.low[_PATCH]], lattice.length[_PATCH] = low, high - low
     lattice.cost[_PATCH] = 1 + (high - low) - (end - start) - _FORCE
     gain = _toggle(lattice, _PATCH) - _FORCE
-    return gain + _drop_unused(lattice, scratch, low, high, shift)
+    return gain + _drop_unused(lattice, scratch, rule, low, high, shift)
 
 
 @bare_kernel
-def _drop_unused(lattice: Lattice, scratch: _Scratch, start: int, end: int, shift: int) -> int:
+def _drop_unused(
+    lattice: Lattice, scratch: _Scratch, kept: int, start: int, end: int, shift: int
+) -> int:
     """Return the gain from removing the rules that have stopped paying for themselves.
 
     Only rules that end in the window `start:end`, or in its copy `shift` positions later, are
-    considered. The patch is then removed, and those rules are restored.
+    considered, and never the rule `kept`, which the patch refers to. The patch is then removed, and
+    those rules are restored.
     """
     gain = dropped = 0
     for side in range(2):
@@ -225,7 +240,8 @@ def _drop_unused(lattice: Lattice, scratch: _Scratch, start: int, end: int, shif
             rule = lattice.longest[stop]
             while rule != NONE:
                 following = lattice.shorter[rule]
-                if rule > _PATCH and moves.body_cost(lattice, rule) >= moves.saving(lattice, rule):
+                is_free = rule > _PATCH and rule != kept
+                if is_free and moves.body_cost(lattice, rule) >= moves.saving(lattice, rule):
                     gain += moves.toggle(lattice, rule) + 1
                     scratch.dropped[dropped], dropped = rule, dropped + 1
                 rule = following
