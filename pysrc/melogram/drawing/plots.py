@@ -47,7 +47,21 @@ def content(ax: Axes, suffix: str) -> bytes:
 
 
 def save_figure(ax: Axes, path: str | os.PathLike[str]) -> None:
-    """Write the figure of some axes as SVG, PDF or PNG, by the suffix, and close it."""
+    """Write a figure to a file, and close it.
+
+    Parameters
+    ----------
+    ax
+        Some matplotlib axes, such as those that a plotting function returns. The whole figure that
+        holds them is written.
+    path
+        The file to write. Its suffix chooses the format: .svg, .pdf or .png.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> mg.save_figure(mg.plot_rules(mg.compress([60, 62, 64] * 3)), "rules.svg")
+    """
     check_suffix(Path(path))
     saving.write(Path(path), content(ax, Path(path).suffix.lower()))
 

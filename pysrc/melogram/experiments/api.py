@@ -39,11 +39,13 @@ def run(
 ) -> Results:
     """Run an experiment, or what is left of it, and write its tables, record and summary.
 
+    Each finished job is stored in the output folder, and a later call does only the other jobs.
+
     Parameters
     ----------
     experiment
-        A .toml file, or the name of a ready-made one, such as fig-7-10. It may also be a dict of
-        the same keys.
+        A .toml file, or the name of a ready-made experiment, such as fig-7-10. It may also be a
+        dict of the same keys.
     output
         The folder for the results; by default, NAME-results in the working folder.
     scheduler
@@ -52,8 +54,16 @@ def run(
     Returns
     -------
     Results
-        The tables by name. A job that fails is listed in ``failures``, and is tried again
-        next time.
+        The tables, by name. A job that fails gives a warning, is listed in the table ``failures``,
+        and is tried again next time.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> grid = {"corpus": "chorales185:bwv270", "viewpoint": ["pitch", "interval"]}
+    >>> results = mg.run({"compress": grid}, "results", jobs=1)
+    >>> results["compress"]["viewpoint"].tolist()
+    ['pitch', 'interval']
     """
     from melogram.experiments.summary import contents
 
@@ -69,6 +79,7 @@ def run(
     return found
 
 
+@documented
 def dry_run(
     experiment: Given,
     output: str | os.PathLike[str] | None = None,
@@ -77,12 +88,28 @@ def dry_run(
     jobs: int | None = None,
     progress: bool = True,
 ) -> "pd.DataFrame":
-    """Check an experiment, and list its jobs and whether each is done. Nothing is written.
+    """Check an experiment and list its jobs, without running any or writing to its folder.
+
+    Parameters
+    ----------
+    experiment
+        A .toml file, the name of a ready-made experiment, or a dict of the same keys.
+    output
+        The folder in which to look for finished jobs; by default, NAME-results in the working
+        folder.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each job, with its ``task``, its ``corpus``, its ``settings``, the ``part`` of the
+        work that it does, such as a fold or a piece, and whether it is ``done``.
 
     Examples
     --------
-    >>> dry_run({"compare": {"corpus": "chorales185", "model": "ppm", "folds": 2}})["part"].tolist()
-    ['fold 1', 'fold 2']
+    >>> import melogram as mg
+    >>> grid = {"corpus": "chorales185:bwv270", "viewpoint": ["pitch", "interval"]}
+    >>> mg.dry_run({"compress": grid})[["part", "done"]].values.tolist()
+    [['bwv270', False], ['bwv270', False]]
     """
     import pandas as pd
 

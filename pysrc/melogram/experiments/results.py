@@ -22,7 +22,35 @@ _FAILURES = ["task", "corpus", "settings", "part", "cause"]
 
 @dataclass(frozen=True, repr=False)
 class Results(Mapping[str, pd.DataFrame]):
-    """The tables by name: `compare` and `compare-pieces`, and so on; `differences`; `failures`."""
+    """The tables of an experiment, as a read-only mapping from names to DataFrames.
+
+    `run` returns one. It has these tables:
+
+    - ``compare``, ``compress`` and so on: for each task that was run, a row for each combination of
+      settings.
+    - ``compare-pieces`` and so on: a row for each piece under each combination.
+    - ``differences``: each combination against the best one on the same terms, with paired 95%
+      bootstrap intervals.
+    - ``failures``: a row for each job that failed, with its ``task``, ``corpus``, ``settings``,
+      ``part`` and ``cause``.
+
+    Attributes
+    ----------
+    folder
+        The path of the folder that the results were written to.
+    tables
+        The same tables, as a dict.
+    record
+        What is needed to repeat the run, as in record.json: the versions, the options, every
+        combination of settings, and hashes of the grammars and the corpora.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> results = mg.run({"compress": {"corpus": "chorales185:bwv270"}}, "results", jobs=1)
+    >>> list(results)
+    ['compress', 'compress-pieces', 'differences', 'failures']
+    """
 
     folder: Path
     tables: Mapping[str, pd.DataFrame]
@@ -30,6 +58,18 @@ class Results(Mapping[str, pd.DataFrame]):
 
     @classmethod
     def of(cls, run: Run) -> "Results":
+        """Gather the tables from the finished jobs of an experiment. `run` calls this.
+
+        Parameters
+        ----------
+        run
+            The experiment, with the outcome of each of its jobs.
+
+        Returns
+        -------
+        Results
+            The tables and the record, which are not yet written to the folder.
+        """
         outcomes, failures = run.rows()
         tables, compared = {}, list[dict[str, Any]]()
         for task in dict.fromkeys(it.cell.task for it in outcomes):

@@ -22,18 +22,25 @@ _PASSAGE_REACH = 7
 
 @dataclass(frozen=True)
 class CodeLength:
-    """All the bits that a receiver needs, and two of their parts.
+    """The length of a code for a message, and two of its parts.
 
     Attributes
     ----------
     bits
-        The whole code, which includes the next two.
+        All the bits that a receiver needs, which include the next two.
     opening_bits
-        The code for the first pitches, if the model sends those apart.
+        The bits for the first pitches, if the model sends those apart.
     side_bits
-        The code for whatever was chosen by looking at the data.
+        The bits for whatever was chosen by looking at the data.
     converged
         False if learning stopped early. The length is then valid, but not the least.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> length = mg.fit([60, 62, 64], "i1gram").training.length
+    >>> round(length.opening_bits, 6)
+    7.0
     """
 
     bits: float
@@ -48,14 +55,24 @@ class Training:
 
     Attributes
     ----------
-    unit, notes
-        What one sentence was, and how many notes there were in all.
+    unit
+        What one sentence was: "melody" or "phrase".
+    notes
+        The number of notes in all the training melodies.
     history
         The objective after each round of learning, in nats.
     converged
         False if learning stopped at its limit.
     length
-        The code length of the training melodies, if the method of learning gives one.
+        The `CodeLength` of the training melodies, or None if the method of learning gives none.
+        `melogram.compare` needs it, unless it scores held-out melodies.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> training = mg.fit([[60, 62, 64], [67, 69]], "i1gram").training
+    >>> training.unit, training.notes, training.converged
+    ('melody', 5, True)
     """
 
     unit: Unit = "melody"
@@ -66,14 +83,50 @@ class Training:
 
 
 class Profile(NamedTuple):
-    """One melody's figures in bits: each note's information and then the end's, and entropies."""
+    """The information profile of one melody, as `Trained.information` gives it.
+
+    Attributes
+    ----------
+    information
+        An array of the information content of each note and then of the end, in bits. It is one
+        longer than the melody.
+    entropy
+        An array of the entropy of the prediction for each note, in bits.
+
+    Examples
+    --------
+    If the 128 pitches and the end are equally likely, a melody of three notes has this profile.
+
+    >>> import numpy as np
+    >>> from melogram.models.base import Profile
+    >>> profile = Profile(np.full(4, np.log2(129)), np.full(3, np.log2(129)))
+    >>> round(float(profile.information.sum()), 1)
+    28.0
+    """
 
     information: Floats
     entropy: Floats
 
 
 class Stored(NamedTuple):
-    """What a model's file holds: the name and version of its format, and fields that are JSON."""
+    """What a saved model's file holds, as `Trained.stored` gives it.
+
+    Attributes
+    ----------
+    format
+        The name of the format, which no other family may use.
+    version
+        The version of the format. With the name, it is a key of the family's ``formats``.
+    fields
+        A dict of all that is needed to rebuild the model, in values that JSON can hold.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> stored = mg.fit([60, 62, 64], "ppm").fitted.stored()
+    >>> stored.format, stored.fields["training"]["notes"]
+    ('melogram ppm', 3)
+    """
 
     format: str
     version: int
@@ -89,107 +142,282 @@ class UnderivableError(GrammarError):
 
 
 class Trained(ABC):
-    """A model that has learned from a message, and now gives new melodies a probability.
+    """The base class of a model that has been fitted, and gives new melodies a probability.
 
-    A family supplies `training` and `information`. It overrides the other methods where it has a
-    faster way, or has something to parse, sample, show or store.
+    A subclass must set ``training`` and define `information`. It overrides `parse`, `draw`,
+    `switch_rows` and `stored` if it has something to parse, sample, show or save. It may override
+    the other methods where it has a faster way.
+
+    Attributes
+    ----------
+    training
+        The `Training` that says what the model was fitted to.
+
+    Examples
+    --------
+    In this model, the 128 pitches and the end are equally likely.
+
+    >>> import numpy as np
+    >>> import melogram as mg
+    >>> from melogram.models.base import Profile, Trained, Training
+    >>> from melogram.models.message import Message
+    >>> class Uniform(Trained):
+    ...     training = Training()
+    ...
+    ...     def information(self, message):
+    ...         bits = [np.full(len(melody) + 1, np.log2(129)) for melody in message.melodies]
+    ...         return [Profile(each, each[:-1]) for each in bits]
+    >>> Uniform().bits(Message.of(mg.load([60, 62, 64]))).round(1).tolist()
+    [28.0]
     """
 
     training: Training
 
     @property
     def name(self) -> str:
-        """What messages call the model."""
+        """The name that error messages use for the model; by default, that of its class."""
         return type(self).__name__
 
     @property
     def encoding(self) -> Encoding:
-        """How the model reads a melody."""
+        """The viewpoint in which the model reads a melody; by default, pitch.
+
+        To name another, return ``melogram.models.encoding.Encoding.of("interval")`` or the like.
+        """
         return Encoding.of("pitch")
 
     @property
     def method(self) -> str:
-        """How it learned, in a word or two."""
+        """How the model learned, in a word or two; by default, "one pass"."""
         return "one pass"
 
     @property
     def priors(self) -> Priors:
-        """The priors of its switches."""
+        """The priors of the model's switches. By default this raises an error."""
         raise MelogramError(f"{self.name} is no grammar, so it has no priors")
 
     @property
     def openings(self) -> Ints:
-        """How many of the training melodies began on each pitch, if samples should do likewise."""
+        """How many of the training melodies began on each of the 128 MIDI pitches.
+
+        A sample that is drawn as intervals begins on one of those pitches. By default the counts
+        are all 0, and it begins on middle C.
+        """
         return Message(()).opening_counts
 
     @abstractmethod
     def information(self, message: Message) -> list[Profile]:
-        """Give each melody's bits, note by note, from the notes before alone."""
+        """Predict each note of each melody from the notes before it in that melody.
+
+        Parameters
+        ----------
+        message
+            The melodies to predict.
+
+        Returns
+        -------
+        list of Profile
+            The information content and the entropy of the notes of each melody, in order.
+        """
 
     def bits(self, message: Message) -> Floats:
-        """Give each melody's bits, its opening and its end included."""
+        """Give the total information content of each melody.
+
+        Parameters
+        ----------
+        message
+            The melodies to score.
+
+        Returns
+        -------
+        numpy.ndarray
+            The bits of each melody, with those of its first pitch and of its end.
+        """
         return np.array([profile.information.sum() for profile in self.information(message)])
 
     def training_bits(self, message: Message) -> Floats:
-        """Give the bits that each of the training melodies accounts for, in `training.length`."""
+        """Give the bits that each training melody accounts for in ``training.length``.
+
+        Parameters
+        ----------
+        message
+            The melodies that the model was fitted to.
+
+        Returns
+        -------
+        numpy.ndarray
+            The bits of each melody; by default, those of `bits`. They need not include the cost of
+            the parameters.
+        """
         return self.bits(message)
 
     def held_out(self, message: Message) -> tuple[CodeLength, Floats]:
-        """Give a code for new melodies, each scored alone, and each one's share of it."""
+        """Give the length of a code for new melodies, each of which is scored alone.
+
+        Parameters
+        ----------
+        message
+            The melodies to code.
+
+        Returns
+        -------
+        length : CodeLength
+            The length of the code for all of them.
+        shares : numpy.ndarray
+            Each melody's share of those bits.
+        """
         found = [profile.information for profile in self.information(message)]
         bits = np.array([each.sum() for each in found])
         opening = sum(each[0] for each in found) if self.encoding.of_notes else 0
         return CodeLength(float(bits.sum()), float(opening)), bits
 
     def alternatives(self, piece: Piece, line: Piece, pitches: Ints, steps: Ints) -> Floats:
-        """Give the bits of the passage round each note of a voice, for each way to correct it.
+        """Score the passage round each note of a voice, for each way to correct that note.
 
-        `pitches` and `steps` have a row for each note, which begins with the note itself. A pitch
-        that is negative, or far worse than the first, may be given any figure.
+        `melogram.errors` calls this. By default a passage has up to seven notes on each side, and
+        is scored by `bits`.
+
+        Parameters
+        ----------
+        piece
+            The whole piece, for a model that takes evidence from the other voices.
+        line
+            The voice that is being checked.
+        pitches
+            An array of MIDI pitches with a row for each note. The first column has the note as it
+            is written, and the others have its corrections. A negative pitch is no correction.
+        steps
+            The diatonic pitches of the same notes, in an array of the same shape.
+
+        Returns
+        -------
+        numpy.ndarray
+            The bits of each passage, in an array of the same shape. Only the differences within a
+            row matter. A pitch that is negative, or far worse than the first, need not have its
+            exact figure.
         """
         bits = np.zeros(pitches.shape)
         bits[pitches >= 0] = self.bits(Message(tuple(passages(line, pitches, steps))))
         return bits
 
     def parse(self, message: Message, top: int) -> list[Ranking]:
-        """Rank the `top` best parses of each melody."""
+        """Find the best parses of each melody. By default this raises an error.
+
+        Parameters
+        ----------
+        message
+            The melodies to parse.
+        top
+            How many parses are wanted for each.
+
+        Returns
+        -------
+        list of melogram.models.trees.Ranking
+            For each melody, the log probabilities of its best parses and of one more, its totals
+            over all parses, and functions that build the trees and list the spans.
+        """
         raise MelogramError(f"{self.name} is no grammar, so it has no parses")
 
     def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:
-        """Draw a sentence for each seed; or say that it was cut as 'long', or 'failed'."""
+        """Draw random sentences. By default this raises an error.
+
+        Parameters
+        ----------
+        seeds
+            A list with a random seed for each sentence.
+        longest
+            The greatest number of notes that a sentence may have.
+
+        Returns
+        -------
+        list
+            For each seed, a tuple of symbols in the model's `encoding`. In its place is the text
+            "long" if the sentence grew too long, or "failed" if the derivation failed.
+        """
         raise MelogramError(f"{self.name} cannot draw samples")
 
     def switch_rows(self) -> dict[str, Any]:
-        """Give what was learned, as the columns of a table."""
+        """Give what was learned, for `melogram.FittedModel.switches`.
+
+        Returns
+        -------
+        dict
+            The columns of a table, by name. By default there are none.
+        """
         return {}
 
     def stored(self) -> Stored:
-        """Give all that the family's reader needs to rebuild this model."""
+        """Give all that is needed to rebuild this model. By default this raises an error.
+
+        Returns
+        -------
+        Stored
+            The contents of the model's file, which a function in the family's ``formats`` reads.
+        """
         raise MelogramError(f"{self.name} cannot be saved")
 
 
 class Model(ABC):
-    """A way to code a message, before it has seen one. A family supplies `fit`."""
+    """The base class of a model that has not yet been fitted. A subclass must define `fit`.
+
+    Attributes
+    ----------
+    encoding
+        The viewpoint in which the model reads a melody; by default, pitch. To name another, set it
+        to ``melogram.models.encoding.Encoding.of("interval")`` or the like.
+
+    Examples
+    --------
+    This model learns nothing: the 128 pitches and the end are equally likely.
+
+    >>> import numpy as np
+    >>> import melogram as mg
+    >>> from melogram.models.base import CodeLength, Model, Profile, Trained, Training
+    >>> from melogram.models.message import Message
+    >>> class FittedUniform(Trained):
+    ...     def __init__(self, message):
+    ...         length = CodeLength(float(self.bits(message).sum()))
+    ...         self.training = Training(message.unit, message.notes, length=length)
+    ...
+    ...     def information(self, message):
+    ...         bits = [np.full(len(melody) + 1, np.log2(129)) for melody in message.melodies]
+    ...         return [Profile(each, each[:-1]) for each in bits]
+    >>> class Uniform(Model):
+    ...     def fit(self, message):
+    ...         return FittedUniform(message)
+    >>> round(Uniform().code_length(Message.of(mg.load([60, 62, 64]))).bits, 1)
+    28.0
+    """
 
     encoding = Encoding.of("pitch")
 
     @property
     def name(self) -> str:
-        """What messages call the model."""
+        """The name that error messages use for the model; by default, that of its class."""
         return type(self).__name__
 
     @property
     def coded(self) -> str:
-        """What a receiver gets. Bits can be compared only if this is the same."""
+        """What a receiver gets from the code, such as "pitch".
+
+        Two models' bits can be compared only if this is the same for both.
+        """
         return self.encoding.coded
 
     @property
     def source(self) -> str:
-        """The text of its grammar, if it has one."""
+        """The text of the model's grammar, or an empty string if it has none."""
         return ""
 
     def for_symbols(self) -> "Model":
-        """Give the form of this model that codes sequences of symbols, which have no pitch."""
+        """Give the form of this model that codes sequences of symbols, which have no pitch.
+
+        Returns
+        -------
+        Model
+            By default, the model itself. If its viewpoint needs pitch or spelling,
+            `melogram.MelogramError` is raised.
+        """
         if self.encoding.link.needs & {"pitch", "spelling"}:
             raise MelogramError(
                 f"{self.name} codes {self.coded}, which chord symbols do not have: use ppm, slg "
@@ -199,19 +427,72 @@ class Model(ABC):
 
     @abstractmethod
     def fit(self, message: Message) -> Trained:
-        """Learn from a message. With no melody in it, the model keeps its prior."""
+        """Learn from some melodies.
+
+        Parameters
+        ----------
+        message
+            The training melodies. If there are none, the model keeps its prior.
+
+        Returns
+        -------
+        Trained
+            The fitted model. This one must not change, since it may be fitted to several folds at
+            once.
+        """
 
     def code_length(self, message: Message) -> CodeLength:
-        """Fit the model to a message, and give the length of the whole code."""
+        """Fit the model to some melodies, and give the length of the whole code for them.
+
+        Parameters
+        ----------
+        message
+            The melodies to code.
+
+        Returns
+        -------
+        CodeLength
+            The ``training.length`` of the fitted model. If it has none, `melogram.MelogramError` is
+            raised.
+        """
         return self._coding(message)[1]
 
     def shares(self, message: Message) -> tuple[CodeLength, Floats]:
-        """Give `code_length`, and each melody's share. The parameters are paid for by the note."""
+        """Give `code_length`, and divide its bits among the melodies.
+
+        Parameters
+        ----------
+        message
+            The melodies to code.
+
+        Returns
+        -------
+        length : CodeLength
+            The length of the whole code.
+        shares : numpy.ndarray
+            Each melody's `Trained.training_bits`, plus a part of the remaining bits in proportion
+            to its number of notes.
+        """
         fitted, length = self._coding(message)
         return length, topped_up(fitted.training_bits(message), length, message)
 
     def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
-        """Give the bits for `test` of a receiver who has `train`, and each melody's share."""
+        """Fit the model to some melodies, and give the length of a code for others.
+
+        Parameters
+        ----------
+        train
+            The melodies to learn from, which the receiver already has.
+        test
+            The melodies to code.
+
+        Returns
+        -------
+        length : CodeLength
+            The length of the code for the test melodies.
+        shares : numpy.ndarray
+            Each test melody's share of those bits.
+        """
         return self.fit(train).held_out(test)
 
     def _coding(self, message: Message) -> tuple[Trained, CodeLength]:

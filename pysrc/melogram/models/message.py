@@ -23,14 +23,27 @@ _OPENING_WEIGHT = 0.5
 
 @dataclass(frozen=True)
 class Message:
-    """Melodies, or phrases, each to be coded as one sentence. The receiver knows their number.
+    """The melodies or phrases that a model codes, each as one sentence.
+
+    A model codes each one's pitches, or its symbols, and where it ends. The receiver is given only
+    their number.
 
     Attributes
     ----------
     melodies
-        Each is a piece of one voice.
+        A tuple with a `melogram.Piece` of one voice for each sentence.
     unit
-        Whether they are whole melodies or phrases.
+        What one sentence is: "melody" or "phrase".
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> from melogram.models.message import Message
+    >>> message = Message.of(mg.load([[60, 62, 64], [67, 69]]))
+    >>> [list(melody) for melody in message.melodies]
+    [[60, 62, 64], [67, 69]]
+    >>> message.notes, message.openings
+    (5, [60, 67])
     """
 
     melodies: tuple[Piece, ...]
@@ -38,7 +51,22 @@ class Message:
 
     @classmethod
     def of(cls, pieces: Iterable[Piece], unit: Unit = "melody") -> "Message":
-        """Take every voice of some pieces, whole or in phrases. Chords are cut only at marks."""
+        """Make a message of every voice of some pieces.
+
+        Parameters
+        ----------
+        pieces
+            The pieces, such as a `melogram.Corpus`.
+        unit
+            With "melody" each voice is a sentence, and with "phrase" each of its phrases is. A
+            voice with no marked phrases is then cut at rests and long notes, but a sequence of
+            symbols is cut only at marks.
+
+        Returns
+        -------
+        Message
+            The sentences, in order of piece, voice and time.
+        """
         if unit not in get_args(Unit):
             raise MelogramError(unknown("unit", unit, get_args(Unit)))
         melodies, unmarked = [], []
@@ -62,28 +90,40 @@ class Message:
 
     @property
     def openings(self) -> list[int]:
-        """The first pitch of each melody. Sequences of symbols have none."""
+        """A list of the first pitch of each melody. Sequences of symbols have none."""
         return [int(it.notes["pitch"][0]) for it in self.melodies if it.symbol_table is None]
 
     @property
     def opening_counts(self) -> Ints:
-        """How many melodies begin on each MIDI pitch."""
+        """An array of how many melodies begin on each of the 128 MIDI pitches."""
         return np.bincount(np.array(self.openings, np.int64), minlength=_PITCHES)
 
     def opening_information(self, counts: Ints) -> Floats:
-        """Give the bits for each melody's first pitch, after training on so many of each."""
+        """Give the information content of each melody's first pitch, after some training.
+
+        Parameters
+        ----------
+        counts
+            The `opening_counts` of the training melodies. A pitch's probability is in proportion to
+            its count plus 1/2.
+
+        Returns
+        -------
+        numpy.ndarray
+            The bits for each melody, which are 0 for sequences of symbols.
+        """
         if not (openings := self.openings):
             return np.zeros(len(self.melodies))
         return np.asarray(-np.log2(opening_probabilities(counts))[openings])
 
     @property
     def opening_bits(self) -> float:
-        """What a model over intervals pays for the first pitches."""
+        """The bits that a model of intervals pays for the first pitches, in one adaptive code."""
         return adaptive_bits(self.opening_counts.tolist(), _OPENING_WEIGHT)
 
     @property
     def opening_shares(self) -> Floats:
-        """`opening_bits`, shared among the melodies in proportion to their first pitches' bits."""
+        """Each melody's share of `opening_bits`, in proportion to its first pitch's bits."""
         bits = self.opening_information(self.opening_counts)
         return np.asarray(bits * self.opening_bits / (bits.sum() or 1))
 

@@ -63,30 +63,60 @@ def chord_rows(count: int) -> Notes:
 class Piece:
     """The notes of one score, in order of voice and onset; or a sequence of chord symbols.
 
+    The pieces of a `Corpus` are of this class. ``len(piece)`` is the number of notes in all the
+    voices, and iterating over a piece gives their MIDI pitches, or its symbols if it has those.
+
     Attributes
     ----------
+    name
+        The piece's name in its corpus.
     notes
-        A structured array. `pitch` is the MIDI pitch, and `step` the diatonic pitch (middle C is
-        60 and 35). `onset` and `duration` are in quarter notes. `tonic` is in fifths above C,
-        and `sharps` is the key signature. `metre` is a numerator and a denominator, or two zeros.
-        `phrase` and `beat` count from 1. `beat` and `strength` are NaN where there is no metre,
-        unless a note list gives the beat. `seconds` is the onset, or NaN where there is no tempo.
-        `estimated` has the bits TONIC, SIGNATURE and SPELLING set where the score does not state
-        `tonic`, `sharps` or `step`, which are then estimated from the whole piece.
-        A sequence of symbols has a row for each, with no `pitch` or `step`, and with `symbol`, an
-        index into `symbol_table`. If its key is not stated, it has the signature's major key.
+        A structured array with a row for each note, and these fields:
+
+        - ``voice`` and ``bar`` are the numbers of the note's voice and bar.
+        - ``phrase`` and ``beat`` count from 1.
+        - ``pitch`` is the MIDI pitch, and ``step`` the diatonic pitch. Middle C is 60 and 35.
+        - ``onset`` and ``duration`` are in quarter notes.
+        - ``seconds`` is the onset in seconds, or NaN where there is no tempo.
+        - ``tonic`` is in fifths above C, and ``sharps`` is the key signature.
+        - ``metre`` is a numerator and a denominator, or two zeros where there is no metre.
+        - ``strength`` is the metrical weight of the onset. It is NaN where there is no metre, and
+          so is ``beat``, unless a note list gives the beat.
+        - ``estimated`` has the bits 1, 2 and 4 set where the score does not state ``tonic``,
+          ``sharps`` and ``step`` respectively. Those are then estimated from the whole piece.
+
+        A sequence of symbols has a row for each symbol. In place of ``pitch`` and ``step`` it has
+        ``symbol``, an index into ``symbol_table``. If its key is not stated, it has the major key
+        of its signature.
     voices
-        Each voice's number and name.
+        A mapping from each voice's number to its name.
     top
         The number of the voice that melodic analyses take.
     marked
-        The voices whose phrases the score marks.
+        The numbers of the voices whose phrases the score marks.
+    title
+        The title in the score, or an empty string.
+    label
+        The piece's class, such as its tune family, or None.
     part
-        The number of the phrase that this is, if it is one phrase of a piece.
+        The number of the phrase, if this is one phrase of a piece, and otherwise None.
     chords
-        The chord symbols that stand beside the notes, as in a lead sheet. They are not a voice.
+        The chord symbols that stand beside the notes, as in a lead sheet, as a piece of their own.
+        It is None if there are none.
     symbol_table
-        None for a piece of notes. Use `symbols`, which has the symbol of each row.
+        The values that the field ``symbol`` refers to, or None for a piece of notes.
+        `Piece.symbols` has the symbol of each row.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> piece = mg.load("chorales185:bwv270")[0]
+    >>> dict(piece.voices)
+    {1: 'Soprano', 2: 'Alto', 3: 'Tenor', 4: 'Bass'}
+    >>> list(piece.phrases[0])
+    [66, 71, 69, 67, 66, 64, 66]
+    >>> piece.voice("bass").notes["onset"][:2].tolist()
+    [0.0, 0.5]
     """
 
     name: str
@@ -119,30 +149,43 @@ class Piece:
 
     @property
     def place(self) -> str:
-        """The piece's name for a message, with its phrase if it is one."""
+        """The piece's name, followed by its phrase's number if it is one phrase."""
         return self.name if self.part is None else f"{self.name}, phrase {self.part}"
 
     @property
     def pitches(self) -> Ints:
-        """The MIDI pitches of all the notes."""
+        """An array of the MIDI pitches of all the notes. Chord symbols raise `ScoreError`."""
         if self.symbol_table is not None:
             raise ScoreError(f"{self.place}: {_NO_PITCH}")
         return self.notes["pitch"].astype(np.int64)
 
     @property
     def symbols(self) -> tuple[Hashable, ...] | None:
-        """The symbol of each row, or None for a piece of notes."""
+        """The symbol of each row, as a tuple, or None for a piece of notes."""
         if self.symbol_table is None:
             return None
         return tuple(map(self.symbol_table.__getitem__, self.notes["symbol"].tolist()))
 
     @property
     def melody(self) -> "Piece":
-        """The voice that has the melody, which is usually the top one."""
+        """The voice that has the melody, which is usually the top one, as a piece of its own."""
         return self.voice("top")
 
     def voice(self, which: Voice) -> "Piece":
-        """One voice by its number or name, 'top' or 'chords'; 'all' gives the piece itself."""
+        """Select one voice.
+
+        Parameters
+        ----------
+        which
+            A voice's number, its name or a word of its name, in either case. ``"top"`` is the
+            melody, ``"chords"`` the chord symbols, and ``"all"`` the whole piece. `ScoreError` is
+            raised unless exactly one voice matches.
+
+        Returns
+        -------
+        Piece
+            The piece with only that voice, which keeps its number.
+        """
         wanted = str(which).strip().lower()
         if wanted == "all":
             return self
@@ -160,7 +203,20 @@ class Piece:
         return replace(self, notes=notes, voices={number: self.voices[number]}, top=number)
 
     def renamed(self, name: str, label: str | None) -> "Piece":
-        """The same piece, and its chords, under another name and label."""
+        """Give the piece another name and label.
+
+        Parameters
+        ----------
+        name
+            The new name.
+        label
+            The new label, or None for no label.
+
+        Returns
+        -------
+        Piece
+            A new piece that shares this one's notes. Its chord symbols are renamed too.
+        """
         chords = self.chords and self.chords.renamed(name, label)
         # This runs for every piece that is loaded, and dataclasses.replace is several times slower.
         fields: dict[str, Any] = {**vars(self), "name": name, "label": label, "chords": chords}
@@ -183,7 +239,19 @@ class Piece:
         )
 
     def before(self, time: float) -> "Piece":
-        """The notes that begin no later than some time."""
+        """Take the beginning of the piece.
+
+        Parameters
+        ----------
+        time
+            The latest onset to keep, in quarter notes. At least one note must begin by then.
+
+        Returns
+        -------
+        Piece
+            The notes and chord symbols that begin no later than that time. A voice that has not yet
+            entered is left out.
+        """
         notes = self.notes[self.notes["onset"] <= time]
         voices = {it: name for it, name in self.voices.items() if it in notes["voice"]}
         top = self.top if self.top in voices else min(voices)
@@ -191,7 +259,19 @@ class Piece:
         return replace(self, notes=notes, voices=voices, top=top, chords=chords)
 
     def places_in(self, fuller: "Piece") -> Ints:
-        """Where each note stands in another reading of the score, which may have more notes."""
+        """Find each note in another reading of the same score, by its onset and pitch.
+
+        Parameters
+        ----------
+        fuller
+            A piece that has all of this one's notes and perhaps more, such as the same score loaded
+            with ``chords="spell"``.
+
+        Returns
+        -------
+        numpy.ndarray
+            For each note of this piece, its index in ``fuller.notes``.
+        """
         found: dict[tuple[float, int], dict[int, int]] = {}
         for at, (voice, *note) in enumerate(fuller.notes[["voice", "onset", "pitch"]].tolist()):
             found.setdefault(tuple(note), {})[voice] = at
@@ -205,12 +285,15 @@ class Piece:
 
     @property
     def lines(self) -> list["Piece"]:
-        """Each voice, as a piece of its own."""
+        """A list of the voices, each as a piece of its own."""
         return [self.voice(number) for number in self.voices]
 
     @property
     def phrases(self) -> list["Piece"]:
-        """The phrases of the top voice. If none is marked, it is cut at rests and long notes."""
+        """A list of the melody's phrases, each as a piece of its own.
+
+        If the score marks no phrases, the melody is cut at rests and long notes.
+        """
         melody = self.melody
         if self.part is not None or not len(self):
             return [melody]

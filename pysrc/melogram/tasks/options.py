@@ -14,37 +14,52 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The first sentence of a description is also the option's help on the command line.
 SHARED = {
-    "source": "A corpus name, a piece in one (chorales185:bwv270), a file, a folder or a glob. "
-    "In Python it may be anything that `load` takes, or what that gave.",
-    "model": "A name, NAME:OPTION=VALUE or a .pl file; by default, gilbert2. It may also be a "
-    "fitted model.",
+    "source": "A corpus name, a piece in one (chorales185:bwv270), a file, a folder or a glob. In "
+    "Python it may be anything that `load` takes or returns.",
+    "model": "A model's name, NAME:OPTION=VALUE or a .pl file; by default, gilbert2. It may also "
+    "be a fitted model.",
     "train": "What the model learns from; by default, chorales185 without the variants of the "
-    "melody that it is given.",
-    "params": "A model that `melogram fit -o` saved, to use in place of training one.",
+    "melody that it is given. A source that you name is used whole.",
+    "params": "A model that ``melogram fit -o`` saved, to use in place of training one. The file "
+    "names its own model, so give no other.",
     "uniform": "Leave every switch uniform, in place of training.",
-    "folds": "Hold out each of so many folds of the pieces in turn, and train on the others.",
+    "folds": "Deal the pieces into this many folds, and score each fold after training on the "
+    "others.",
     "group": "What stays on one side of a held-out split: a tune's variants, the pieces of one "
-    "label, or none for the plain deal that most papers use.",
+    "label, or none for the plain deal that most papers use. The values are 'variants', 'label' "
+    "and 'none'.",
     "unit": "What one sentence is: a melody or a phrase. Figures of different units cannot be "
     "compared.",
-    "alpha": "Every Dirichlet weight; or a grid such as 0.1/1, whose best point is paid for. "
-    "A dict gives them by switch, with ``'*'`` for the rest.",
-    "voice": "A voice's number or name, or top, chords or all. With all, every voice is a melody.",
-    "seed": "Fixes every random choice.",
-    "trusted": "Run grammar files outside the sandbox.",
+    "alpha": "The Dirichlet prior's weight for each value of each switch; or a grid such as "
+    "0.1/1, of which the best point is chosen and paid for. A dict gives the weights by switch, "
+    "with ``'*'`` for the rest.",
+    "voice": "A voice's number or name, or top, chords or all. The voice top is the melody, and "
+    "chords is the chord symbols. With all, every voice is taken as a melody.",
+    "viewpoint": "The viewpoint that turns notes into symbols, such as interval, "
+    "interval+duration or chord. It may also be a function from a voice's note array to its "
+    "symbols.",
+    "seed": "The seed of every random choice.",
+    "trusted": "Run grammar files outside the sandbox. They can then do anything that a Prolog "
+    "program can.",
     "jobs": "How many cores to use; by default, all.",
     "progress": "Whether to show progress and notices on standard error.",
     "method": "The search for a grammar: anneal, bits, exact, zz, zz-nested, irr-mc, irr-ml, "
-    "irr-mf, irc-oo, bitmask or sequitur; or lzw, bwt, gzip or xz, which give a size but no rules.",
+    "irr-mf, irc-oo, bitmask or sequitur; or lzw, bwt, gzip or xz, which give a size but no "
+    "rules.",
     "transforms": "Let a reference to a rule be transposed, inverted, reversed or varied. True "
-    "allows all that mean something in the viewpoint. A list names the kinds, and may hold "
-    "functions of your own, each from a list of symbols to another or to None.",
-    "effort": "How much work anneal and exact do, so that 10 is ten times 1. It is counted in "
-    "steps, so results repeat.",
-    "labels": "A file of piece,label; by default, those of the corpus's manifest. It may also be a "
-    "dict or a Series.",
-    "ax": "The matplotlib axes to draw on; by default, new ones.",
-    "over": "Whether the notes are shown as notation or as a piano roll.",
+    "allows all that mean something in the viewpoint. A list names the kinds, out of translate, "
+    "reflect, reverse, mode, delete, substitute and insert. It may also hold functions of your "
+    "own, each from a list of symbols to another or to None.",
+    "effort": "How much work the methods anneal and exact do, as a multiple of the usual amount. "
+    "It is counted in steps, not seconds, so results repeat.",
+    "labels": "A file with a row of piece,label for each labelled piece; by default, the labels "
+    "in the corpus's manifest. It may also be a dict or a Series.",
+    "idyom": "Name the columns as IDyOM does.",
+    "count": "How many melodies to draw.",
+    "max_notes": "Abandon a derivation that grows past this many notes, and draw again. A warning "
+    "says how many were abandoned.",
+    "ax": "The matplotlib axes to draw on; by default, those of a new figure.",
+    "over": "How the notes are shown: as 'notation', or as a piano 'roll'.",
 }
 _HEADING = "Parameters\n----------\n"
 _SECTION = re.compile(r"\n\n(?=\w[\w ]*\n---+\n)")

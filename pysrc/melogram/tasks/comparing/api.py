@@ -45,25 +45,44 @@ def compare(
 ) -> "pd.DataFrame":
     """Rank models by the bits that each needs for the same melodies.
 
+    Without ``folds`` or ``test``, a model's bits are the length of a whole code for the source,
+    which pays for the model's parameters too. With either, they are the bits of melodies that the
+    model was not trained on.
+
     Parameters
     ----------
     models
-        A name, NAME:OPTION=VALUE or a .pl file. It may be a list of those. By default they are the
-        six grammars of Abdallah, Gold and Marsden and `slg`; or for chord symbols, two n-gram
-        models, `ppm` and `slg`.
+        A model's name, NAME:OPTION=VALUE or a .pl file. It may be a list of those. By default they
+        are the six grammars of Abdallah, Gold and Marsden and ``slg``; or for chord symbols, two
+        n-gram models, ``ppm`` and ``slg``.
     test
-        Train on the source, and score this one held out.
+        Train on the source, and score these pieces held out. It cannot be combined with ``folds``.
     drop_underivable
-        Leave out, for every model, the melodies that some grammar cannot derive.
+        Leave out, for every model, the pieces that some grammar cannot derive. Otherwise such a
+        piece raises `GrammarError`.
 
     Returns
     -------
     pandas.DataFrame
-        A row for each model, the shortest code first. Held-out bits have bootstrap intervals.
+        A row for each model, with the shortest code first. The columns are:
+
+        - ``model``, as it was named.
+        - ``bits``, the length of the whole code; ``notes``; and ``bits_per_note``, their ratio.
+        - ``opening_bits`` and ``side_bits``, the parts of ``bits`` that pay for the first pitches
+          and for whatever was chosen by looking at the data.
+        - ``seconds``, the wall time for this model, and ``converged``, which is False if learning
+          stopped at its limit.
+        - ``pieces`` and ``skipped``, the numbers of pieces that were coded and left out; and
+          ``unit``.
+
+        With ``folds`` or ``test``, ``low`` and ``high`` bound a 95% bootstrap interval for the bits
+        per note. ``difference`` is the row's bits per note less the first row's, and
+        ``difference_low`` and ``difference_high`` bound its paired interval.
 
     Examples
     --------
-    >>> compare([[60, 62, 64, 62, 60]] * 9, ["p1gram", "slg"])["model"].tolist()
+    >>> import melogram as mg
+    >>> mg.compare([[60, 62, 64, 62, 60]] * 9, ["p1gram", "slg"])["model"].tolist()
     ['slg', 'p1gram']
     """
     models = [models] if isinstance(models, str | os.PathLike) else models
@@ -98,16 +117,18 @@ def compare(
 
 
 def list_models() -> "pd.DataFrame":
-    """List the models that can be named.
+    """List the models that can be named, including those of registered families.
 
     Returns
     -------
     pandas.DataFrame
-        A row for each, with its ``name``, its ``description`` and the ``file`` that defines it.
+        A row for each model, with its ``name``, its ``description`` and the ``file`` that defines
+        it, which is empty if there is none.
 
     Examples
     --------
-    >>> "gilbert2" in list_models()["name"].tolist()
+    >>> import melogram as mg
+    >>> "gilbert2" in mg.list_models()["name"].tolist()
     True
     """
     import pandas as pd

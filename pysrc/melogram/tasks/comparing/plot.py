@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from melogram.drawing.plots import axes, legend, plain, tidy
 from melogram.drawing.shapes import PALETTE
 from melogram.tasks.comparing.comparison import TERMS
+from melogram.tasks.options import documented
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,17 +17,37 @@ if TYPE_CHECKING:
 _MARKERS = "osD^v<>"
 
 
+@documented
 def plot_comparison(
     table: "pd.DataFrame | Mapping[str, pd.DataFrame]",
     ax: Axes | None = None,
     *,
     measure: str = "bits_per_note",
 ) -> Axes:
-    """Bits per note by model, from `compare`; or by corpus too, from a dict or a `corpus` column.
+    """Plot the bits per note of each model.
 
-    Where a model has several rows, as with several priors, a bar spans them and the best is marked.
-    Rows on different terms, such as two voices, are kept apart. Held-out figures get their
-    intervals.
+    Where a model has several rows, as with several priors, a bar spans them and the lowest is
+    marked. Rows that cannot be compared, such as those of two voices, are drawn as separate series.
+    Held-out bits per note are drawn with their intervals.
+
+    Parameters
+    ----------
+    table
+        A table from `compare`, or the table ``compare`` of an experiment. With a ``corpus`` column,
+        or a dict from the names of corpora to such tables, each corpus is a series.
+    measure
+        The column to plot.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> table = mg.compare([[60, 62, 64, 62, 60]] * 9, ["p1gram", "slg"])
+    >>> mg.save_figure(mg.plot_comparison(table), "comparison.svg")
     """
     import pandas as pd
 

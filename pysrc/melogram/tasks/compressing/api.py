@@ -42,20 +42,23 @@ def compress(
 
     Parameters
     ----------
-    viewpoint
-        What to compress, such as interval, interval+duration or chord. It may also be a function of
-        a voice's note array.
     together
-        Find one grammar for all the pieces.
+        Find one grammar for all the pieces, so that they can share rules.
+    voice
+        The voices to compress: a number, a name, top, chords or all. The voices of a piece share
+        one grammar.
 
     Returns
     -------
     Compression or list of Compression
-        One grammar for a single piece, or with `together`. Otherwise, and for any `Corpus`, a list.
+        One grammar if the source is a single piece, or with ``together``. Otherwise it is a list
+        with a grammar for each piece. A `Corpus` counts as several pieces even if it holds one, and
+        so does a source in which something was skipped.
 
     Examples
     --------
-    >>> compress([60, 62, 64] * 3).rules
+    >>> import melogram as mg
+    >>> mg.compress([60, 62, 64] * 3).rules
     {'S': ['R1', 'R1', 'R1'], 'R1': [60, 62, 64]}
     """
     search = Search(method.lower(), effort=effort, seed=seed)
@@ -78,6 +81,7 @@ def compress(
     return found if several and not together else found[0]
 
 
+@documented
 def compress_bytes(
     source: Bytes,
     *,
@@ -88,11 +92,22 @@ def compress_bytes(
     jobs: int | None = None,
     progress: bool = True,
 ) -> Compression:
-    """`compress` for some bytes, or for those of any file.
+    """Find a small straight-line grammar for some bytes, or for the bytes of any file.
+
+    Parameters
+    ----------
+    source
+        A ``bytes`` object, or the path of a file. A string is always taken as a path.
+
+    Returns
+    -------
+    Compression
+        The grammar, whose terminals are the values of the bytes.
 
     Examples
     --------
-    >>> compress_bytes(b"abcabcdbcebc").size
+    >>> import melogram as mg
+    >>> mg.compress_bytes(b"abcabcdbcebc").size
     12
     """
     search, given = Search(method.lower(), effort=effort, seed=seed), _bytes(source)
@@ -110,10 +125,30 @@ def _bytes(source: Bytes) -> Input:
 
 
 def load_grammar(path: str | os.PathLike[str]) -> Compression:
-    """Read a grammar that `Compression.save` or `melogram compress -o` wrote as JSON."""
+    """Read a straight-line grammar that `Compression.save` or ``melogram compress -o`` wrote.
+
+    Parameters
+    ----------
+    path
+        The grammar's .json file. The .pl and .txt forms cannot be read back.
+
+    Returns
+    -------
+    Compression
+        The grammar as it was saved. The file does not hold the score, so `plot_rules` cannot draw
+        it.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> mg.compress([60, 62, 64] * 3).save("grammar.json")
+    >>> mg.load_grammar("grammar.json").expand("R1")
+    [60, 62, 64]
+    """
     return storage.load(Path(path), Compression)
 
 
+@documented
 def census(
     source: Source,
     *,
@@ -122,11 +157,30 @@ def census(
     jobs: int | None = None,
     progress: bool = True,
 ) -> "pd.DataFrame":
-    """For each short piece, or for some bytes: how many locally optimal grammars have each size.
+    """Count the locally optimal straight-line grammars of each size, for short pieces.
+
+    The search begins with no rules, and follows every step that makes the grammar smaller, as in
+    section 9.5 of Humphreys's thesis. It raises `LimitError` if there are too many sets of rules to
+    visit.
+
+    Parameters
+    ----------
+    source
+        The pieces, as anything that `load` takes or returns; or a ``bytes`` object.
+    voice
+        The voices to compress: a number, a name, top, chords or all. The voices of a piece share
+        one grammar.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``piece`` and each ``size`` that a local optimum has, from the smallest up.
+        ``optima`` is the number of local optima of that size.
 
     Examples
     --------
-    >>> census(b"abcabcdbcebc").values.tolist()
+    >>> import melogram as mg
+    >>> mg.census(b"abcabcdbcebc").values.tolist()
     [['bytes', 12, 1]]
     """
     import pandas as pd

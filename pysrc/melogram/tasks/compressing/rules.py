@@ -11,7 +11,7 @@ from melogram.exceptions import MelogramError
 from melogram.scores.piece import Piece
 from melogram.slg.grammar import StraightLineGrammar
 from melogram.slg.methods import Found
-from melogram.tasks.compressing import transforms as variation
+from melogram.tasks.compressing.transforms import in_words
 
 
 class Strand(NamedTuple):
@@ -30,20 +30,9 @@ class Strand(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Rules:
-    """The rules that `compress` found, and the notes that they stand for.
+    """The fields of a `Compression`, which describes them, and the queries on its rules.
 
-    Attributes
-    ----------
-    piece, viewpoint, method
-        What was compressed, and how.
-    length
-        The symbols of the input, with the separators between its voices.
-    seconds
-        The wall time of the search.
-    meanings
-        The viewpoint's value for each of the grammar's numbers, if they are not the values.
-    source
-        The piece, if there is just one. It is not saved.
+    The modules that store and print a grammar take this class, so they need not import that one.
     """
 
     piece: str
@@ -58,47 +47,74 @@ class Rules:
 
     @property
     def size(self) -> int:
-        """|G|; or for a general-purpose compressor, the thesis's measure of its output."""
+        """The size of the grammar, which is the sum of each rule's length plus 1.
+
+        A transformed reference counts 2, and each transform's definition is counted too. For lzw,
+        bwt, gzip and xz, it is the measure of their output that Humphreys's thesis uses.
+        """
         return self.found.size
 
     @property
     def bits(self) -> float:
-        """The length of the bit code."""
+        """The length in bits of a decodable code for the input's symbols."""
         return self.found.bits
 
     @property
     def lower_bound(self) -> int | None:
-        """From `exact`: no grammar is smaller than this."""
+        """A size that no grammar can go below, from the method ``exact``, and otherwise None."""
         return self.found.lower_bound
 
     @property
     def grammar(self) -> StraightLineGrammar:
+        """The grammar as arrays of integers. `rules` has it in a readable form."""
         if self.found.grammar is None:
             raise MelogramError(f"{self.method} gives a size and bits, but no grammar")
         return self.found.grammar
 
     @cached_property
     def names(self) -> list[str]:
-        """The rules' names, besides S."""
+        """A list of the rules' names, without S."""
         return [f"R{number + 1}" for number in range(self.grammar.rules)]
 
     @cached_property
     def transforms(self) -> dict[str, str]:
-        """Each transform's name, and what a musician would call it."""
+        """A dict from the name of each transform in use to what a musician would call it."""
         used = self.found.grammar.transforms if self.found.grammar else ()
-        return {str(it): variation.in_words(it, self.viewpoint, self.meanings) for it in used}
+        return {str(it): in_words(it, self.viewpoint, self.meanings) for it in used}
 
     @cached_property
     def words(self) -> list[list[Hashable]]:
-        """What each voice, and then each rule, expands to."""
+        """A list of the symbols of each voice, followed by those that each rule expands to."""
         return [self.meant(word) for word in self.grammar.words()]
 
     def meant(self, numbers: list[int]) -> list[Hashable]:
-        """The viewpoint's values for some of the grammar's numbers."""
+        """Translate some of the integers in `grammar` into the viewpoint's values.
+
+        Parameters
+        ----------
+        numbers
+            A list of the grammar's terminals.
+
+        Returns
+        -------
+        list
+            The value that each one stands for.
+        """
         return [self.meanings[it] for it in numbers] if self.meanings else list(numbers)
 
     def expand(self, rule: str = "S") -> list[Any]:
-        """A rule's symbols; or, for S, the input again, as one list for each voice."""
+        """Expand a rule into the symbols that it stands for.
+
+        Parameters
+        ----------
+        rule
+            The rule's name, such as "R2".
+
+        Returns
+        -------
+        list
+            The rule's symbols. For S it is the whole input, as a list of symbols for each voice.
+        """
         if rule == "S":
             return self.words[: self.grammar.strings]
         if rule not in self.names:
@@ -106,7 +122,15 @@ class Rules:
         return self.words[self.grammar.strings + self.names.index(rule)]
 
     def bodies(self) -> Iterator[tuple[str, list[tuple[Any, int | None, int]]]]:
-        """Each rule's name and items: what to show; the rule referred to; the transform, or -1."""
+        """Go through the rules, beginning with S, and give the items of each.
+
+        Returns
+        -------
+        iterator of tuple
+            Each rule's name and a list of its items. An item has three parts: the symbol, rule name
+            or separator to show; the index in `names` of the rule that it refers to, or None; and
+            the index in `transforms` of its transform, or -1.
+        """
         grammar, terminals = self.grammar, len(self.grammar.alphabet)
         shown = [*self.meant(grammar.alphabet.tolist()), *self.names]
         pairs = zip(grammar.symbols.tolist(), grammar.applied.tolist(), strict=True)
@@ -119,7 +143,11 @@ class Rules:
 
     @cached_property
     def rules(self) -> dict[str, list[Any]]:
-        """Each rule's body, from S. A transform's name follows the reference that it changes."""
+        """A dict from each rule's name to its body, beginning with S.
+
+        A body is a list of symbols and names of rules. A transform's name follows the reference
+        that it changes. In S, the separators $1, $2 and so on stand between the voices.
+        """
         named = [[str(it)] for it in self.grammar.transforms] + [[]] if self.found.grammar else []
         bodies = self.bodies() if self.found.grammar else ()
         return {
@@ -127,7 +155,17 @@ class Rules:
         }
 
     def places(self) -> Iterator[tuple[int, tuple[int, ...], int, int, int, int]]:
-        """Rule, transforms (innermost first), depth, string, and first and last symbol."""
+        """Go through every use of every rule, by the positions of its symbols.
+
+        `occurrences` gives the same uses as a table, by their notes.
+
+        Returns
+        -------
+        iterator of tuple
+            For each use: the rule's index in `names`; the indices in `transforms` of the transforms
+            that apply to it, innermost first; its depth, from 1; the voice's index in ``strands``;
+            and the positions of its first and last symbols, from 0.
+        """
         grammar, terminals = self.grammar, len(self.grammar.alphabet)
         words, first = grammar.words(), grammar.first.tolist()
         symbols, applied = grammar.symbols.tolist(), grammar.applied.tolist()
@@ -151,7 +189,15 @@ class Rules:
                     at += length
 
     def brackets(self) -> list[Bracket]:
-        """List every use of every rule, nested ones too, with the notes that it covers."""
+        """List every use of every rule as a bracket to draw. The input must be music, not bytes.
+
+        Returns
+        -------
+        list of tuple
+            For each use, a named tuple of the rule's index ``rule``, its ``name``, the ``piece``,
+            the ``voice``, the ``first`` and ``last`` notes counted from 0, and the ``transform`` in
+            words.
+        """
         words, brackets = list(self.transforms.values()), []
         for rule, changes, _, string, low, high in self.places():
             strand = self.strands[string]

@@ -28,7 +28,25 @@ Change = str | Sequence[int | str] | Function
 
 @dataclass(frozen=True, repr=False)
 class Edit:
-    """`piece` is the result, and `changes` has a row for each note that is not as it was."""
+    """A piece after `edit` has changed some of its rules, with a list of the changes.
+
+    Attributes
+    ----------
+    piece
+        The changed `Piece`, with all its voices.
+    changes
+        A DataFrame with a row for each note whose pitch changed. ``piece``, ``voice``, ``note``,
+        ``bar`` and ``beat`` say where it is, and notes count from 1 within the voice. ``was`` and
+        ``pitch`` are its old and new MIDI pitches. ``in_rule`` is False for a note that no changed
+        rule covers, and that moved because the intervals before it changed their sum.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> edited = mg.edit([60, 64, 67] * 3, {"R1": [60, 63, 67]})
+    >>> edited.changes[["note", "was", "pitch"]].values.tolist()
+    [[2, 64, 63], [5, 64, 63], [8, 64, 63]]
+    """
 
     piece: Piece
     changes: "pd.DataFrame"

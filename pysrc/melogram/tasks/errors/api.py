@@ -16,7 +16,7 @@ from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice
 from melogram.tasks.errors import detectors
 from melogram.tasks.errors.detectors import Detector
-from melogram.tasks.held_out import splits as held_out
+from melogram.tasks.held_out import splits
 from melogram.tasks.options import documented
 from melogram.tasks.session import check_outputs, corpus_of, with_chords, working
 from melogram.tasks.training import ModelLike, NamedModel
@@ -50,25 +50,37 @@ def errors(
         The detector: a compressor such as zz, or a probabilistic model; by default joint, which
         weighs both kinds together with the harmony. It may also be a fitted model.
     top
-        List so many notes of each piece, even if their correction saves nothing.
+        List this many notes of each piece, even if their correction saves nothing. By default, the
+        notes whose correction saves bits are listed.
     train
         What a probabilistic model learns from; by default, some folk tunes and chorales. The
         copies, excerpts and variants of a piece that is being checked are left out of it.
     output
-        Write each piece as MusicXML, with its suspects coloured.
+        Write each piece as MusicXML, with its suspects coloured. With several pieces, each one's
+        name is added to the file's stem.
     voice
-        The voices to check. The others serve as evidence.
+        The voices to check: a number, a name, top or all. The others serve as evidence.
 
     Returns
     -------
     pandas.DataFrame
-        A row for each suspect, with its correction. Each piece's are in order of rank.
+        A row for each suspect note. The columns are:
+
+        - ``piece``, ``voice``, ``note``, ``bar`` and ``beat``, which say where it is. Notes count
+          from 1 within the voice.
+        - ``rank``, from 1 within the piece, and ``bits_saved``, by which it is ranked.
+        - ``pitch`` and ``name``, the note as it is written.
+        - ``suggestion`` and ``suggested_name``, its best correction.
+
+        ``attrs["unchecked"]`` is the number of voices that were not checked.
 
     Examples
     --------
+    >>> import melogram as mg
     >>> theme = [60, 62, 64, 65, 67, 69, 67, 65, 64, 60]
     >>> slipped = [60, 62, 64, 65, 67, 71, 67, 65, 64, 60]
-    >>> errors(theme * 2 + slipped, "zz")[["note", "name", "suggested_name"]].values.tolist()[0]
+    >>> suspects = mg.errors(theme * 2 + slipped, "zz")
+    >>> suspects[["note", "name", "suggested_name"]].values.tolist()[0]
     [26, 'B4', 'A4']
     """
     import pandas as pd
@@ -120,7 +132,7 @@ def _detectors(
         return
     recipe = detectors.Recipe.of(os.fspath(model or detectors.JOINT), settings)
     melodies = recipe.melodies(None if train is None else corpus_of(train, "top"))
-    for kept, pieces in held_out.apart(melodies, corpus):
+    for kept, pieces in splits.apart(melodies, corpus):
         yield recipe.trained(kept), pieces
 
 

@@ -29,6 +29,7 @@ def _tables(pieces: Sequence[Piece], measures: list[ncd.Measure], columns: Ints)
     return [ncd.matrix(len(pieces), columns, ncd.between(pieces, it, *pairs)) for it in measures]
 
 
+@documented
 def distances(
     source: Source,
     *,
@@ -40,23 +41,32 @@ def distances(
     jobs: int | None = None,
     progress: bool = True,
 ) -> "pd.DataFrame":
-    """The normalised compression distance of every two pieces: symmetric, and 0 on the diagonal.
+    """Measure the normalised compression distance between every two pieces.
+
+    With no ``viewpoint``, ``method`` or ``transforms``, three distances are averaged: that of
+    ``align``, and those of ``zz`` on intervals and on scale degrees.
 
     Parameters
     ----------
     viewpoint
-        One or more, whose distances are averaged. 'thesis' stands for Humphreys's eight.
+        What is compressed; by default, interval. With a list, there is a distance for each
+        viewpoint, and they are averaged. The name "thesis" stands for Humphreys's eight viewpoints.
     method
-        One of `compress`; `ppm`; or `align`, which codes one tune as a variant of the other. It is
-        `zz` if a viewpoint is given. With no option at all, `align` and `zz` are averaged.
-    transforms, voice, seed, jobs, progress
-        As for `compress`.
+        A method of `compress`; ``ppm``; or ``align``, which codes one tune as a variant of the
+        other and takes no viewpoint. If only a viewpoint is given it is ``zz``, and with
+        ``transforms`` it is ``anneal``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A symmetric table with 0 on its diagonal. Its index and its columns are the pieces' names.
 
     Examples
     --------
+    >>> import melogram as mg
     >>> tune = [60, 62, 64, 65, 67, 72, 71, 67, 69, 60]
     >>> tunes = {"a": tune, "b": tune, "c": [60, 55] * 5}
-    >>> distances(tunes, viewpoint="pitch")["a"].round(2).tolist()
+    >>> mg.distances(tunes, viewpoint="pitch")["a"].round(2).tolist()
     [0.0, 0.36, 1.0]
     """
     import pandas as pd
@@ -84,19 +94,36 @@ def classify(
 ) -> "pd.DataFrame":
     """Give each piece the label of the nearest other piece that has one.
 
+    For a piece that has a label this is a leave-one-out test, and for any other it is a prediction.
+    At least two pieces must have labels. The distances are those of `distances`.
+
     Parameters
     ----------
     combine
-        How several distances decide: by their sum, by a vote that each weighs with its success on
-        the other tunes, or by the thesis's vote, which counts the tune itself too.
+        How several distances decide: by their sum, by a vote that weighs each by its success on the
+        other tunes, or by the thesis's vote, which counts the tune itself too.
     viewpoint
-        What is compressed, or thesis for Humphreys's eight viewpoints. It may be a list.
+        What is compressed, or thesis for Humphreys's eight viewpoints. With a list, there is a
+        distance for each viewpoint.
     method
-        One of compress, ppm or align; by default, align with zz.
+        A method of compress, or ppm or align; by default, align together with zz. If only a
+        viewpoint is given it is ``zz``, and with ``transforms`` it is ``anneal``.
 
     Returns
     -------
-    A row for each piece. `attrs["accuracy"]` is the leave-one-out accuracy on the labelled ones.
+    pandas.DataFrame
+        A row for each ``piece``, with its own ``label`` if it has one, the ``predicted`` label, the
+        ``nearest`` piece that has the predicted label, and the mean ``distance`` to that piece.
+        ``attrs["accuracy"]`` is the share of the labelled pieces that were given their own label.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> rising, leaping = [60, 62, 64, 65, 67, 69, 71, 72], [60, 67, 55, 64, 72, 60, 69, 57]
+    >>> tunes = {"a": rising, "b": leaping, "new": rising + [74]}
+    >>> table = mg.classify(tunes, {"a": "scale", "b": "leaps"}, viewpoint="interval")
+    >>> table.set_index("piece").loc["new", "predicted"]
+    'scale'
     """
     import pandas as pd
 
@@ -110,13 +137,34 @@ def classify(
 
 
 def confusion(classified: "pd.DataFrame") -> "pd.DataFrame":
-    """From `classify`: how many tunes of each label (a row) were given each label (a column)."""
+    """Count how often the pieces of each label were given each label.
+
+    Parameters
+    ----------
+    classified
+        A table from `classify`. The pieces that have no label of their own are left out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The confusion matrix, with a row for each true label and a column for each predicted one.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> rising, leaping = [60, 62, 64, 65, 67, 69, 71, 72], [60, 67, 55, 64, 72, 60, 69, 57]
+    >>> tunes = {"a": rising, "b": rising + [74], "c": leaping, "d": leaping + [60]}
+    >>> labels = {"a": "scale", "b": "scale", "c": "leaps", "d": "leaps"}
+    >>> mg.confusion(mg.classify(tunes, labels, viewpoint="interval")).values.tolist()
+    [[2, 0], [0, 2]]
+    """
     import pandas as pd
 
     table = pd.crosstab(classified["label"], classified["predicted"])
     return table.reindex(columns=table.index, fill_value=0).rename_axis(columns="predicted")
 
 
+@documented
 def nearest(
     query: Source,
     source: Source,
@@ -131,9 +179,41 @@ def nearest(
     jobs: int | None = None,
     progress: bool = True,
 ) -> "pd.DataFrame":
-    """The `top` pieces of a source that are nearest to each query, and the motifs that they share.
+    """Find the pieces that are nearest to each query, and the motifs that they share with it.
 
-    `motifs` gives each as notes of the query and of the piece. The options are those of `classify`.
+    The distances are those of `distances`. A piece with the same name and pitches as the query is
+    taken to be the query itself, and is not listed.
+
+    Parameters
+    ----------
+    query
+        The piece or pieces to look for, as anything that `load` takes or returns.
+    source
+        The pieces to search, as anything that `load` takes or returns.
+    top
+        How many pieces to list for each query.
+    viewpoint
+        What is compressed, or "thesis" for Humphreys's eight viewpoints. With a list, their
+        distances are averaged.
+    method
+        A method of `compress`, or ``ppm`` or ``align``; by default, ``align`` together with ``zz``.
+        If only a viewpoint is given it is ``zz``, and with ``transforms`` it is ``anneal``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``query`` and each ``rank`` from 1, with the ``piece``, its ``label`` and its
+        ``distance``. ``motifs`` has up to three of the longest passages whose diatonic intervals
+        the two share. In a text such as "1-9 = 4-12", the query's notes come first.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> rising, leaping = [60, 62, 64, 65, 67, 69, 71, 72], [60, 67, 55, 64, 72, 60, 69, 57]
+    >>> tunes = {"scale": rising, "leaps": leaping}
+    >>> table = mg.nearest([72] + leaping, tunes, top=1, viewpoint="interval")
+    >>> table[["piece", "motifs"]].values.tolist()
+    [['leaps', '2-9 = 1-8']]
     """
     import pandas as pd
 

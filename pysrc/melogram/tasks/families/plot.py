@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from melogram.drawing.plots import axes, plain
 from melogram.drawing.shapes import PALETTE
 from melogram.exceptions import LimitError
+from melogram.tasks.options import documented
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,10 +16,32 @@ if TYPE_CHECKING:
 _MAX_LEAVES = 2000
 
 
+@documented
 def plot_dendrogram(
     distances: "pd.DataFrame", labels: Mapping[str, Any] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The tunes of `distances`, joined by average linkage, each perhaps with its label."""
+    """Draw a dendrogram of some tunes, joined by average linkage.
+
+    Parameters
+    ----------
+    distances
+        A table from `distances`, of 2 to 2,000 tunes.
+    labels
+        A dict or a Series from the tunes' names to their labels. A tune's label is written after
+        its name, and sets its colour.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> tunes = {"a": [60, 62, 64] * 3, "b": [60, 62, 64] * 4, "c": [60, 55] * 5}
+    >>> ax = mg.plot_dendrogram(mg.distances(tunes, viewpoint="interval"))
+    >>> mg.save_figure(ax, "dendrogram.svg")
+    """
     from scipy.cluster import hierarchy
     from scipy.spatial.distance import squareform
 

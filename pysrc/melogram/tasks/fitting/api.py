@@ -35,24 +35,30 @@ def fit(
     jobs: int | None = None,
     progress: bool = True,
 ) -> FittedModel:
-    """Learn a model's switches.
+    """Fit a model to some melodies. A grammar learns the probabilities of its switches.
+
+    An option that is written after the model's name overrides the argument of the same name. A
+    model ignores the arguments that mean nothing to it, as ``ppm`` ignores the priors.
 
     Parameters
     ----------
     source
-        What to learn from: a corpus name, a piece in one, a file, a folder or a glob. It may be
-        anything that `load` takes. With None, every switch keeps its prior mean.
+        What to learn from: a corpus name, a piece in one, a file, a folder or a glob. In Python it
+        may be anything that `load` takes or returns. With None, every switch keeps its prior mean.
     model
-        A name, NAME:OPTION=VALUE or a .pl file.
+        A model's name, NAME:OPTION=VALUE or a .pl file.
     method
-        How to learn: by variational Bayes, the posterior's mode, EM or Viterbi training.
+        How a grammar learns: by variational Bayes, the posterior's mode, EM or Viterbi training.
+        They are named "vb", "map", "em" and "viterbi", and only the first gives a code length.
     decay
         A value's Dirichlet weight is ``alpha * decay ** size``, so that a decay below 1 favours
-        small intervals. Like `alpha`, it may be a grid or a dict.
+        small intervals. Like ``alpha``, it may be a grid or a dict.
     fixed
-        The switches that are not learned, each with its probabilities or 'uniform'.
+        A dict of the switches that are not learned. Each has a list of probabilities, in the order
+        of its values, or "uniform".
     restarts
-        How many random starts to try; by default, as many as the grammar declares, or 1.
+        How many starts to try; by default, as many as the grammar declares, or 1. The first start
+        is almost uniform, and the others are random.
     anneal
         Begin each start with deterministic annealing.
 
@@ -63,7 +69,8 @@ def fit(
 
     Examples
     --------
-    >>> model = fit([[60, 62, 64], [67, 69]], "i1gram")
+    >>> import melogram as mg
+    >>> model = mg.fit([[60, 62, 64], [67, 69]], "i1gram")
     >>> model.switches.query("switch == 'melody'")["count"].tolist()
     [2.0, 3.0]
     """
@@ -83,6 +90,8 @@ def load_model(path: FilePath, *, trusted: bool = False) -> FittedModel:
     ----------
     path
         The model's file. It holds the grammar too, so nothing else is read.
+    trusted
+        Run the grammar in the file outside the sandbox.
 
     Returns
     -------
@@ -91,8 +100,9 @@ def load_model(path: FilePath, *, trusted: bool = False) -> FittedModel:
 
     Examples
     --------
-    >>> fit([60, 62, 64], "ppm").save("model.json")
-    >>> load_model("model.json").training.notes
+    >>> import melogram as mg
+    >>> mg.fit([60, 62, 64], "ppm").save("model.json")
+    >>> mg.load_model("model.json").training.notes
     3
     """
     fitted = registry.load(Path(path), trusted=trusted)

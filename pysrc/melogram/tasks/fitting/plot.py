@@ -9,16 +9,38 @@ from matplotlib.axes import Axes
 from melogram.drawing.plots import axes, plain, tidy
 from melogram.drawing.shapes import PALETTE
 from melogram.exceptions import MelogramError, unknown
+from melogram.tasks.options import documented
 from melogram.tasks.training import NamedModel
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+@documented
 def plot_switches(model: NamedModel, switch: str | None = None, ax: Axes | None = None) -> Axes:
-    """A fitted model's probabilities: bars for one switch, or shades for all those of one name.
+    """Plot the probabilities that a model has learned.
 
-    By default, the name that most rules were chosen under. `ppm` shows its mixture's weights.
+    One switch is drawn as bars, and several as a heat map. For ``ppm``, the heat map shows the
+    weights of its mixture.
+
+    Parameters
+    ----------
+    model
+        A model from `fit` or `load_model`.
+    switch
+        A switch's full name, such as "i(2)", or a name that several switches share, such as "i". By
+        default it is the name whose switches have the greatest expected count.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> model = mg.fit([60, 62, 64, 62, 60], "i1gram")
+    >>> mg.save_figure(mg.plot_switches(model), "switches.svg")
     """
     import pandas as pd
 

@@ -20,13 +20,38 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Induced:
-    """`text` is the grammar file, and `steps` has a row for each change that was tried."""
+    """A grammar that `induce` has grown, with the steps of the search.
+
+    Attributes
+    ----------
+    text
+        The grammar, as the text of a .pl file.
+    steps
+        A DataFrame with a row for the starting grammar and for each ``change`` that was tried. It
+        says whether the change was ``kept``, and gives the ``bits_per_note``, ``bits`` and
+        ``side_bits`` of the grammar with that change. The side bits include the description of the
+        grammar's changes.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> induced = mg.induce([[60, 67, 65, 69, 60], [62, 69, 67, 71, 62]] * 9, tries=1)
+    >>> induced.save("mine.pl")
+    >>> mg.fit([60, 67, 65, 69, 60], "mine.pl").training.notes
+    5
+    """
 
     text: str
     steps: "pd.DataFrame"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the file, which is then a model like any other."""
+        """Write the grammar to a file, whose path can then be given as a model.
+
+        Parameters
+        ----------
+        path
+            The file to write, which must have the suffix .pl.
+        """
         saving.check_suffix(Path(path), [".pl"], "a grammar")
         saving.write(Path(path), self.text.encode())
 
@@ -49,12 +74,15 @@ def induce(
 ) -> Induced:
     """Grow a grammar from gilbert2, by splitting and merging nonterminals and adding rules.
 
+    A change is kept only if the source then takes fewer bits, with the description of the change
+    included.
+
     Parameters
     ----------
     output
         Write the grammar to this .pl file.
     tries
-        The most changes to try. Each is a whole fit.
+        The greatest number of changes to try. Each needs a whole fit.
 
     Returns
     -------
@@ -63,7 +91,9 @@ def induce(
 
     Examples
     --------
-    >>> "[7, -2, 4, -9]" in induce([[60, 67, 65, 69, 60], [62, 69, 67, 71, 62]] * 9).text
+    >>> import melogram as mg
+    >>> induced = mg.induce([[60, 67, 65, 69, 60], [62, 69, 67, 71, 62]] * 9)
+    >>> "[7, -2, 4, -9]" in induced.text
     True
     """
     import pandas as pd

@@ -18,7 +18,20 @@ _PACKAGES = ("melogram", "numpy", "numba", "scipy", "pandas", "music21", "pyswip
 
 
 def doctor() -> "pd.DataFrame":
-    """Check what melogram needs. Each row has `check`, `ok` and `detail`."""
+    """Check that melogram has what it needs.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``check``, which says whether it is ``ok``. ``detail`` has what was found,
+        such as a version or a folder, or else what is wrong.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> mg.doctor()["check"].tolist()
+    ['Python', 'packages', 'SWI-Prolog', 'scores', 'cache', 'cores']
+    """
     import pandas as pd
 
     checks: dict[str, Callable[[], str]] = {

@@ -18,12 +18,42 @@ Rows = Literal["parses", "notes", "nodes", "spans"]
 
 
 class Analyses(list[Parses]):
-    """The parses of some melodies or phrases, in order."""
+    """A list that has the `Parses` of each of some melodies or phrases, in order.
+
+    `parse` returns one.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> analyses = mg.parse([60, 62, 64], uniform=True, unit="melody")
+    >>> analyses.table("notes")["role"].tolist()
+    ['structural', 'passing', 'structural']
+    """
 
     def table(self, rows: Rows = "parses") -> "pd.DataFrame":
-        """A row for each parse; for each note or node of each parse; or for each possible span.
+        """Lay the parses out as a table.
 
-        Notes count from 1 within the melody or phrase that was parsed.
+        Parameters
+        ----------
+        rows
+            What a row is: one of the best "parses"; one of the "notes" or "nodes" of such a parse;
+            or one of the "spans" that are a constituent in any parse at all.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Every row has its ``piece``, ``voice`` and ``phrase``. Notes count from 1 within the
+            melody or phrase that was parsed. The other columns depend on ``rows``:
+
+            - "parses" has the ``rank``, ``log2_probability``, ``posterior`` and
+              ``relative_probability`` of the `Parse`; the ``parses`` and ``entropy`` of its
+              `Parses`; and the ``tree`` as bracketed text.
+            - "notes" has the parse's ``rank``, the number of the ``note``, its ``pitch`` or
+              ``symbol``, its ``role`` and its ``depth``.
+            - "nodes" has the parse's ``rank``, the numbers of the ``node`` and of its ``parent``,
+              its ``symbol``, the ``rule`` that expands it, the values that the rule ``draws``, its
+              ``first_note`` and ``last_note``, and its ``posterior``.
+            - "spans" has the columns of `Parses.spans`.
         """
         import pandas as pd
 
@@ -34,7 +64,15 @@ class Analyses(list[Parses]):
         return table.astype(dict.fromkeys(whole, "Int64"))
 
     def reductions(self) -> list[Piece]:
-        """For each melody, a score of its best parse: all notes on top, and fewer on each staff."""
+        """Make a score of each melody's reductions, from the best parse of each of its phrases.
+
+        Returns
+        -------
+        list of Piece
+            A piece for each melody, which `save` can write. Its first voice has every note, each
+            further voice has one level of elaboration fewer, and the last has the structural notes
+            alone.
+        """
         scores = []
         for _, group in groupby(self, lambda it: (it.melody.name, place_of(it.melody)["voice"])):
             best = [parses[0] for parses in group]

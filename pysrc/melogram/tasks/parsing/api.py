@@ -30,21 +30,25 @@ def parse(
     jobs: int | None = None,
     progress: bool = True,
 ) -> Analyses:
-    """Find the best parses of each phrase or melody.
+    """Find the most probable parses of each phrase or melody.
+
+    Give at most one of ``train``, ``params``, ``uniform`` and a fitted model. A model that is not
+    yet fitted is trained on the same unit as it parses.
 
     Parameters
     ----------
     top
-        How many parses to give for each.
+        How many parses to give for each phrase or melody, from 1 to 1,000.
 
     Returns
     -------
     Analyses
-        The best parses of each phrase or melody, in order. The model is trained on the same unit.
+        A list of the `Parses` of each phrase or melody, in order.
 
     Examples
     --------
-    >>> parse([60, 62, 64], uniform=True, unit="melody").table()["tree"][0]
+    >>> import melogram as mg
+    >>> mg.parse([60, 62, 64], uniform=True, unit="melody").table()["tree"][0]
     '(s (i[4]:pass (i[2]:term 2) (i[2]:term 2)) (i[end]:term end))'
     """
     work, settings = parser(top), Settings(seed, trusted, alpha)

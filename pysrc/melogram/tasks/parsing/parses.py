@@ -26,16 +26,31 @@ _LN2 = math.log(2)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Parse:
-    """One parse of a melody or phrase.
+    """One parse tree of a melody or phrase. The items of `Parses` are of this class.
 
     Attributes
     ----------
+    melody
+        The `Piece` that was parsed.
+    rank
+        The place of this parse in order of probability, from 1.
     log2_probability
-        Of this derivation, without the melody's first pitch.
+        The base-2 logarithm of this derivation's probability. Under a grammar of intervals, it
+        leaves out the melody's first pitch.
     posterior
-        Its share of the probability of all the melody's parses.
+        This parse's share of the probability of all the melody's parses.
     relative_probability
-        Its probability over that of the best parse not given; None if none is left.
+        Its probability divided by that of the best parse that was not returned, or None if every
+        parse was returned.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> best = mg.parse([60, 62, 64], uniform=True, unit="melody")[0][0]
+    >>> best.roles
+    [('structural', 0), ('passing', 1), ('structural', 0)]
+    >>> [list(level) for level in best.reductions()]
+    [[60, 64], [60, 62, 64]]
     """
 
     melody: Piece
@@ -48,45 +63,86 @@ class Parse:
 
     @cached_property
     def root(self) -> Node:
-        """The tree, with the chain of right recursion at its top laid out flat."""
+        """The root node of the tree, with the chain of right recursion at its top laid out flat.
+
+        A node has a ``symbol``; the ``label`` of its rule, which is None for a terminal; the values
+        that the rule ``draws``; its ``children``; and the ``posterior`` probability that its symbol
+        spans just its notes. Those notes are ``begin:end``, counted from 0.
+        """
         return trees.collapse(self._tree(), self._roles)
 
     @cached_property
     def reaches_on(self) -> bool:
-        """Whether a symbol is a move, so that a constituent ends on the note after its last."""
+        """Whether each terminal is a move from one note to the next, as an interval is.
+
+        If so, a constituent is drawn as far as the note after its last one.
+        """
         return trees.is_of_moves(self.root)
 
     @property
     def tree(self) -> Tree:
-        """The tree with its melody, as it is drawn."""
+        """The tree together with its melody and its posterior, in the form that is drawn."""
         return Tree(self.root, self.melody, self.posterior)
 
     @cached_property
     def roles(self) -> list[tuple[str, int]]:
-        """Each note's role, and how many elaborations deep it lies."""
+        """A list of each note's role and depth, as pairs.
+
+        The role is that of the rule that added the note, such as "passing", or else "structural".
+        The depth is the number of elaborations above the note, its own included.
+        """
         return [(role, depth) for role, depth, _ in trees.note_roles(self.root, self._roles)]
 
     @cached_property
     def governors(self) -> list[int | None]:
-        """For each note, the one that it elaborates, counted from 0; None for a structural note."""
+        """For each note, the index of the note that it elaborates, or None if it is structural."""
         return [governor for *_, governor in trees.note_roles(self.root, self._roles)]
 
     def reductions(self) -> list[Piece]:
-        """The melody level by level: the structural notes alone first, and lastly every note."""
+        """Reduce the melody, level by level.
+
+        Returns
+        -------
+        list of Piece
+            Item n has the notes of depth n or less, each lengthened over the notes that it stands
+            for. So the first has the structural notes alone, and the last has every note.
+        """
         if self.melody.symbols is not None:
             raise MelogramError("only a melody of notes can be reduced")
         return reduction.levels(self.melody, [depth for _, depth in self.roles])
 
     def bracketed(self) -> str:
-        """The tree as text that NLTK reads."""
+        """Write the tree as bracketed text, which NLTK's ``Tree.fromstring`` reads.
+
+        Returns
+        -------
+        str
+            The tree, with each nonterminal written as symbol:rule. Round brackets within a symbol
+            become square ones.
+        """
         return trees.bracketed(self.root)
 
     def to_json(self) -> str:
-        """The tree, with its figures and its notes' roles."""
+        """Write the parse as JSON.
+
+        Returns
+        -------
+        str
+            An object with the fields of `figures`; ``notes``, which has each note's role and depth;
+            and ``nodes``, a flat list in which each node names its parent.
+        """
         roles = [{"role": role, "depth": depth} for role, depth in self.roles]
         return trees.to_json(self.root, **self.figures(), notes=roles)
 
     def figures(self) -> dict[str, Any]:
+        """Summarise the parse as a row for a table.
+
+        Returns
+        -------
+        dict
+            The melody's ``piece``, ``voice`` and ``phrase``, and the parse's ``rank``,
+            ``log2_probability``, ``posterior`` and ``relative_probability``.
+        """
         names = ("rank", "log2_probability", "posterior", "relative_probability")
         return place_of(self.melody) | {name: getattr(self, name) for name in names}
 
@@ -106,16 +162,33 @@ class Parse:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Parses(Sequence[Parse]):
-    """A melody's best parses, best first, with figures that take in all its parses.
+    """The best parses of one melody or phrase, with figures that are taken over all its parses.
+
+    It is a sequence of `Parse`, with the most probable first. `FittedModel.parse` returns one, and
+    the items of `Analyses` are of this class.
 
     Attributes
     ----------
+    melody
+        The `Piece` that was parsed.
+    best
+        The best parses, as a tuple.
     log2_probability
-        Of the melody, without its first pitch.
+        The base-2 logarithm of the summed probability of all the parses. Under a grammar of
+        intervals, it leaves out the melody's first pitch.
     log2_parses
-        Log2 of the number of parses.
+        The base-2 logarithm of the number of parses.
     entropy
-        Of the posterior over parses, in bits.
+        The entropy of the posterior distribution over all the parses, in bits.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> parses = mg.parse([60, 62, 64], top=2, uniform=True, unit="melody")[0]
+    >>> parses.parses, [each.rank for each in parses]
+    (2, [1, 2])
+    >>> round(sum(each.posterior for each in parses), 6)
+    1.0
     """
 
     melody: Piece
@@ -127,12 +200,18 @@ class Parses(Sequence[Parse]):
 
     @property
     def parses(self) -> float:
-        """The number of parses: an exact int up to 10**12, and then a float."""
+        """The number of all the melody's parses, as an int below 10**12 and otherwise a float."""
         count = 2**self.log2_parses if self.log2_parses < 1023 else math.inf
         return round(count) if count < 1e12 else count
 
     def span_rows(self) -> list[dict[str, Any]]:
-        """Every constituent that some parse has, from left to right and from long to short."""
+        """List the rows of `spans`, without making a DataFrame.
+
+        Returns
+        -------
+        list of dict
+            A dict for each constituent, whose keys are the columns of `spans`.
+        """
         spans: dict[tuple[int, int, str], float] = {}
         for symbol, begin, end, posterior in self._spans():
             if symbol and end > begin and posterior:
@@ -144,7 +223,15 @@ class Parses(Sequence[Parse]):
         ]
 
     def spans(self) -> "pd.DataFrame":
-        """The posterior of each constituent: `symbol` over `first_note` to `last_note`."""
+        """List every constituent that some parse has, with its posterior probability.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each constituent, from left to right and from long to short. ``posterior`` is
+            the probability that ``symbol`` spans exactly the notes from ``first_note`` to
+            ``last_note``, which count from 1.
+        """
         import pandas as pd
 
         return pd.DataFrame(self.span_rows())

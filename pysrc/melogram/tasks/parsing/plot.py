@@ -7,13 +7,32 @@ from melogram.drawing.figures import draw
 from melogram.drawing.shapes import Drawing, Group, Label
 from melogram.drawing.sheets import Over
 from melogram.exceptions import MelogramError
+from melogram.tasks.options import documented
 from melogram.tasks.parsing.parses import Parse, Parses
 
 
+@documented
 def plot_tree(
     parses: Parse | Parses | list[Parses], ax: Axes | None = None, *, over: Over = "notation"
 ) -> Axes:
-    """A parse over its notes, as 'notation' or a piano 'roll'. Several go one below another."""
+    """Draw parse trees over their notes, one below another.
+
+    Parameters
+    ----------
+    parses
+        A `Parse`, a `Parses` or an `Analyses`, with 1 to 100 trees in all.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> analyses = mg.parse([60, 62, 64], uniform=True, unit="melody")
+    >>> mg.save_figure(mg.plot_tree(analyses), "tree.svg")
+    """
     some = [parses] if isinstance(parses, Parse) else parses
     each = [it for item in some for it in ([item] if isinstance(item, Parse) else item)]
     if not 1 <= len(each) <= 100:

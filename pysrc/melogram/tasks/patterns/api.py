@@ -28,11 +28,15 @@ def patterns(
     Parameters
     ----------
     top
-        Give so many for each piece, however little they save.
+        Give this many patterns for each piece, however few bits they save.
     min_share
-        With no top, a pattern must save this share of the bits that repeated sections leave.
+        Unless top is given, a pattern must save this share of the bits that are left once the
+        repeated sections are taken out.
     method
-        The search for the grammar whose rules the patterns grow from.
+        The search for the grammar whose rules the patterns grow from: any method of compress that
+        gives rules.
+    voice
+        The voices to search: a number, a name, top or all. A pattern may recur in any of them.
 
     Returns
     -------
@@ -41,8 +45,9 @@ def patterns(
 
     Examples
     --------
+    >>> import melogram as mg
     >>> theme = [60, 67, 65, 64, 62, 72, 71, 67]
-    >>> found = patterns(theme + [50, 53] + [pitch + 7 for pitch in theme])
+    >>> found = mg.patterns(theme + [50, 53] + [pitch + 7 for pitch in theme])
     >>> found.table()[["first_note", "last_note", "transform"]].values.tolist()
     [[1, 8, ''], [11, 18, 'up a fifth']]
     """

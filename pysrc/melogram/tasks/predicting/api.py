@@ -42,25 +42,36 @@ def surprise(
 ) -> "pd.DataFrame":
     """Give each note's information content and entropy in bits, from the notes before it alone.
 
+    Give at most one of ``train``, ``params``, ``uniform``, ``folds`` and a fitted model.
+
     Parameters
     ----------
     models
-        A name, NAME:OPTION=VALUE or a .pl file; by default, gilbert2. It may also be a fitted
-        model, or a list of any of these.
-    idyom
-        Name the columns as IDyOM does.
+        A model's name, NAME:OPTION=VALUE or a .pl file; by default, gilbert2. It may also be a
+        fitted model, or a list of any of these.
     unit
         What one sentence is; by default, a melody, or the unit that a fitted model was trained on.
 
     Returns
     -------
     pandas.DataFrame
-        A row for each note under each model. The last note of a sentence also has the
-        ``end_information`` of stopping there.
+        A row for each note under each model. The columns are:
+
+        - ``piece``, ``voice``, ``phrase`` and ``note``, which say where it is. Notes count from 1
+          within the voice, and ``phrase`` is missing if the unit is the melody.
+        - ``pitch``, or ``symbol`` for a sequence of symbols; and ``model``.
+        - ``information``, the note's information content, and ``entropy``, that of everything that
+          could have come in its place.
+        - ``end_information``, the information in stopping, on the last note of a sentence.
+        - ``seconds``, the note's onset, where the source has a tempo.
+
+        With ``idyom``, they are ``melody.id``, ``note.id``, ``melody.name``, ``cpitch``,
+        ``probability``, ``information.content``, ``entropy``, ``model``, ``ic`` and ``seconds``.
 
     Examples
     --------
-    >>> surprise([60, 62], "i1gram", uniform=True)["information"].round(2).tolist()
+    >>> import melogram as mg
+    >>> mg.surprise([60, 62], "i1gram", uniform=True)["information"].round(2).tolist()
     [7.0, 6.36]
     """
     import pandas as pd

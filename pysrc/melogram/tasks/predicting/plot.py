@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from melogram.drawing.plots import axes, legend, plain, tidy
 from melogram.drawing.shapes import PALETTE
 from melogram.exceptions import MelogramError
+from melogram.tasks.options import documented
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,8 +16,28 @@ _DASHES = ("-", "--", ":", "-.")
 _IDYOM = {"melody.name": "piece", "note.id": "note", "information.content": "information"}
 
 
+@documented
 def plot_information(table: "pd.DataFrame", ax: Axes | None = None) -> Axes:
-    """Each note's bits under each model, from `surprise` or `Study.note_bits`, for one melody."""
+    """Plot the information content of each note of one melody, with a line for each model.
+
+    If the table numbers the phrases, a vertical line divides each from the next.
+
+    Parameters
+    ----------
+    table
+        A table from `surprise` or `Study.note_bits`, of one voice of one piece.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> table = mg.surprise([60, 62, 64, 72], "i1gram", train=[60, 62, 64, 66])
+    >>> mg.save_figure(mg.plot_information(table), "information.svg")
+    """
     table = table.rename(columns=_IDYOM)
     if (
         len(table[[it for it in ("piece", "voice", "melody.id") if it in table]].drop_duplicates())

@@ -34,26 +34,32 @@ def load(
     jobs: int | None = None,
     progress: bool = True,
 ) -> Corpus:
-    """Read some music.
+    """Read some music. The other functions take the result wherever they take a source.
 
     Parameters
     ----------
     source
-        A corpus name, a file, a folder, a glob or a manifest, perhaps with `:piece` after it; a
-        music21 stream; a DataFrame of notes; a list of pitches or of chord symbols; or a list or
-        dict of any of these.
+        A corpus name, a file, a folder, a glob or a manifest, perhaps with ``:piece`` after it; a
+        music21 stream; a DataFrame of notes; a list of pitches or of chord symbols; a `Piece` or a
+        `Corpus`; or a list or dict of any of these. A dict's keys name its pieces.
+    voice
+        The voice to keep in each piece: a number, a name, "top" for the melody, "chords" for the
+        chord symbols, or "all".
     ties
-        Merge tied notes (the default), or split them. Like the next three options, it may also be
-        set in a corpus's manifest.
+        Merge tied notes (the default), or split them. The values are "merge" and "split". Like the
+        next three options, it may also be set in a corpus's manifest.
     chords
-        Take a chord's top note (the default), or spell it from the bottom up.
+        Take a chord's top note (the default), or spell it from the bottom up. The values are "top"
+        and "spell".
     repeats
-        Read repeats as written (the default), or unfold them as they are played.
+        Read repeats as written (the default), or unfold them as they are played. The values are
+        "written" and "unfold".
     phrases
-        Take phrases from marks and fermatas (the default), or from the lines of an ABC file.
+        Take phrases from marks and fermatas (the default), or from the lines of an ABC file. The
+        values are "marks" and "lines".
     strict
-        Stop at a score that would be skipped or repaired. Otherwise each gives a `MelogramWarning`,
-        and is listed in `Corpus.problems`.
+        Stop at a score that would be skipped or repaired. Otherwise each such score gives a
+        `MelogramWarning`, and is listed in the corpus's ``problems``.
 
     Returns
     -------
@@ -62,7 +68,8 @@ def load(
 
     Examples
     --------
-    >>> load([60, 62, "E4"])[0].pitches
+    >>> import melogram as mg
+    >>> mg.load([60, 62, "E4"])[0].pitches
     array([60, 62, 64])
     """
     with working(jobs, progress):
@@ -70,15 +77,30 @@ def load(
         return loading.load(source, voice=voice, strict=strict, **reading)
 
 
+@documented
 def notes(source: Source, *, voice: Voice = "top") -> "pd.DataFrame":
-    """A row for each note, in order of piece, voice and onset. Times are in quarter notes.
+    """List the notes that are read from a source.
 
-    `seconds` is the onset in seconds, where the source has a tempo. A row for a chord symbol has
-    `chord` in place of `pitch` and `name`.
+    Parameters
+    ----------
+    voice
+        The voices to list: a number, a name, top, chords or all.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each note, in order of piece, voice and onset. The columns are:
+
+        - ``piece``, ``voice``, ``phrase``, ``bar`` and ``beat``, which say where it is.
+        - ``pitch``, its MIDI pitch, and ``name``, such as F#4. A chord symbol has ``chord`` in
+          place of these.
+        - ``onset`` and ``duration``, in quarter notes.
+        - ``seconds``, the onset in seconds, where the source has a tempo.
 
     Examples
     --------
-    >>> notes([60, 62, 64])[["pitch", "onset", "name"]].values.tolist()
+    >>> import melogram as mg
+    >>> mg.notes([60, 62, 64])[["pitch", "onset", "name"]].values.tolist()
     [[60, 0.0, 'C4'], [62, 1.0, 'D4'], [64, 2.0, 'E4']]
     """
     import pandas as pd
@@ -116,12 +138,26 @@ def _columns(pieces: list[Piece]) -> dict[str, Any]:
     }
 
 
+@documented
 def symbols(source: Source, viewpoint: viewpoints.Given, *, voice: Voice = "top") -> "pd.DataFrame":
-    """A row for each symbol in a viewpoint, with the first and last note (from 1) it stands for.
+    """List the symbols that a viewpoint derives from the notes of a source.
+
+    Parameters
+    ----------
+    voice
+        The voices to list: a number, a name, top, chords or all.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``symbol``, with its ``piece`` and ``voice``, and the ``first_note`` and
+        ``last_note`` that it stands for. Notes count from 1 within the voice.
 
     Examples
     --------
-    >>> symbols([60, 62, 67], "interval")[["symbol", "first_note", "last_note"]].values.tolist()
+    >>> import melogram as mg
+    >>> table = mg.symbols([60, 62, 67], "interval")
+    >>> table[["symbol", "first_note", "last_note"]].values.tolist()
     [[2, 1, 2], [5, 2, 3]]
     """
     import pandas as pd
@@ -137,7 +173,21 @@ def symbols(source: Source, viewpoint: viewpoints.Given, *, voice: Voice = "top"
 
 
 def corpora() -> "pd.DataFrame":
-    """The named corpora, with their credit and licence."""
+    """List the named corpora.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each corpus, with its ``name``, ``title``, ``credit`` and ``licence``. If it is
+        ``bundled``, its name is all that `load` needs. Otherwise `load` takes the path of your own
+        copy of its folder.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> "chorales185" in mg.corpora()["name"].tolist()
+    True
+    """
     import pandas as pd
 
     found = map(manifests.read_manifest, manifests.bundled().values())
@@ -148,9 +198,27 @@ def corpora() -> "pd.DataFrame":
 
 
 def save(pieces: Piece | Sequence[Piece], path: FilePath) -> list[Path]:
-    """Write pieces as MusicXML or MIDI, by the path's suffix, and return the files' paths.
+    """Write pieces as MusicXML or MIDI files.
 
-    If there are several, each has its name added to the path's stem.
+    Parameters
+    ----------
+    pieces
+        A `Piece`, or a `Corpus` or list of them. Sequences of symbols cannot be written.
+    path
+        The file to write. Its suffix chooses the format: .musicxml, .xml, .mid or .midi. If there
+        are several pieces, each has a file of its own, with the piece's name added to the stem.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files that were written, in the order of the pieces.
+
+    Examples
+    --------
+    >>> import melogram as mg
+    >>> tunes = mg.load({"up": [60, 62, 64], "down": [64, 62, 60]})
+    >>> [path.name for path in mg.save(tunes, "tune.mid")]
+    ['tune-up.mid', 'tune-down.mid']
     """
     from melogram.drawing import scores
 

@@ -22,7 +22,7 @@ from melogram.slg.methods import Search
 from melogram.tasks.comparing.api import compare
 from melogram.tasks.compressing.inputs import Input
 from melogram.tasks.compressing.transforms import Transforms
-from melogram.tasks.held_out import splits as held_out
+from melogram.tasks.held_out import splits
 from melogram.tasks.held_out.splits import Split
 from melogram.tasks.options import documented
 from melogram.tasks.parsing.parses import Parses, parser
@@ -53,26 +53,29 @@ def analyse(
     jobs: int | None = None,
     progress: bool = True,
 ) -> Study:
-    """Parse each piece, find the rules of its intervals, and measure where the two agree.
+    """Parse each piece, find a straight-line grammar of its intervals, and compare the two.
 
     Parameters
     ----------
     models
         The models that give each note's bits, of which the first also gives the trees; by default,
-        gilbert2 and ppm.
+        gilbert2 and ppm. The bits of ``slg`` are always added.
     output
-        Write the report, as one HTML page.
+        Write the report to this file, as one HTML page.
     top
-        How many parses of each phrase it offers.
+        How many parses of each phrase the report offers.
     pieces
-        For how many pieces of a corpus it shows the score.
+        For how many pieces of a corpus the report shows the score.
     train
         What the models learn from; by default, chorales185. A melody's trees and bits are from
         models that have seen no copy, excerpt or variant of it.
+    effort
+        How much work the search for rules does, as a multiple of the usual amount.
     unit
-        What one sentence is, for the bits. Trees are by phrase.
+        What one sentence is, for the bits: a melody or a phrase. The trees are always by phrase.
     voice
-        The voices that get trees and bits. Rules are found in them all.
+        The voices that get trees and bits: a number, a name, top or all. Rules are found in all the
+        voices.
 
     Returns
     -------
@@ -81,7 +84,8 @@ def analyse(
 
     Examples
     --------
-    >>> study = analyse([60, 62, 64, 65, 67, 55] * 3, "gilbert2", train=[[60, 62, 64, 62, 60]])
+    >>> import melogram as mg
+    >>> study = mg.analyse([60, 62, 64, 65, 67, 55] * 3, "gilbert2", train=[[60, 62, 64, 62, 60]])
     >>> study.index().columns.tolist()
     ['piece', 'notes', 'gilbert2', 'slg', 'difference']
     """
@@ -105,11 +109,11 @@ def analyse(
         training = bundled_melodies() if train is None else corpus_of(train, "top")
         lines = [line for piece in chosen for line in piece.lines]
         marked = [it for it in lines if np.ptp(it.notes["phrase"]) and unit == "melody"]
-        splits = held_out.apart(training, lines)
-        phrases = _parses(found[names[0]], splits, lines, "phrase", top)
-        wholes = _parses(found[names[0]], splits, marked, "melody", 1)
+        parts = splits.apart(training, lines)
+        phrases = _parses(found[names[0]], parts, lines, "phrase", top)
+        wholes = _parses(found[names[0]], parts, marked, "melody", 1)
         found[SLG] = registry.resolve(SLG, settings)
-        bits = {name: _bits(model, splits, lines, unit) for name, model in found.items()}
+        bits = {name: _bits(model, parts, lines, unit) for name, model in found.items()}
         codes = {name: model.coded for name, model in found.items()}
 
         def one(piece: Piece) -> PieceStudy:
@@ -139,25 +143,27 @@ def analyse(
 
 
 def _parses(
-    model: Model, splits: list[Split], lines: Sequence[Piece], unit: Unit, top: int
+    model: Model, parts: list[Split], lines: Sequence[Piece], unit: Unit, top: int
 ) -> dict[_Key, list[Parses]]:
     """Parse some of the voices that the splits test."""
-
     wanted, found = set(lines), defaultdict[_Key, list[Parses]](list)
-    splits = [Split(train, [it for it in test if it in wanted]) for train, test in splits]
-    for melody, parses in held_out.applied(
-        parser(top), model, [it for it in splits if it.test], lines, unit
+    parts = [Split(train, [it for it in test if it in wanted]) for train, test in parts]
+    for melody, parses in splits.applied(
+        parser(top), model, [it for it in parts if it.test], lines, unit
     ):
         found[_key(melody)].append(parses)
     return found
 
 
 def _bits(
-    model: Model, splits: list[Split], lines: Sequence[Piece], unit: Unit
+    model: Model, parts: list[Split], lines: Sequence[Piece], unit: Unit
 ) -> dict[_Key, Floats]:
-    """Each note's and then the end's. The end of a phrase is paid by the note that follows it."""
+    """Give the bits of each note of each voice, and then of its end.
+
+    The end of any earlier phrase is counted in the note that follows it.
+    """
     found: dict[_Key, Floats] = {}
-    profiles = held_out.applied(lambda it, some: it.information(some), model, splits, lines, unit)
+    profiles = splits.applied(lambda it, some: it.information(some), model, parts, lines, unit)
     for melody, (bits, _) in profiles:
         before = found.get(_key(melody), np.zeros(1))
         found[_key(melody)] = np.r_[before[:-1], before[-1] + bits[0], bits[1:]]

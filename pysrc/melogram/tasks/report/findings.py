@@ -23,8 +23,20 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class VoiceStudy:
-    """`bits` has, for each model, each note's and then the end's. `whole` is the voice parsed as
-    one sentence, if its phrases are marked and so can be looked for."""
+    """The parses and the bits of one voice.
+
+    Attributes
+    ----------
+    line
+        The voice, as a piece of its own.
+    phrases
+        The best parses of each phrase.
+    whole
+        The voice parsed as one sentence, to see whether the tree finds the marked phrase ends. It
+        is None if there are none to find, or if the unit is the phrase.
+    bits
+        For each model, the bits of each note and then those of the end.
+    """
 
     line: Piece
     phrases: Sequence[Parses]
@@ -34,7 +46,19 @@ class VoiceStudy:
 
 @dataclass(frozen=True, eq=False)
 class PieceStudy:
-    """`grammar` is of all the voices' intervals. `fuller` is the piece with all its chords."""
+    """Both analyses of one piece.
+
+    Attributes
+    ----------
+    piece
+        The piece as it was analysed.
+    fuller
+        The same piece with every note of its chords, for engraving.
+    grammar
+        The straight-line grammar of the intervals of all the voices.
+    voices
+        The voices that were parsed.
+    """
 
     piece: Piece
     fuller: Piece
@@ -87,7 +111,7 @@ class PieceStudy:
             yield from (place | figure._asdict() for figure in figures)
 
     def summary(self) -> Row:
-        """Bits per note by each model."""
+        """Give the piece's name, its number of analysed notes, and each model's bits per note."""
         notes, names = sum(len(it.line) for it in self.voices), list(self.voices[0].bits)
         rates = {name: sum(it.bits[name].sum() for it in self.voices) / notes for name in names}
         return {"piece": self.piece.name, "notes": notes} | rates
@@ -99,10 +123,9 @@ _SPANS = ["rule", "first_note", "last_note", "transform", "in_best_parse", "post
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Findings:
-    """What `analyse` found, as tables.
+    """The fields of a `Study`, which describes them, and its tables.
 
-    `codes` says what each model's bits are a code for. `comparison` is the table of `compare`, if
-    there are several pieces.
+    The module that writes the page takes this class, so it need not import that one.
     """
 
     pieces: Sequence[PieceStudy]
@@ -111,20 +134,55 @@ class Findings:
     comparison: "pd.DataFrame | None" = None
 
     def note_bits(self) -> "pd.DataFrame":
-        """A row for each note under each model, as from `surprise`."""
+        """List the information content of each note under each model.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each note under each ``model``, with its ``piece``, its ``voice``, its number
+            ``note`` from 1, its ``pitch`` and its ``information`` in bits. The last note of a voice
+            also has the ``end_information`` of stopping there. If the unit is the phrase, the end
+            of any earlier phrase is counted in the note that follows it.
+        """
         import pandas as pd
 
         return pd.DataFrame([row for it in self.pieces for row in it.note_rows()])
 
     def rule_spans(self) -> "pd.DataFrame":
-        """A row for each use of a rule, with the probabilistic grammar's belief in that span."""
+        """List each use of a straight-line rule, and whether the parses make it a constituent.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each use in a voice that was parsed. The columns are:
+
+            - ``piece``, ``voice``, ``rule``, ``first_note``, ``last_note`` and ``transform``. Notes
+              count from 1 within the voice.
+            - ``in_best_parse``, which is True if those notes are a constituent of the best parse.
+            - ``posterior``, the probability over all parses that they are a constituent.
+            - ``chance``, the mean posterior of all the spans of that length in the voice.
+        """
         import pandas as pd
 
         rows = [row for it in self.pieces for row in it.span_rows()]
         return pd.DataFrame(rows, columns=_PLACE + _SPANS)
 
     def agreement(self, *, by_piece: bool = False) -> "pd.DataFrame":
-        """Each measure beside its chance level: for each voice, or pooled by their cases."""
+        """Measure how far the rules, the trees and the marked phrases agree.
+
+        Parameters
+        ----------
+        by_piece
+            Keep a row for each voice of each piece. Otherwise the voices are pooled, each weighted
+            by its number of cases.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each ``measure``, with its ``value``, the value that is expected by
+            ``chance``, and the number of ``cases`` that it is a mean over. With ``by_piece``, a row
+            also has its ``piece`` and ``voice``.
+        """
         import pandas as pd
 
         rows = [row for it in self.pieces for row in it.agreement_rows()]
@@ -139,15 +197,21 @@ class Findings:
 
     @property
     def rival(self) -> str | None:
-        """The first model that codes the same message as `slg`, if there is one."""
+        """The name of the first model whose bits can be compared with those of ``slg``, or None."""
         return next(
             (it for it, own in self.codes.items() if it != SLG and own == self.codes[SLG]), None
         )
 
     def index(self) -> "pd.DataFrame":
-        """A row for each piece. Those on which the two families differ most come first.
+        """List the pieces, with each model's bits per note.
 
-        `difference` is the bits per note of `slg` less those of `rival`, or NaN if there is none.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each ``piece``, with its number of analysed ``notes`` and a column of bits per
+            note for each model. ``difference`` is the figure of ``slg`` less that of `rival`, or
+            NaN if there is no rival. The pieces whose difference is furthest from the median come
+            first.
         """
         import pandas as pd
 

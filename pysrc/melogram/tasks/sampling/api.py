@@ -32,23 +32,29 @@ def sample(
 ) -> Corpus:
     """Draw new melodies from a model.
 
+    Give at most one of ``train``, ``params``, ``uniform`` and a fitted model.
+
     Parameters
     ----------
-    count
-        How many melodies to draw.
-    max_notes
-        Cut a derivation that grows past so many notes, and draw again. A warning counts those.
     train
         What the model learns from; by default, chorales185.
+    unit
+        What the model learns from and draws: whole melodies or phrases. A fitted model keeps the
+        unit that it was trained on.
+    voice
+        The voices of the training pieces to learn from: a number, a name, top, chords or all. The
+        default corpus always gives its top voice.
 
     Returns
     -------
     Corpus
-        The melodies; or sequences of symbols, if the model's viewpoint has no pitch.
+        The melodies, named sample-1, sample-2 and so on. They are sequences of symbols if the
+        model's viewpoint has no pitch.
 
     Examples
     --------
-    >>> sample("i1gram", count=2, train=[[60, 62, 64]]).names
+    >>> import melogram as mg
+    >>> mg.sample("i1gram", count=2, train=[[60, 62, 64]]).names
     ['sample-1', 'sample-2']
     """
     with working(jobs, progress):
