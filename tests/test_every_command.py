@@ -15,8 +15,6 @@ import pytest
 
 import melogram as mg
 from melogram.cli.commands import COMMANDS
-from melogram.models import registry
-from melogram.models.message import Message
 
 INPUTS = Path(__file__).with_name("inputs")
 MOTIF = [60, 62, 64, 65, 67, 64, 69, 67]
@@ -86,9 +84,6 @@ def check_compare(rows):
     assert "die.pl" in Path("bits.svg").read_text("utf-8")
     bits = column(rows("compare tunes -m slg -m ppm -m hybrid -m i1gram"), "bits")
     assert 0 < min(bits) < max(bits) < 7 * sum(map(len, TUNES.values()))
-    model, message = registry.resolve("slg"), Message.of(mg.load("tunes"), "melody")
-    decoded = model.decode(model.encode(message), len(TUNES))
-    assert sorted(melody.tolist() for melody in decoded) == sorted(TUNES.values())
 
 
 def check_fit(rows):

@@ -16,9 +16,6 @@ import pytest
 import melogram as mg
 from melogram import locations
 from melogram.models import registry
-from melogram.models.compressors.model import StraightLineModel
-from melogram.models.message import Message
-from melogram.slg.methods import Search
 
 ROUNDS = int(os.environ.get("MELOGRAM_FUZZ", "40"))
 HERE = Path(__file__).parent
@@ -160,13 +157,3 @@ def test_model_options():
     for dice in rounds("options"):
         with suppress(mg.MelogramError):
             assert mg.compare([TUNE], mangled(dice.choice(OPTIONS), dice))["bits"][0] > 0
-
-
-def test_bit_streams():
-    model, message = StraightLineModel(Search("bits")), Message.of(mg.load([TUNE * 3, TUNE]))
-    stream = model.encode(message)
-    for dice in rounds("stream"):
-        broken = bytearray(stream[: dice.choice([None, None, dice.randrange(len(stream))])] or b"0")
-        broken[dice.randrange(len(broken))] = dice.randrange(256)
-        with suppress(mg.MelogramError):
-            assert len(model.decode(bytes(broken), 2, longest=1000)) == 2

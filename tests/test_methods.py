@@ -12,13 +12,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import melogram as mg
-from melogram.coding import Decoder, Encoder
 from melogram.slg import baselines, code
 from melogram.slg.census import census
 from melogram.slg.matching import Allowed, find_matches
 from melogram.slg.methods import METHODS, Search
 from melogram.slg.transforms import ARGUMENTS, Transform
 from oracles.plain_zz import all_repeats, smallest_size
+from oracles.range_coding import Decoder, Encoder, receive
 from oracles.strings import inputs, strings_of, text_of
 
 PACKERS = ("lzw", "bwt", "gzip", "xz")
@@ -51,7 +51,7 @@ def check(found, strings):
     channel = Encoder()
     code.send(channel, grammar)
     stream = channel.finish()
-    assert code.receive(Decoder(stream), len(strings)) == grammar
+    assert receive(Decoder(stream), len(strings)) == grammar
     assert -8 <= 8 * len(stream) - found.bits <= 64
     assert code.bits_by_string(grammar).sum() == pytest.approx(found.bits)
 

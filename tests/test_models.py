@@ -13,6 +13,7 @@ from melogram.models.compressors.model import StraightLineModel
 from melogram.models.message import Message
 from melogram.pdcg.program import Program
 from melogram.slg.methods import Search
+from oracles import range_coding
 
 GILBERT2 = (locations.MODELS / "gilbert2.pl").read_text()
 
@@ -64,8 +65,8 @@ def test_gilbert2_gives_prisms_probabilities():
 
 def test_the_slg_stream_decodes_to_the_corpus(chorales):
     message, model = Message.of(chorales.voice("top")), StraightLineModel(Search("bits"))
-    stream = model.encode(message)
-    decoded = model.decode(stream, len(chorales))
+    stream = range_coding.encode(model.search, [it.pitches for it in message.melodies])
+    decoded = range_coding.decode(stream, len(chorales))
     assert [it.tolist() for it in decoded] == [it.melody.pitches.tolist() for it in chorales]
     assert 8 * len(stream) == pytest.approx(model.code_length(message).bits, abs=64)
 

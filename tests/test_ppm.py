@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import melogram as mg
-from melogram.coding import Decoder, Encoder
 from melogram.inference.markov import contexts, mixture
-from melogram.models.message import Message, code_openings
+from melogram.models.message import Message
 from melogram.models.ppm import model as ppm
 from oracles.plain_ppm import probability
+from oracles.range_coding import Decoder, Encoder, code_openings
 
 CONTEXTS = st.tuples(*[st.integers(0, 1)] * 3)
 EVENTS = st.lists(st.tuples(CONTEXTS, st.integers(0, 5)), max_size=40)

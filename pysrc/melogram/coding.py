@@ -1,14 +1,14 @@
-"""The codes that every model shares, each with its length and with a real encoder and decoder.
+"""The codes that every model shares, each with its length and as a routine on a channel.
 
 A `Channel` hides the direction. A routine passes it the value to send, or None to receive one, and
-gets the value back either way. So one routine describes a format for both ends.
+gets the value back either way. So one routine describes a format for both ends. The tests
+put a range coder behind it.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
-import constriction
 import numpy as np
 
 from melogram.arrays import Floats
@@ -41,43 +41,6 @@ class Channel(ABC):
         while self.choice(np.ones(2), None if value is None else int(value >> count > 1)):
             count += 1
         return self.low_bits(count, value)
-
-
-def _model(weights: Floats) -> object:
-    return constriction.stream.model.Categorical(weights, lazy=True, perfect=False)
-
-
-class Encoder(Channel):
-    """The sending end."""
-
-    def __init__(self) -> None:
-        self._stream = constriction.stream.queue.RangeEncoder()
-
-    def choice(self, weights: Floats, value: int | None) -> int:
-        assert value is not None
-        self._stream.encode(value, _model(weights))
-        return value
-
-    def finish(self) -> bytes:
-        """Return all that has been sent, as little-endian 32-bit words."""
-        return bytes(self._stream.get_compressed().astype("<u4").tobytes())
-
-
-class Decoder(Channel):
-    """The receiving end. It raises EOFError if it is asked for more than the data can hold."""
-
-    def __init__(self, data: bytes) -> None:
-        words = np.frombuffer(data, "<u4").astype(np.uint32)
-        self._stream = constriction.stream.queue.RangeDecoder(words)
-        # A range decoder would go on past the end for ever.
-        self._bits_left = 8.1 * len(data) + 64
-
-    def choice(self, weights: Floats, value: int | None) -> int:
-        value = int(self._stream.decode(_model(weights)))
-        self._bits_left -= math.log2(weights.sum() / weights[value])
-        if self._bits_left < 0:
-            raise EOFError("it ends too soon")
-        return value
 
 
 class Meter(Channel):

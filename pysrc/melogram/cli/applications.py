@@ -8,17 +8,7 @@ from typer import Option
 import melogram as mg
 from melogram import saving
 from melogram.cli.binding import Call, command
-from melogram.cli.printing import (
-    Figure,
-    Format,
-    Over,
-    check_figure,
-    output_option,
-    remark,
-    show,
-    show_option,
-    show_rows,
-)
+from melogram.cli.printing import Figure, Format, Over, check_figure, remark, show, show_rows
 
 
 @command()
@@ -30,9 +20,11 @@ def compress(
     as_bytes: Annotated[bool, Option("--bytes", help="Take any file, byte by byte.")] = False,
     rows: Annotated[
         Literal["grammar", "motifs", "occurrences", "bits", "census"],
-        show_option("The rules; a list of motifs; each use; bits; or local optima."),
+        Option("--show", help="The rules; a list of motifs; each use; bits; or local optima."),
     ] = "grammar",
-    output: Annotated[Path | None, output_option("Save one grammar: .json, .pl or .txt.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Save one grammar: .json, .pl or .txt.")
+    ] = None,
     figure: Figure = None,
     over: Over = "roll",
     style: Format = "table",
@@ -75,10 +67,10 @@ def compress(
 def patterns(
     call: Call,
     rows: Annotated[
-        Literal["occurrences", "patterns"], show_option("What a row is.")
+        Literal["occurrences", "patterns"], Option("--show", help="What a row is.")
     ] = "occurrences",
     output: Annotated[
-        Path | None, output_option("Export: .txt for MIREX, .dez for Dezrann.")
+        Path | None, Option("--output", "-o", help="Export: .txt for MIREX, .dez for Dezrann.")
     ] = None,
     against: Annotated[
         Path | None, Option(help="Print the scores against annotations in either format.")
@@ -121,7 +113,7 @@ def classify(
         list[str] | None, Option(help="Repeat for more; 'thesis' stands for its eight.")
     ] = None,
     rows: Annotated[
-        Literal["tunes", "confusion", "distances"], show_option("What to print.")
+        Literal["tunes", "confusion", "distances"], Option("--show", help="What to print.")
     ] = "tunes",
     query: Annotated[
         list[str] | None,

@@ -8,17 +8,7 @@ from typer import Option
 
 import melogram as mg
 from melogram.cli.binding import Call, command
-from melogram.cli.printing import (
-    Figure,
-    Format,
-    Over,
-    check_figure,
-    output_option,
-    remark,
-    show,
-    show_option,
-    show_rows,
-)
+from melogram.cli.printing import Figure, Format, Over, check_figure, remark, show, show_rows
 
 
 @command()
@@ -35,7 +25,7 @@ def parse(
     call: Call,
     rows: Annotated[
         Literal["parses", "notes", "nodes", "spans"],
-        show_option("Trees; each note's role; each tree's nodes; or every span."),
+        Option("--show", help="Trees; each note's role; each tree's nodes; or every span."),
     ] = "parses",
     reductions: Annotated[
         Path | None, Option(help="Write each melody, level by level, as MusicXML or MIDI.")
@@ -61,7 +51,7 @@ def parse(
 @command(without=("decay", "fixed"))
 def fit(
     call: Call,
-    output: Annotated[Path | None, output_option("Save the model as JSON.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Save the model as JSON.")] = None,
     figure: Figure = None,
     switch: Annotated[str | None, Option(help="Which switch, or name, to draw.")] = None,
     style: Format = "table",
@@ -85,7 +75,7 @@ def fit(
 @command()
 def induce(
     call: Call,
-    output: Annotated[Path, output_option("Write the grammar to this .pl file.")],
+    output: Annotated[Path, Option("--output", "-o", help="Write the grammar to this .pl file.")],
     style: Format = "table",
 ) -> None:
     """Grow a grammar from gilbert2, keeping each change that saves bits."""
@@ -96,7 +86,9 @@ def induce(
 @command()
 def sample(
     call: Call,
-    output: Annotated[Path | None, output_option("Write them as MusicXML or MIDI.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write them as MusicXML or MIDI.")
+    ] = None,
     style: Format = "table",
 ) -> None:
     """Draw new melodies from a model."""
@@ -123,7 +115,7 @@ def surprise(call: Call, figure: Figure = None, style: Format = "table") -> None
 def analyse(
     call: Call,
     rows: Annotated[
-        Literal["agreement", "index", "bits", "spans"], show_option("What to print.")
+        Literal["agreement", "index", "bits", "spans"], Option("--show", help="What to print.")
     ] = "agreement",
     style: Format = "table",
 ) -> None:

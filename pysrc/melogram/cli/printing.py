@@ -3,29 +3,17 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from melogram import saving
 from melogram.drawing import tables
-
-if TYPE_CHECKING:
-    import pandas as pd
+from melogram.libraries import pd
 
 Format = Annotated[tables.Format, Option("--format", help="CSV and JSON keep every digit.")]
 Figure = Annotated[Path | None, Option(help="Also draw the result, as .svg, .pdf or .png.")]
 Over = Annotated[Literal["notation", "roll"], Option(help="How a figure shows the notes.")]
-
-
-def output_option(words: str) -> Any:
-    """Declare -o, with its help."""
-    return Option("--output", "-o", help=words)
-
-
-def show_option(words: str) -> Any:
-    """Declare --show, with its help."""
-    return Option("--show", help=words)
 
 
 def show(frame: "pd.DataFrame", style: tables.Format, index: str | None = None) -> None:

@@ -1,14 +1,12 @@
 """Helpers for HTML pages. Every value given to a template is escaped, unless it is Markup."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
 from melogram.drawing import tables
-
-if TYPE_CHECKING:
-    import pandas as pd
+from melogram.libraries import pd
 
 
 def fill(template: Path, **values: Any) -> str:

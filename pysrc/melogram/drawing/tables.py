@@ -8,10 +8,9 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TextIO
+from typing import Any, Literal, TextIO
 
-if TYPE_CHECKING:
-    import pandas as pd
+from melogram.libraries import pd
 
 Format = Literal["table", "csv", "json"]
 Columns = Mapping[str, Sequence[Any]]

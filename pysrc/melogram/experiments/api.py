@@ -4,18 +4,16 @@ import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from melogram.exceptions import MelogramWarning
-from melogram.experiments import files, results
+from melogram.experiments import files
 from melogram.experiments.results import Results
 from melogram.experiments.running import Run
 from melogram.experiments.store import Store
+from melogram.libraries import need_extra, pd
 from melogram.tasks.options import documented
 from melogram.tasks.session import working
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Given = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -23,7 +21,7 @@ Given = str | os.PathLike[str] | Mapping[str, Any]
 def _prepared(experiment: Given, output: str | os.PathLike[str] | None, trusted: bool) -> Run:
     found = files.read(experiment)
     if found.options["parquet"]:
-        results.check_parquet()
+        need_extra("pyarrow", "parquet", "Parquet")
     return Run(found, Store(Path(output or f"{found.name}-results")), trusted=trusted)
 
 
@@ -111,7 +109,5 @@ def dry_run(
     >>> mg.dry_run({"compress": grid})[["part", "done"]].values.tolist()
     [['bwv270', False], ['bwv270', False]]
     """
-    import pandas as pd
-
     with working(jobs, progress):
         return pd.DataFrame(_prepared(experiment, output, trusted).job_rows())

@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from melogram.exceptions import MelogramError
 from melogram.experiments import differences
 from melogram.experiments.jobs import code_hash
 from melogram.experiments.running import Run
@@ -114,12 +113,3 @@ def _record(run: Run) -> dict[str, Any]:
         "grammars": run.inputs.grammars,
         "corpora": run.inputs.corpora,
     }
-
-
-def check_parquet() -> None:
-    try:
-        metadata.version("pyarrow")
-    except metadata.PackageNotFoundError:
-        raise MelogramError(
-            "Parquet needs pyarrow: install melogram with its extra [parquet]"
-        ) from None

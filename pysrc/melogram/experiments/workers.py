@@ -8,6 +8,7 @@ from itertools import islice
 from melogram import runtime
 from melogram.exceptions import MelogramError
 from melogram.experiments.jobs import Job, Outcome, code_hash, perform
+from melogram.libraries import need_extra
 
 _CONNECT_SECONDS = 20
 _DIED = "its worker died, perhaps for want of memory"
@@ -61,13 +62,10 @@ def on_cluster(batches: list[list[Job]], address: str) -> Generator[list[Outcome
 
     Jobs carry their own notes and grammars, so the workers need no shared file system.
     """
-    try:
-        import cloudpickle
-        import distributed
-    except ImportError:
-        raise MelogramError(
-            "a scheduler needs dask: install melogram with its extra [dask]"
-        ) from None
+    need_extra("distributed", "dask", "a dask scheduler")
+    import cloudpickle
+    import distributed
+
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -11,7 +11,7 @@ import numpy as np
 
 from melogram import runtime
 from melogram.arrays import Floats, Ints
-from melogram.coding import Channel, adaptive_bits
+from melogram.coding import adaptive_bits
 from melogram.exceptions import MelogramError, unknown
 from melogram.scores.piece import Piece
 
@@ -157,9 +157,3 @@ def draw_opening(counts: Ints, seed: int) -> int:
     if not counts.any():
         return _MIDDLE_C
     return int(np.searchsorted(np.cumsum(counts), seed % counts.sum(), "right"))
-
-
-def code_openings(channel: Channel, openings: Iterable[int | None]) -> list[int]:
-    """Send or receive the first pitches, in the code whose length is `Message.opening_bits`."""
-    weights = np.full(_PITCHES, _OPENING_WEIGHT)
-    return [channel.adaptive(weights, pitch) for pitch in openings]

@@ -14,6 +14,7 @@ import numpy as np
 
 from melogram import runtime
 from melogram.exceptions import MelogramError, MelogramWarning, ScoreError
+from melogram.libraries import pd
 from melogram.scores import files, readers, symbols
 from melogram.scores.corpus import Corpus, Problem
 from melogram.scores.entries import Entry, entries_in, entry_of
@@ -180,8 +181,6 @@ def _corpus(source: Source, name: str, options: dict[str, Any]) -> Corpus:
     elif _is_a(source, "pandas", "DataFrame"):
         entries = entries_in(source.to_csv(index=False).encode(), ".csv", reading)
     elif isinstance(source, np.ndarray) and source.dtype.names:
-        import pandas as pd
-
         fields = {field: source[field] for field in source.dtype.names if source[field].ndim == 1}
         return _corpus(pd.DataFrame(fields), name, options)
     elif isinstance(source, Mapping):

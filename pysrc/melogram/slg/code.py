@@ -10,17 +10,16 @@ adaptive choice among them and none.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from melogram.arrays import Floats, Ints, offsets
+from melogram.arrays import Floats, Ints
 from melogram.coding import Channel, Meter, adaptive_bits, fold_sign, gamma_bits, rising_bits
 from melogram.compiled import inline
 from melogram.slg.grammar import StraightLineGrammar
-from melogram.slg.text import MAX_LENGTH
-from melogram.slg.transforms import ARGUMENTS, Transform
+from melogram.slg.transforms import ARGUMENTS
 
 # The urn starts with _SEED for the end, for a new rule and for each terminal. A draw adds 1 to what
 # was drawn; but a new rule takes only 1 - _DISCOUNT of that for itself, and leaves the rest.
@@ -89,11 +88,6 @@ def alphabet_bits(alphabet: Ints) -> float:
     return float(sum(map(gamma_bits, _alphabet_numbers(alphabet))))
 
 
-def _unfold_sign(number: int) -> int:
-    """Invert `fold_sign`."""
-    return number // 2 if number % 2 else -(number // 2)
-
-
 def _alphabet_numbers(alphabet: Ints) -> list[int]:
     values = alphabet.tolist()
     return [len(values) + 1, *map(fold_sign, values[:1]), *np.diff(alphabet).tolist()]
@@ -111,14 +105,6 @@ def _transform_numbers(grammar: StraightLineGrammar) -> list[int]:
         for kind, *values in transform.parts:
             numbers += [list(ARGUMENTS).index(kind) + 1, *map(fold_sign, values)]
     return numbers
-
-
-def _receive_transform(channel: Channel, custom: Sequence[Transform]) -> Transform:
-    modulus, parts = channel.gamma(None) - 1, []
-    for _ in range(channel.gamma(None)):
-        kind = list(ARGUMENTS)[channel.gamma(None) - 1]
-        parts.append((kind, *(_unfold_sign(channel.gamma(None)) for _ in range(ARGUMENTS[kind]))))
-    return next((t for t in custom if t.parts == tuple(parts)), Transform(tuple(parts), modulus))
 
 
 class _Urn:
@@ -192,34 +178,3 @@ def bits_by_string(grammar: StraightLineGrammar) -> Floats:
     """Return the bits sent during each string. The first includes the alphabet and transforms."""
     ends = np.array([place < 0 for place, _ in grammar.walk()])
     return np.asarray(np.diff(running_bits(grammar)[1:][ends], prepend=0.0))
-
-
-def receive(
-    channel: Channel, strings: int, custom: Sequence[Transform] = (), longest: int = MAX_LENGTH
-) -> StraightLineGrammar:
-    """Read a grammar of `strings` strings from a channel.
-
-    `custom` supplies the user's transforms, whose functions are not in the code. Raises ValueError
-    if the grammar has more than `longest` symbols.
-    """
-    steps = [channel.gamma(None) for _ in range(channel.gamma(None) - 1)]
-    alphabet = np.cumsum([*map(_unfold_sign, steps[:1]), *steps[1:]], dtype=np.int64)
-    transforms = tuple(_receive_transform(channel, custom) for _ in range(channel.gamma(None) - 1))
-    urn = _Urn(channel, len(alphabet), len(transforms))
-    bodies: list[list[tuple[int, int]]] = [[] for _ in range(strings)]
-    for string in range(strings):
-        unfinished = [(bodies[string], math.inf)]
-        while (token := urn.draw(None)) != _END:
-            if (longest := longest - 1) < 0:
-                raise ValueError("it has too many symbols")
-            body = unfinished[-1][0]
-            symbol = len(alphabet) + len(bodies) - strings if token == _NEW else token - _TERMINALS
-            body.append((symbol, urn.change(None) if symbol >= len(alphabet) else -1))
-            if len(body) == unfinished[-1][1]:
-                unfinished.pop()
-            if token == _NEW:
-                bodies.append([])
-                unfinished.append((bodies[-1], urn.rule_length(None)))
-    symbols, changes = np.array([row for body in bodies for row in body], np.int64).reshape(-1, 2).T
-    first = offsets([len(body) for body in bodies])
-    return StraightLineGrammar(alphabet, strings, first, symbols, transforms, changes)

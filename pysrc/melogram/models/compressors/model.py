@@ -8,23 +8,21 @@ import numpy as np
 
 from melogram import locations, runtime
 from melogram.arrays import Floats, Ints, joined
-from melogram.coding import Decoder, Encoder
 from melogram.exceptions import LimitError, MelogramError
 from melogram.models.base import CodeLength, Model, Training, topped_up
 from melogram.models.encoding import Encoding, vocabulary_bits
 from melogram.models.grammar.explained import Explainer
 from melogram.models.grammar.fitted import Fitted
 from melogram.models.grammar.posterior import Posterior
-from melogram.models.message import Message, code_openings
+from melogram.models.message import Message
 from melogram.models.priors import Priors
 from melogram.pdcg import terms
 from melogram.pdcg.ground import Switch
 from melogram.pdcg.program import Program, Sentence
 from melogram.scores.piece import Piece
 from melogram.slg import code
-from melogram.slg.grammar import StraightLineGrammar
 from melogram.slg.methods import Found, Search
-from melogram.slg.text import MAX_LENGTH, Text
+from melogram.slg.text import Text
 from melogram.viewpoints import SYMBOLS
 
 
@@ -64,11 +62,6 @@ class StraightLineModel(Model):
         side = vocabulary_bits(vocabulary) if vocabulary else 0.0
         return found, CodeLength(opening + side + found.bits, opening, side), vocabulary
 
-    def _rules(self, found: Found) -> StraightLineGrammar:
-        if found.grammar is None:
-            raise MelogramError(f"{self.name} has no rules: it serves in compare alone")
-        return found.grammar
-
     def code_length(self, message: Message) -> CodeLength:
         return self._compress(message)[1]
 
@@ -106,7 +99,9 @@ class StraightLineModel(Model):
         rule. Their counts are the number of times that each occurs in the start rule.
         """
         found, length, vocabulary = self._compress(message)
-        grammar, encoding = self._rules(found), self.encoding
+        grammar, encoding = found.grammar, self.encoding
+        if grammar is None:
+            raise MelogramError(f"{self.name} has no rules: it serves in compare alone")
         plain = vocabulary or grammar.alphabet.tolist()
         # A symbol may have any name, so a motif among symbols is a term that no symbol can be.
         motifs = [f"r({n})" if vocabulary else f"r{n}" for n in range(1, grammar.rules + 1)]
@@ -133,24 +128,3 @@ class StraightLineModel(Model):
             np.array([len(message.melodies), used.total(), *used.values()], np.float64),
         )
         return Fitted(posterior, Training(message.unit, message.notes, length=length))
-
-    def encode(self, message: Message) -> bytes:
-        """Encode a message as the byte stream whose length `code_length` gives."""
-        channel = Encoder()
-        code_openings(channel, message.openings)
-        code.send(channel, self._rules(self._compress(message)[0]))
-        return channel.finish()
-
-    def decode(self, data: bytes, melodies: int, longest: int = MAX_LENGTH) -> list[Ints]:
-        """Decode the pitches of each melody from a stream that `encode` wrote.
-
-        `melodies` is their number, and `longest` limits the number of symbols in the stream.
-        """
-        try:
-            channel = Decoder(data)
-            openings = code_openings(channel, [None] * melodies)
-            strings = code.receive(channel, melodies, longest=longest).expand()
-        # constriction asserts that its data could have been written.
-        except (AssertionError, EOFError, LookupError, OverflowError, ValueError) as error:
-            raise MelogramError(f"the stream is damaged: {error}") from None
-        return [np.cumsum([first, *rest]) for first, rest in zip(openings, strings, strict=True)]

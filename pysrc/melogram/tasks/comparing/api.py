@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from melogram.exceptions import MelogramError
+from melogram.libraries import pd
 from melogram.models import registry
 from melogram.models.family import Settings
 from melogram.models.message import Unit
@@ -18,9 +18,6 @@ from melogram.tasks.held_out import splits
 from melogram.tasks.held_out.splits import Group
 from melogram.tasks.options import documented
 from melogram.tasks.session import are_symbols, corpus_of, working
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 DEFAULT_MODELS = ("p1gram", "p2gram", "phmm", "i1gram", "i2gram", "gilbert2", "slg")
 DEFAULT_FOR_SYMBOLS = (*(f"ngram:viewpoint=symbols,order={n}" for n in (1, 2)), "ppm", "slg")
@@ -92,8 +89,6 @@ def compare(
     splits.check_choice(folds, test)
     if any(registry.family_of(name).needs_prolog for name in names):
         engine.warm_up()
-    import pandas as pd
-
     settings = Settings(seed, trusted, alpha)
     with working(jobs, progress):
         found = {name: registry.resolve(name, settings) for name in names}
@@ -131,8 +126,6 @@ def list_models() -> "pd.DataFrame":
     >>> "gilbert2" in mg.list_models()["name"].tolist()
     True
     """
-    import pandas as pd
-
     rows = [
         (name, summary, family.files.get(name, ""))
         for family in registry.families()

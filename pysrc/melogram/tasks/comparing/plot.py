@@ -1,18 +1,15 @@
 """Bits per note by model, as a figure."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from melogram.drawing.plots import axes, legend, plain, tidy
 from melogram.drawing.shapes import PALETTE
+from melogram.libraries import pd
 from melogram.tasks.comparing.comparison import TERMS
 from melogram.tasks.options import documented
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MARKERS = "osD^v<>"
 
@@ -49,8 +46,6 @@ def plot_comparison(
     >>> table = mg.compare([[60, 62, 64, 62, 60]] * 9, ["p1gram", "slg"])
     >>> mg.save_figure(mg.plot_comparison(table), "comparison.svg")
     """
-    import pandas as pd
-
     if isinstance(table, Mapping):
         table = pd.concat([it.assign(corpus=name) for name, it in table.items()])
     table = table if "corpus" in table else table.assign(corpus="")

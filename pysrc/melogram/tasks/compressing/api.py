@@ -2,10 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from melogram import runtime, viewpoints
 from melogram.exceptions import ScoreError
+from melogram.libraries import pd
 from melogram.scores import files
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
@@ -17,9 +17,6 @@ from melogram.tasks.compressing.inputs import Input
 from melogram.tasks.compressing.transforms import Transforms
 from melogram.tasks.options import documented
 from melogram.tasks.session import corpus_of, working
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Bytes = bytes | str | os.PathLike[str]
 
@@ -183,8 +180,6 @@ def census(
     >>> mg.census(b"abcabcdbcebc").values.tolist()
     [['bytes', 12, 1]]
     """
-    import pandas as pd
-
     from melogram.slg.census import census as count
 
     with working(jobs, progress):

@@ -2,17 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from melogram import saving
+from melogram.libraries import pd
 from melogram.slg import shares
 from melogram.tasks.compressing import storage, text
 from melogram.tasks.compressing.rules import Rules
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _OCCURRENCE = "rule transform depth piece voice first_note last_note bar beat"
 
@@ -73,8 +71,6 @@ class Compression(Rules):
               voice.
             - ``bar`` and ``beat``, where the use begins.
         """
-        import pandas as pd
-
         words, rows = list(self.transforms.values()), []
         for rule, changes, depth, string, low, high in sorted(
             self.places(), key=lambda it: (it[0], *it[3:])
@@ -118,8 +114,6 @@ class Compression(Rules):
             its ``information`` in bits. The last note of a voice also has the ``end_information``
             of stopping there. Those two columns together add up to `bits`.
         """
-        import pandas as pd
-
         rows = []
         for strand, bits in zip(self.strands, shares.by_symbol(self.grammar), strict=True):
             # A symbol that leads from one note to another is paid by the later.

@@ -6,20 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from melogram.arrays import Bools, Ints
 from melogram.exceptions import MelogramError, MelogramWarning
+from melogram.libraries import pd
 from melogram.scores import pitch
 from melogram.scores.piece import Notes, Piece
 from melogram.scores.readers import cells
 from melogram.scores.score import ReadError
 from melogram.tasks.compressing.compression import Compression
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 VIEWPOINTS = ("pitch", "interval", "diatonic-pitch", "diatonic-interval")
 Function = Callable[[list[int]], Sequence[int]]
@@ -159,8 +156,6 @@ def _rewrite(notes: Notes, word: list[int], viewpoint: str) -> None:
 
 
 def _result(piece: Piece, fuller: Piece, notes: Notes, covered: Bools) -> Edit:
-    import pandas as pd
-
     changed, whole = np.flatnonzero(notes["pitch"] != piece.notes["pitch"]), fuller.notes.copy()
     places = piece.places_in(fuller)
     whole["pitch"][places], whole["step"][places] = notes["pitch"], notes["step"]

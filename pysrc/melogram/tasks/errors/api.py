@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from melogram import runtime
 from melogram.exceptions import MelogramError
+from melogram.libraries import pd
 from melogram.models.family import Settings
 from melogram.models.priors import Weights
 from melogram.scores.corpus import Corpus
@@ -20,9 +21,6 @@ from melogram.tasks.held_out import splits
 from melogram.tasks.options import documented
 from melogram.tasks.session import check_outputs, corpus_of, with_chords, working
 from melogram.tasks.training import ModelLike, NamedModel
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _SUSPECT = "#D55E00"
 
@@ -83,8 +81,6 @@ def errors(
     >>> suspects[["note", "name", "suggested_name"]].values.tolist()[0]
     [26, 'B4', 'A4']
     """
-    import pandas as pd
-
     if top is not None and top < 1:
         raise MelogramError(f"top must be 1 or more, not {top!r}")
     if output:

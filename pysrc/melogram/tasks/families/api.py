@@ -1,12 +1,12 @@
 """Distances between tunes, and tune families."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from melogram.arrays import Floats, Ints
 from melogram.exceptions import MelogramError
+from melogram.libraries import pd
 from melogram.scores.labels import Labels, with_labels
 from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice
@@ -17,9 +17,6 @@ from melogram.tasks.families.neighbours import Combine
 from melogram.tasks.options import documented
 from melogram.tasks.session import corpus_of, working
 from melogram.viewpoints import Given
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Viewpoints = Given | Sequence[Given] | None
 
@@ -69,8 +66,6 @@ def distances(
     >>> mg.distances(tunes, viewpoint="pitch")["a"].round(2).tolist()
     [0.0, 0.36, 1.0]
     """
-    import pandas as pd
-
     measures = ncd.measures(viewpoint, method, transforms, seed)
     with working(jobs, progress):
         corpus = corpus_of(source, voice)
@@ -125,8 +120,6 @@ def classify(
     >>> table.set_index("piece").loc["new", "predicted"]
     'scale'
     """
-    import pandas as pd
-
     measures = ncd.measures(viewpoint, method, transforms, seed)
     with working(jobs, progress):
         pieces = with_labels(corpus_of(source, voice), labels)
@@ -158,8 +151,6 @@ def confusion(classified: "pd.DataFrame") -> "pd.DataFrame":
     >>> mg.confusion(mg.classify(tunes, labels, viewpoint="interval")).values.tolist()
     [[2, 0], [0, 2]]
     """
-    import pandas as pd
-
     table = pd.crosstab(classified["label"], classified["predicted"])
     return table.reindex(columns=table.index, fill_value=0).rename_axis(columns="predicted")
 
@@ -215,8 +206,6 @@ def nearest(
     >>> table[["piece", "motifs"]].values.tolist()
     [['leaps', '2-9 = 1-8']]
     """
-    import pandas as pd
-
     if top < 1:
         raise MelogramError(f"top must be 1 or more, not {top!r}")
     measures, rows = ncd.measures(viewpoint, method, transforms, seed), []

@@ -1,17 +1,15 @@
 """A dendrogram of the distances between tunes."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.axes import Axes
 
 from melogram.drawing.plots import axes, plain
 from melogram.drawing.shapes import PALETTE
 from melogram.exceptions import LimitError
+from melogram.libraries import pd
 from melogram.tasks.options import documented
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAX_LEAVES = 2000
 

@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from melogram.exceptions import MelogramError
+from melogram.libraries import pd
 from melogram.models import storage
 from melogram.models.base import Training
 from melogram.models.message import Message, Unit, place_of
@@ -20,9 +20,6 @@ from melogram.tasks.predicting.api import surprise
 from melogram.tasks.sampling.api import sample
 from melogram.tasks.session import corpus_of, working
 from melogram.tasks.training import NamedModel
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class FittedModel(NamedModel):
@@ -76,8 +73,6 @@ class FittedModel(NamedModel):
         ``ppm`` has no switches, and gives the ``weight`` in its mixture of each ``memory``,
         ``viewpoint`` and ``order``. A model with nothing to show gives an empty table.
         """
-        import pandas as pd
-
         return pd.DataFrame(self.fitted.switch_rows())
 
     def parse(self, melody: Source, *, top: int = 1) -> Parses:
@@ -146,8 +141,6 @@ class FittedModel(NamedModel):
             ``notes``, its ``bits`` and its ``bits_per_note``. The bits include those of the first
             pitch and of the end. A whole melody has no phrase number.
         """
-        import pandas as pd
-
         with working():
             pieces = corpus_of(source, voice, self.fitted.encoding.link)
             message = Message.of(pieces, unit or self.training.unit)

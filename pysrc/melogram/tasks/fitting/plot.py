@@ -1,6 +1,6 @@
 """What a model has learned, as a figure."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -9,11 +9,9 @@ from matplotlib.axes import Axes
 from melogram.drawing.plots import axes, plain, tidy
 from melogram.drawing.shapes import PALETTE
 from melogram.exceptions import MelogramError, unknown
+from melogram.libraries import pd
 from melogram.tasks.options import documented
 from melogram.tasks.training import NamedModel
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @documented
@@ -42,8 +40,6 @@ def plot_switches(model: NamedModel, switch: str | None = None, ax: Axes | None 
     >>> model = mg.fit([60, 62, 64, 62, 60], "i1gram")
     >>> mg.save_figure(mg.plot_switches(model), "switches.svg")
     """
-    import pandas as pd
-
     table = pd.DataFrame(model.fitted.switch_rows())
     if "weight" in table:
         table = table.assign(

@@ -3,19 +3,16 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from melogram import saving
 from melogram.exceptions import MelogramError
+from melogram.libraries import pd
 from melogram.models.message import Message, Unit
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
 from melogram.tasks.inducing.induction import Induction
 from melogram.tasks.options import documented
 from melogram.tasks.session import check_output, corpus_of, working
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,8 +93,6 @@ def induce(
     >>> "[7, -2, 4, -9]" in induced.text
     True
     """
-    import pandas as pd
-
     if output:
         saving.check_suffix(Path(output), [".pl"], "a grammar")
     if tries < 0:

@@ -4,15 +4,12 @@ import platform
 import tempfile
 from collections.abc import Callable
 from importlib import metadata
-from typing import TYPE_CHECKING
 
 from melogram import locations, runtime
 from melogram.exceptions import MelogramError
+from melogram.libraries import pd
 from melogram.pdcg import engine
 from melogram.scores import manifests
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _PACKAGES = ("melogram", "numpy", "numba", "scipy", "pandas", "music21", "pyswip")
 
@@ -32,8 +29,6 @@ def doctor() -> "pd.DataFrame":
     >>> mg.doctor()["check"].tolist()
     ['Python', 'packages', 'SWI-Prolog', 'scores', 'cache', 'cores']
     """
-    import pandas as pd
-
     checks: dict[str, Callable[[], str]] = {
         "Python": platform.python_version,
         "packages": lambda: ", ".join(f"{name} {metadata.version(name)}" for name in _PACKAGES),

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 from melogram.exceptions import MelogramError, unknown
+from melogram.libraries import pd
 from melogram.models import trees
 from melogram.models.message import content_of, place_of
 from melogram.scores.piece import Piece
 from melogram.tasks.parsing import reduction
 from melogram.tasks.parsing.parses import Parses
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Rows = Literal["parses", "notes", "nodes", "spans"]
 
@@ -55,8 +53,6 @@ class Analyses(list[Parses]):
               ``first_note`` and ``last_note``, and its ``posterior``.
             - "spans" has the columns of `Parses.spans`.
         """
-        import pandas as pd
-
         if rows not in get_args(Rows):
             raise MelogramError(unknown("kind of row", rows, get_args(Rows)))
         table = pd.DataFrame([row for parses in self for row in _rows(parses, rows)])

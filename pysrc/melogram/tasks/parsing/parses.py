@@ -5,20 +5,18 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 from melogram.drawing.tables import printable
 from melogram.drawing.trees import Tree, as_svg, as_text
 from melogram.exceptions import GrammarError, MelogramError
+from melogram.libraries import pd
 from melogram.models import trees
 from melogram.models.base import Trained
 from melogram.models.message import Message, place_of
 from melogram.models.trees import Node, Ranking, Roles, Span
 from melogram.scores.piece import Piece
 from melogram.tasks.parsing import reduction
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_TOP = 1000
 _LN2 = math.log(2)
@@ -232,8 +230,6 @@ class Parses(Sequence[Parse]):
             the probability that ``symbol`` spans exactly the notes from ``first_note`` to
             ``last_note``, which count from 1.
         """
-        import pandas as pd
-
         return pd.DataFrame(self.span_rows())
 
     def __len__(self) -> int:

@@ -3,21 +3,19 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from melogram import saving
 from melogram.arrays import Ints
 from melogram.exceptions import MelogramError, unknown
+from melogram.libraries import pd
 from melogram.scores.piece import Piece
 from melogram.slg.transforms import Transform
 from melogram.tasks.compressing.transforms import in_words
 from melogram.tasks.patterns import exchange, scoring
 from melogram.tasks.patterns.surface import Candidate, Occurrence
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Rows = Literal["occurrences", "patterns"]
 _PATTERN = ["piece", "pattern", "kind", "rule", "bits_saved"]
@@ -204,8 +202,6 @@ class Patterns(list[Pattern]):
             - "patterns" has the number of ``occurrences``, and the ``notes``, ``voice``, ``bar``
               and ``beat`` of the first one.
         """
-        import pandas as pd
-
         if rows not in get_args(Rows):
             raise MelogramError(unknown("kind of row", rows, get_args(Rows)))
         found = [row for it in self for row in it.rows()[: 1 if rows == "patterns" else None]]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from melogram.libraries import need_extra
+
 Points = Sequence[tuple[float, float]]
 Annotations = Sequence[Sequence[Points]]
 _MEASURES = ("establishment", "occurrence", "three_layer")
@@ -25,6 +27,7 @@ def score(truth: Annotations, estimate: Annotations) -> dict[str, float]:
     Each MIREX measure has an F1, a precision and a recall. The occurrence measure uses a similarity
     threshold of 0.75.
     """
+    need_extra("mir_eval", "scoring", "scoring patterns")
     from mir_eval import pattern
 
     truth, estimate = _rounded(truth), _rounded(estimate)

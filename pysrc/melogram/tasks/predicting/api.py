@@ -1,9 +1,9 @@
 """The information in each note."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from melogram import runtime
+from melogram.libraries import pd
 from melogram.models.base import Trained
 from melogram.models.family import Settings
 from melogram.models.message import Unit
@@ -16,9 +16,6 @@ from melogram.tasks.options import documented
 from melogram.tasks.predicting import tables
 from melogram.tasks.session import working
 from melogram.tasks.training import Choice, ModelLike
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @documented
@@ -74,8 +71,6 @@ def surprise(
     >>> mg.surprise([60, 62], "i1gram", uniform=True)["information"].round(2).tolist()
     [7.0, 6.36]
     """
-    import pandas as pd
-
     named = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
     rows, settings = [], Settings(seed, trusted, alpha)
     with working(jobs, progress):

@@ -1,16 +1,14 @@
 """The information profile of a melody."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.axes import Axes
 
 from melogram.drawing.plots import axes, legend, plain, tidy
 from melogram.drawing.shapes import PALETTE
 from melogram.exceptions import MelogramError
+from melogram.libraries import pd
 from melogram.tasks.options import documented
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _DASHES = ("-", "--", ":", "-.")
 _IDYOM = {"melody.name": "piece", "note.id": "note", "information.content": "information"}

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from melogram import viewpoints
 from melogram.exceptions import MelogramError
+from melogram.libraries import pd
 from melogram.scores import loading, manifests, pitch
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
@@ -16,9 +17,6 @@ from melogram.scores.piece import Piece, Voice
 from melogram.scores.reading import Chords, Phrases, Repeats, Ties
 from melogram.tasks.options import documented
 from melogram.tasks.session import FilePath, corpus_of, working
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @documented
@@ -103,8 +101,6 @@ def notes(source: Source, *, voice: Voice = "top") -> "pd.DataFrame":
     >>> mg.notes([60, 62, 64])[["pitch", "onset", "name"]].values.tolist()
     [[60, 0.0, 'C4'], [62, 1.0, 'D4'], [64, 2.0, 'E4']]
     """
-    import pandas as pd
-
     with working():
         corpus = corpus_of(source, voice)
     runs = groupby(corpus, lambda piece: piece.symbol_table is None)
@@ -160,8 +156,6 @@ def symbols(source: Source, viewpoint: viewpoints.Given, *, voice: Voice = "top"
     >>> table[["symbol", "first_note", "last_note"]].values.tolist()
     [[2, 1, 2], [5, 2, 3]]
     """
-    import pandas as pd
-
     link, rows = viewpoints.link(viewpoint), []
     with working():
         corpus = corpus_of(source, voice, link)
@@ -188,8 +182,6 @@ def corpora() -> "pd.DataFrame":
     >>> "chorales185" in mg.corpora()["name"].tolist()
     True
     """
-    import pandas as pd
-
     found = map(manifests.read_manifest, manifests.bundled().values())
     return pd.DataFrame(
         [(it.name, it.title, not it.layout, it.credit, it.licence) for it in found],

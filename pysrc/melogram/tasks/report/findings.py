@@ -3,19 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from melogram.arrays import Floats
 from melogram.drawing.shapes import Bracket
+from melogram.libraries import pd
 from melogram.scores.piece import Piece
 from melogram.tasks.compressing.compression import Compression
 from melogram.tasks.parsing.parses import Parses
 from melogram.tasks.report import agreement
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SLG = "slg"
 Row = dict[str, Any]
@@ -144,8 +142,6 @@ class Findings:
             also has the ``end_information`` of stopping there. If the unit is the phrase, the end
             of any earlier phrase is counted in the note that follows it.
         """
-        import pandas as pd
-
         return pd.DataFrame([row for it in self.pieces for row in it.note_rows()])
 
     def rule_spans(self) -> "pd.DataFrame":
@@ -162,8 +158,6 @@ class Findings:
             - ``posterior``, the probability over all parses that they are a constituent.
             - ``chance``, the mean posterior of all the spans of that length in the voice.
         """
-        import pandas as pd
-
         rows = [row for it in self.pieces for row in it.span_rows()]
         return pd.DataFrame(rows, columns=_PLACE + _SPANS)
 
@@ -183,8 +177,6 @@ class Findings:
             ``chance``, and the number of ``cases`` that it is a mean over. With ``by_piece``, a row
             also has its ``piece`` and ``voice``.
         """
-        import pandas as pd
-
         rows = [row for it in self.pieces for row in it.agreement_rows()]
         table = pd.DataFrame(rows, columns=[*_PLACE, *agreement.Figure._fields])
         if by_piece:
@@ -213,8 +205,6 @@ class Findings:
             NaN if there is no rival. The pieces whose difference is furthest from the median come
             first.
         """
-        import pandas as pd
-
         table = pd.DataFrame([it.summary() for it in self.pieces])
         if self.rival is None:
             return table.assign(difference=np.nan)
