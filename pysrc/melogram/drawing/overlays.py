@@ -81,7 +81,7 @@ def tree(
         tags = {**data, "notes": spans(notes[node.begin : node.end + reach].tolist())}
         if _is_leaf(node):
             spots[node] = (place := places.of[int(notes[node.begin])]), -_LEAF
-            leaf = _leaf(node, notes, places)
+            leaf = _leaf(node, notes, places, named=parse.melody.symbol_table is None)
             groups[place[0]].append(Group(leaf, f"{kind} leaf", tags | {"leaf": notes[node.begin]}))
             tops[place[0]] = min(tops[place[0]], -_LEAF)
             continue
@@ -111,8 +111,11 @@ def _fitting(texts: list[str], low: float, high: float, y: float, colour: str) -
     return [*islice((label for label in labels if label.width <= high - low + 12), 1)]
 
 
-def _leaf(node: Node, notes: Ints, places: Places) -> list[Shape]:
-    """Draw a tick that points at a note, and its terminal symbol if there is room to read it."""
+def _leaf(node: Node, notes: Ints, places: Places, *, named: bool) -> list[Shape]:
+    """Draw a tick that points at a note, and its terminal symbol if there is room to read it.
+
+    A chord symbol already stands below the tick, and is not `named` again.
+    """
     system, x = places.of[int(notes[node.begin])]
     beside = (places.of[int(it)] for it in notes[max(node.begin - 1, 0) : node.begin + 2])
     room = min(
@@ -122,8 +125,9 @@ def _leaf(node: Node, notes: Ints, places: Places) -> list[Shape]:
     text = (node.children or [node])[0].symbol.strip("()").partition(",")[0]
     label = Label(text, x, -5, 9)
     label = label._replace(size=round(9 * min((room - 1) / label.width, 1), 1))
-    tick = Line(f"M{x:.1f} {-3 if label.size >= 5.5 else -_LEAF}V0", 0.8, FAINT)
-    return [tick, label] if label.size >= 5.5 else [tick]
+    named = named and label.size >= 5.5
+    tick = Line(f"M{x:.1f} {-3 if named else -_LEAF}V0", 0.8, FAINT)
+    return [tick, label] if named else [tick]
 
 
 def brackets(occurrences: Sequence[Bracket], notes: Ints, places: Places) -> dict[int, Band]:
