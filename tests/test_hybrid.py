@@ -40,7 +40,7 @@ def test_each_melody_is_sent_with_what_came_before_it_alone(trained, chorales):
     assert more == pytest.approx(trained.score(chorales[40])["bits"].sum())
 
 
-def test_without_motifs_or_leanings_parses_are_those_of_the_grammar():
+def test_without_motifs_or_features_parses_are_those_of_the_grammar():
     notes = [60, 62, 64, 64]
     plain = mg.fit(None, "gilbert2").parse(notes, top=100)
     ours = mg.fit(None, "hybrid:motifs=none,depth=3").parse(notes, top=100)
@@ -50,9 +50,9 @@ def test_without_motifs_or_leanings_parses_are_those_of_the_grammar():
 
 def test_figures_over_all_parses_are_those_of_the_list():
     parses = mg.fit(None, "hybrid:varied=false,depth=1").parse([60, 62, 60, 62, 60], top=1000)
-    shares = np.array([it.posterior for it in parses])
-    assert (len(parses), shares.sum()) == (parses.parses, pytest.approx(1.0))
-    assert parses.entropy == pytest.approx(-shares @ np.log2(shares))
+    posteriors = np.array([it.posterior for it in parses])
+    assert (len(parses), posteriors.sum()) == (parses.parses, pytest.approx(1.0))
+    assert parses.entropy == pytest.approx(-posteriors @ np.log2(posteriors))
     spans = Counter()
     for parse in parses:
         for child in parse.root.children:
@@ -70,28 +70,32 @@ def test_the_gradient_is_that_of_the_code_length(trained, chorales):
     fitted, room = trained.fitted, moves.new_moves()
     pitches = np.tile(chorales[5].melody.pitches[:9], 2)
     voice = Voice.of("", [pitches])
-    given = fitted.sources(voice)
-    leaned, found = fitted.read(given, 0, len(pitches), room)
-    by_factor, pulls, _ = lattice.gradient(given, 0, leaned.chances, room, found)
+    sources = fitted.sources(voice)
+    evaluation, derivations = fitted.read(sources, 0, len(pitches), room)
+    factor_gradient, note_gradient, _ = lattice.gradient(
+        sources, 0, evaluation.probabilities, room, derivations
+    )
 
     def nats(factors, logs):
-        chances = leaned.chances * np.exp(logs)
-        chances /= chances.sum(axis=1, keepdims=True)
-        read = lattice.forward(given._replace(factors=factors), 0, len(pitches), chances, room)
+        probabilities = evaluation.probabilities * np.exp(logs)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        read = lattice.forward(
+            sources._replace(factors=factors), 0, len(pitches), probabilities, room
+        )
         return np.log(read.scale).sum()
 
     random, step = np.random.default_rng(0), 1e-7
-    way, lean = (
-        np.append(random.normal(size=len(by_factor) - 1), 0),
-        random.normal(size=pulls.shape),
+    way, direction = (
+        np.append(random.normal(size=len(factor_gradient) - 1), 0),
+        random.normal(size=note_gradient.shape),
     )
-    here = nats(given.factors, 0 * lean)
-    assert (nats(given.factors * np.exp(step * way), 0 * lean) - here) / step == pytest.approx(
-        by_factor @ way, abs=0.05
-    )
-    pulls -= pulls.sum(axis=1, keepdims=True) * leaned.chances
-    assert (nats(given.factors, step * lean) - here) / step == pytest.approx(
-        (pulls * lean).sum(), abs=0.05
+    here = nats(sources.factors, 0 * direction)
+    assert (
+        nats(sources.factors * np.exp(step * way), 0 * direction) - here
+    ) / step == pytest.approx(factor_gradient @ way, abs=0.05)
+    note_gradient -= note_gradient.sum(axis=1, keepdims=True) * evaluation.probabilities
+    assert (nats(sources.factors, step * direction) - here) / step == pytest.approx(
+        (note_gradient * direction).sum(), abs=0.05
     )
 
 
@@ -100,8 +104,8 @@ def test_samples_come_as_often_as_their_probability():
     drawn = Counter(it for it in model.fitted.draw(list(range(3000)), 30) if isinstance(it, tuple))
     melodies, counts = zip(*drawn.most_common(3), strict=True)
     opening = model.surprise([60])["information"][0]
-    chances = np.exp2(opening - model.score(list(map(list, melodies)))["bits"])
-    assert np.array(counts) / 3000 == pytest.approx(chances.to_numpy(), abs=0.03)
+    probabilities = np.exp2(opening - model.score(list(map(list, melodies)))["bits"])
+    assert np.array(counts) / 3000 == pytest.approx(probabilities.to_numpy(), abs=0.03)
 
 
 def motifs(parse):

@@ -23,13 +23,24 @@ LAST = 128
 _FREE = 1e-3
 _LONGEST_SPINE = 200
 
-# Symbols, each with the number of elaborations above it.
+# A stack holds symbols, each with the number of elaborations above it.
 _Stack = tuple[tuple[int, int], ...]
 
 
 class Arcs(NamedTuple):
-    """State `s` has the bundles `bundles[s]:bundles[s + 1]`. Bundle `b` reads `interval[b]`, by
-    any of the arcs `first[b]:first[b + 1]`, and `total[b]` is the sum of their weights."""
+    """The automaton's arcs in bundles, each of which leaves one state and reads one interval.
+
+    Attributes
+    ----------
+    bundles : (states + 1,)
+        State `s` has the bundles `bundles[s]:bundles[s + 1]`.
+    interval, total : (bundles,)
+        The interval that each bundle reads, or LAST, and the sum of its arcs' weights.
+    first : (bundles + 1,)
+        Bundle `b` has the arcs `first[b]:first[b + 1]`.
+    target, weight : (arcs,)
+        The state that each arc leads to, and the product of its rules' probabilities.
+    """
 
     bundles: Ints
     interval: Ints
@@ -41,7 +52,11 @@ class Arcs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Automaton:
-    """Arc `a` leaves `source[a]`, reads `reads[a]`, and takes `rules[starts[a]:starts[a + 1]]`."""
+    """An automaton whose states are the stacks of a grammar's leftmost derivations.
+
+    Arc `a` leaves the state `source[a]`, reads the interval `reads[a]`, and applies the ground
+    rules `rules[starts[a]:starts[a + 1]]`.
+    """
 
     ground: Ground
     source: Ints
@@ -50,12 +65,16 @@ class Automaton:
     starts: Ints
     _arcs: Arcs
     _owner: Ints
-    # A memo for those who build trees: the constituents of some arcs from TOP to TOP.
+    # Parsing caches here the constituents of each path of arcs from TOP to TOP.
     shapes: dict[tuple[int, ...], list[tuple[str, int, int]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, ground: Ground, elaborations: Collection[str], depth: int) -> "Automaton":
-        """The rules with some labels may lie only `depth` deep. Every melody has a derivation."""
+        """Unfold a grammar, letting the rules labelled as `elaborations` nest `depth` deep.
+
+        An interval that no arc reads from TOP to TOP gets such an arc with no rules, so that every
+        melody has a derivation.
+        """
         arcs = list(islice(_arcs(ground, elaborations, depth), MAX_ARCS + 1))
         if len(arcs) > MAX_ARCS:
             raise LimitError(f"at depth {depth} its derivations take over {MAX_ARCS:,} steps")
@@ -74,7 +93,7 @@ class Automaton:
         return cls(ground, source, reads, rules, starts, table, owner)
 
     def weighted(self, probabilities: Floats) -> Arcs:
-        """From the probability of each value of each switch."""
+        """Weight the arcs, given the probability of each value of each switch."""
         by_rule = np.log(
             np.maximum(self.ground.grammar.switches.rule_weights(probabilities), 1e-30)
         )
@@ -84,13 +103,13 @@ class Automaton:
         return self._arcs._replace(total=total, weight=weight)
 
     def counts(self, uses: Floats) -> Floats:
-        """From how often each arc is taken, to how often each value of each switch is."""
+        """Turn the expected uses of each arc into expected counts of each switch's values."""
         grammar = self.ground.grammar
         by_rule = np.bincount(self.rules, uses[self._owner], grammar.rules)
         return grammar.switches.parameter_counts(np.asarray(by_rule, np.float64))
 
     def best_arcs(self, arcs: Arcs, reads: Ints) -> list[tuple[int, ...]]:
-        """The grammar's best way to read some intervals, in stretches from TOP to TOP."""
+        """Find the Viterbi path that reads some intervals, split at each return to TOP."""
         scores, ways = np.full(len(arcs.bundles), -np.inf), []
         scores[TOP] = 0.0
         for read in reads.tolist():
@@ -112,7 +131,7 @@ class Automaton:
 def _arcs(
     ground: Ground, elaborations: Collection[str], depth: int
 ) -> Iterator[tuple[int, int, int, tuple[int, ...]]]:
-    """Each arc's source, what it reads, its target and its rules."""
+    """Yield each arc's source state, the interval that it reads, its target state and its rules."""
     grammar, choices = ground.grammar, defaultdict(list)
     columns = (grammar.head, grammar.switches.label, grammar.left, grammar.right)
     for rule, (head, label, *body) in enumerate(zip(*(it.tolist() for it in columns), strict=True)):

@@ -1,7 +1,9 @@
-"""The derivations of one sentence, summed from left to right; and their gradient, summed back.
+"""The forward algorithm over one sentence's derivations, and the backward pass for its gradient.
 
-After each note, states with too small a share are dropped and the rest share their mass. That looks
-at no later note, so each prediction is still a distribution, and the code length is a true one.
+After each note, improbable states are pruned and the rest are renormalised. Pruning looks at no
+later note, so each prediction is still a distribution, and the code length is a true one. In this
+module `log_linear`, of shape (notes, OUTCOMES), is `Evaluation.probabilities` for the notes that
+are read, and `moves` is scratch space.
 """
 
 from typing import Any, NamedTuple
@@ -12,45 +14,61 @@ from numpy.typing import NDArray
 from melogram.arrays import Floats, Ints
 from melogram.compiled import bare_kernel, inline, kernel
 from melogram.models.hybrid.automaton import TOP
-from melogram.models.hybrid.leanings import OUTCOMES, STOP
+from melogram.models.hybrid.features import OUTCOMES, STOP
 from melogram.models.hybrid.moves import (
     ANY,
     ARC,
-    DEED,
     FACTORS,
     GRAMMAR,
     KIND,
+    MATCH_LENGTH,
     NOTE,
+    OPERATION,
     PLACE,
     SHIFT,
     SILENT,
-    TRUST,
     Moves,
     Sources,
     list_moves,
     power,
 )
 
-LEAST_SHARE, BEAM = 1e-4, 400
-# An edge joins two nodes, by the move of some number. That has a deed; and perhaps an arc, or -1.
-FROM, TO, MOVE, DONE, BY = range(5)
+# A state is kept if it has more than this fraction of the mass, and is among the BEAM likeliest.
+LEAST_MASS, BEAM = 1e-4, 400
+# The columns of an edge: its two nodes, the index of its move among those of the first node, that
+# move's operation, and the arc of the automaton that it takes, or -1.
+FROM, TO, MOVE, EDGE_OPERATION, BY = range(5)
 # The gradient passes over the states that are less likely than this.
 _NEGLIGIBLE = 1e-4
 
 
 class Lattice(NamedTuple):
-    """The nodes `first[k]:first[k + 1]` are the states at note `k`, and the first of them is TOP.
+    """The derivations of a passage, as a graph whose nodes are the states at each note.
 
-    `mass` is each one's share given the notes up to there. Its edges come after all those into it.
-    `predictions[k]` has the chances of what follows note `k`, and the true one had `scale[k]`
-    of the mass. The last node stands for the end.
+    Attributes
+    ----------
+    first : (notes + 2,)
+        The nodes at note `k` are `first[k]:first[k + 1]`, and the first of them is TOP. The nodes
+        from `first[-2]` on follow the last outcome.
+    states : (nodes, 4)
+        Each node's kind, place, shift and match length.
+    mass : (nodes,)
+        Each node's forward probability, given the notes up to there.
+    edges : (edges, 5)
+        The columns FROM to BY. The edges out of a node come after all those into it.
+    probabilities : (edges,)
+        Each edge's probability, given the node that it leaves.
+    predictions : (notes, OUTCOMES)
+        The probability that each outcome follows each note.
+    scale : (notes,)
+        The mass that was left after each true outcome and the pruning, before renormalising.
     """
 
     first: Ints
     states: Ints
     mass: Floats
     edges: Ints
-    chances: Floats
+    probabilities: Floats
     predictions: Floats
     scale: Floats
 
@@ -59,24 +77,29 @@ class Lattice(NamedTuple):
 def _node(
     slots: Ints, states: Ints, mass: Floats, top: int, nodes: int, state: tuple[int, ...]
 ) -> int:
-    """The node after `top` that has some state. If there is none, it is made, as `nodes`."""
-    kind, place, shift, trust = state
+    """Find the node from `top` on that has some state, or else make it with the index `nodes`.
+
+    `slots` is a hash table of those nodes, with open addressing and -1 for an empty slot.
+    """
+    kind, place, shift, match_length = state
     if kind == GRAMMAR and place == TOP:
         return top
     mask = len(slots) - 1
-    slot = ((((place * 256 + shift) * 32 + trust) * 4 + kind) * 2654435761 >> 16) & mask
+    slot = ((((place * 256 + shift) * 32 + match_length) * 4 + kind) * 2654435761 >> 16) & mask
     while slots[slot] >= 0:
         own = states[slots[slot]]
-        if (own[KIND], own[PLACE], own[SHIFT], own[TRUST]) == state:
+        if (own[KIND], own[PLACE], own[SHIFT], own[MATCH_LENGTH]) == state:
             return int(slots[slot])
         slot = (slot + 1) & mask
     slots[slot], mass[nodes] = nodes, 0.0
-    states[nodes, KIND], states[nodes, PLACE], states[nodes, SHIFT], states[nodes, TRUST] = state
+    states[nodes, KIND], states[nodes, PLACE] = kind, place
+    states[nodes, SHIFT], states[nodes, MATCH_LENGTH] = shift, match_length
     return nodes
 
 
 @kernel
 def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
+    """Copy an array into a new one of `2 * size` rows."""
     larger = np.empty((2 * size, *array.shape[1:]), array.dtype)
     for at, value in enumerate(array.reshape(-1)):
         larger.reshape(-1)[at] = value
@@ -84,81 +107,88 @@ def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
 
 
 @kernel
-def forward(given: Sources, low: int, high: int, leanings: Floats, moves: Moves) -> Lattice:
-    """Read the notes `low:high` of the voice from TOP on, and the note or STOP after them."""
-    count, arcs = high - low, given.arcs
+def forward(sources: Sources, low: int, high: int, log_linear: Floats, moves: Moves) -> Lattice:
+    """Build the lattice of the voice's notes `low:high`, and of the note or STOP after them."""
+    count, arcs = high - low, sources.arcs
     room = 8 * BEAM + len(moves.weights) + len(arcs.target)
     first, states, mass = np.zeros(count + 2, np.int64), np.zeros((2, 4), np.int64), np.ones(2)
-    edges, chances = np.empty((0, 5), np.int64), np.empty(0)
+    edges, probabilities = np.empty((0, 5), np.int64), np.empty(0)
     predictions, scale = np.zeros((count, OUTCOMES)), np.zeros(count)
     states[0, KIND], first[1], used = GRAMMAR, 1, 0
     slots = np.empty(1 << int(np.log2(room) + 1.5), np.int64)
     for at in range(count):
         if first[at + 1] + room > len(mass):
             states, mass = _grown(states, first[at + 1] + room), _grown(mass, first[at + 1] + room)
-        if used + room > len(chances):
-            edges, chances = _grown(edges, used + room), _grown(chances, used + room)
-        lattice = Lattice(first, states, mass, edges, chances, predictions, scale)
-        nodes, filled = _advance(given, lattice, low + at, at, leanings[at], moves, slots, used)
+        if used + room > len(probabilities):
+            edges, probabilities = _grown(edges, used + room), _grown(probabilities, used + room)
+        lattice = Lattice(first, states, mass, edges, probabilities, predictions, scale)
+        nodes, filled = _advance(sources, lattice, low + at, at, log_linear[at], moves, slots, used)
         used = _prune(lattice, at, nodes, used, filled)
     nodes = first[-1]
     return Lattice(
-        first, states[:nodes], mass[:nodes], edges[:used], chances[:used], predictions, scale
+        first, states[:nodes], mass[:nodes], edges[:used], probabilities[:used], predictions, scale
     )
 
 
 @bare_kernel
 def _advance(
-    given: Sources,
+    sources: Sources,
     lattice: Lattice,
     at: int,
     place: int,
-    leanings: Floats,
+    log_linear: Floats,
     moves: Moves,
     slots: Ints,
     used: int,
 ) -> tuple[int, int]:
-    """Make every state's moves, TOP's last. Returns how many nodes and edges there then are."""
-    first, states, mass, edges, chances, predictions, _ = lattice
-    top, after, arcs, coming = first[place], first[place + 1], given.arcs, given.notes[at + 1]
+    """Make the moves of every state at one note, and return the new numbers of nodes and edges.
+
+    The note has the index `at` in the voice and `place` in the lattice, and `log_linear` is its row
+    alone. There are `used` edges so far. TOP moves last, since leaving a motif adds to its mass.
+    """
+    first, states, mass, edges, probabilities, predictions, _ = lattice
+    top, after, arcs, coming = first[place], first[place + 1], sources.arcs, sources.notes[at + 1]
     nodes, anything, slots[:] = after + 1, 0.0, -1
     # TOP can read anything, so some mass is always left there.
     states[after, :], states[after, KIND], mass[after] = 0, GRAMMAR, 1e-200
     for node in range(after - 1, top - 1, -1):
-        for move in range(list_moves(given, states[node], at, place, leanings, moves)):
-            row, chance = moves.table[move], moves.weights[move]
-            note, by_arcs = row[NOTE], row[DEED] == ARC
+        for move in range(list_moves(sources, states[node], at, place, log_linear, moves)):
+            row, probability = moves.table[move], moves.weights[move]
+            note, by_arcs = row[NOTE], row[OPERATION] == ARC
             if note == ANY:
-                anything += mass[node] * chance / (1 - leanings[STOP])
-                chance *= leanings[coming] / (1 - leanings[STOP])
+                anything += mass[node] * probability / (1 - log_linear[STOP])
+                probability *= log_linear[coming] / (1 - log_linear[STOP])
             elif note != SILENT:
-                predictions[place, note] += mass[node] * chance
+                predictions[place, note] += mass[node] * probability
             if note not in (coming, SILENT) and (note != ANY or coming == STOP):
                 continue
-            kind, goal, shift, trust = row[KIND], row[PLACE], row[SHIFT], row[TRUST]
+            kind, goal, shift, match_length = row[KIND], row[PLACE], row[SHIFT], row[MATCH_LENGTH]
             bundle = (arcs.first[goal], arcs.first[goal + 1]) if by_arcs else (-1, 0)
             for arc in range(*bundle):
-                to, chances[used] = top if note == SILENT else after, chance
+                to, probabilities[used] = top if note == SILENT else after, probability
                 if by_arcs:
                     goal = arcs.target[arc]
-                    chances[used] *= arcs.weight[arc] / arcs.total[row[PLACE]]
+                    probabilities[used] *= arcs.weight[arc] / arcs.total[row[PLACE]]
                 if note != SILENT and coming != STOP:
-                    to = _node(slots, states, mass, after, nodes, (kind, goal, shift, trust))
+                    to = _node(slots, states, mass, after, nodes, (kind, goal, shift, match_length))
                     nodes = max(nodes, to + 1)
-                for field, value in enumerate((node, to, move, row[DEED], arc)):
+                for field, value in enumerate((node, to, move, row[OPERATION], arc)):
                     edges[used, field] = value
-                mass[to], used = mass[to] + mass[node] * chances[used], used + 1
+                mass[to], used = mass[to] + mass[node] * probabilities[used], used + 1
     for note in range(STOP):
-        predictions[place, note] += anything * leanings[note]
+        predictions[place, note] += anything * log_linear[note]
     return nodes, used
 
 
 @kernel
 def _prune(lattice: Lattice, place: int, nodes: int, used: int, filled: int) -> int:
-    """Close up the newest nodes and edges without the faint ones. Returns how many edges stay."""
-    first, states, mass, edges, chances, _, scale = lattice
+    """Drop the improbable nodes after note `place`, renormalise, and return the number of edges.
+
+    The new nodes end at `nodes`, and the new edges are `used:filled`. Both are compacted in place.
+    """
+    first, states, mass, edges, probabilities, _, scale = lattice
     after = first[place + 1]
-    least = LEAST_SHARE * mass[after:nodes].sum()
+    least = LEAST_MASS * mass[after:nodes].sum()
     while (mass[after:nodes] > least).sum() > BEAM:
         least *= 1.25
     number, kept = np.full(nodes - after, -1), after
@@ -175,21 +205,21 @@ def _prune(lattice: Lattice, place: int, nodes: int, used: int, filled: int) -> 
         if to >= 0:
             for field in range(5):
                 edges[used, field] = edges[edge, field]
-            edges[used, TO], chances[used], used = to, chances[edge], used + 1
+            edges[used, TO], probabilities[used], used = to, probabilities[edge], used + 1
     return used
 
 
 @kernel
 def posteriors(lattice: Lattice) -> tuple[Floats, Floats]:
-    """The chance of each node and of each edge, given all the notes."""
-    first, _, mass, edges, chances, _, scale = lattice
-    onwards, by_edge, place = np.zeros(len(mass)), np.empty(len(chances)), len(scale)
+    """Give the posterior probability of each node and of each edge, given all the notes."""
+    first, _, mass, edges, probabilities, _, scale = lattice
+    onwards, by_edge, place = np.zeros(len(mass)), np.empty(len(probabilities)), len(scale)
     onwards[first[-2] :] = 1.0
-    for edge in range(len(chances) - 1, -1, -1):
+    for edge in range(len(probabilities) - 1, -1, -1):
         node, to = edges[edge, FROM], edges[edge, TO]
         while node < first[place]:
             place -= 1
-        rest = chances[edge] * onwards[to] / (scale[place] if to >= first[place + 1] else 1.0)
+        rest = probabilities[edge] * onwards[to] / (scale[place] if to >= first[place + 1] else 1.0)
         onwards[node], by_edge[edge] = onwards[node] + rest, mass[node] * rest
     for node in range(len(mass)):
         onwards[node] *= mass[node]
@@ -198,19 +228,29 @@ def posteriors(lattice: Lattice) -> tuple[Floats, Floats]:
 
 @kernel
 def gradient(
-    given: Sources, low: int, leanings: Floats, moves: Moves, lattice: Lattice
+    sources: Sources, low: int, log_linear: Floats, moves: Moves, lattice: Lattice
 ) -> tuple[Floats, Floats, Floats]:
-    """Of the log probability, by each log factor and log leaning; and each arc's expected uses."""
+    """Differentiate the log probability of the notes that a lattice has read from `low` on.
+
+    Returns
+    -------
+    factor_gradient : (factors,)
+        The gradient with respect to the log of each of `sources.factors`.
+    note_gradient : (notes, OUTCOMES)
+        The gradient with respect to the log of each entry of `log_linear`.
+    uses : (arcs,)
+        The expected number of times that each arc of the automaton is taken.
+    """
     by_node, by_edge = posteriors(lattice)
-    by_factor, pulls = np.zeros(len(given.factors)), np.zeros(leanings.shape)
-    uses, edge = np.zeros(len(given.arcs.target)), 0
-    for place, own in enumerate(leanings):
-        coming, anything = given.notes[low + place + 1], 0.0
+    factor_gradient, note_gradient = np.zeros(len(sources.factors)), np.zeros(log_linear.shape)
+    uses, edge = np.zeros(len(sources.arcs.target)), 0
+    for place, own in enumerate(log_linear):
+        coming, anything = sources.notes[low + place + 1], 0.0
         for node in range(lattice.first[place + 1] - 1, lattice.first[place] - 1, -1):
             count = 0
             if by_node[node] > _NEGLIGIBLE:
-                count = list_moves(given, lattice.states[node], low + place, place, own, moves)
-            # A move pulls by how often it was taken, less how often it was expected.
+                count = list_moves(sources, lattice.states[node], low + place, place, own, moves)
+            # A move's gradient is its posterior count less the count that the model expected.
             for move in range(count):
                 moves.weights[move] *= -by_node[node]
                 if moves.table[move, NOTE] == ANY:
@@ -219,16 +259,16 @@ def gradient(
                 move = lattice.edges[edge, MOVE]
                 if count:
                     moves.weights[move] += by_edge[edge]
-                    pulls[place, coming] += by_edge[edge] * (moves.table[move, NOTE] == ANY)
+                    note_gradient[place, coming] += by_edge[edge] * (moves.table[move, NOTE] == ANY)
                 if lattice.edges[edge, BY] >= 0:
                     uses[lattice.edges[edge, BY]] += by_edge[edge]
                 edge += 1
             for move in range(count):
                 row = moves.table[move]
                 for factor in row[FACTORS:]:
-                    by_factor[factor] += moves.weights[move]
+                    factor_gradient[factor] += moves.weights[move]
                 if row[NOTE] <= STOP:
-                    pulls[place, row[NOTE]] += power(row[DEED]) * moves.weights[move]
+                    note_gradient[place, row[NOTE]] += power(row[OPERATION]) * moves.weights[move]
         for note in range(STOP):
-            pulls[place, note] += anything * own[note] / (1 - own[STOP])
-    return by_factor, pulls, uses
+            note_gradient[place, note] += anything * own[note] / (1 - own[STOP])
+    return factor_gradient, note_gradient, uses

@@ -6,19 +6,29 @@ import numpy as np
 
 from melogram.arrays import Ints
 from melogram.compiled import bare_kernel, inline
-from melogram.models.hybrid.leanings import STOP
+from melogram.models.hybrid.features import STOP
 
-# A motif may be taken from the latest so many places that share so many intervals with the present.
+# A motif may be taken from the last LATEST[i] places that were reached by the same LEAD_INS[i]
+# intervals as the present note.
 LEAD_INS = np.array([8, 4, 2])
 LATEST = np.array([8, 32, 16])
 _BITS = 18
 
 
 class Library(NamedTuple):
-    """Sentences, each followed by STOP; with each note's tonic, and its place in its sentence.
+    """The training sentences, with a chained hash index for each length in LEAD_INS.
 
-    Under lead-in `i`, a note has the key `keys[i]`. `latest[i]` has the last place with each key,
-    and `earlier[i]` the one before each place; or -1.
+    Attributes
+    ----------
+    notes, tonics, places : (size,)
+        The pitches, with STOP after each sentence; each note's running tonic; and its index in its
+        sentence.
+    keys : (lengths, size)
+        The hash of the intervals that lead up to each note.
+    latest : (lengths, hashes)
+        The last note that has each hash, or -1.
+    earlier : (lengths, size)
+        The previous note that has the same hash as each note, or -1.
     """
 
     notes: Ints
@@ -30,6 +40,7 @@ class Library(NamedTuple):
 
 
 def new_library(size: int) -> Library:
+    """Allocate an empty library for `size` entries, counting both notes and STOPs."""
     notes, tonics, places = np.full((3, size), STOP)
     keys, earlier = np.full((2, len(LEAD_INS), size), -1)
     return Library(notes, tonics, places, keys, np.full((len(LEAD_INS), 1 << _BITS), -1), earlier)
@@ -37,7 +48,7 @@ def new_library(size: int) -> Library:
 
 @inline
 def key_of(notes: Ints, at: int, intervals: int) -> int:
-    """A hash of the intervals up to a note, which stop short at the start of its sentence."""
+    """Hash the last `intervals` intervals up to note `at`, or as many as its sentence has."""
     key = 1
     for place in range(at, at - intervals, -1):
         if place == 0 or notes[place - 1] == STOP:
@@ -48,7 +59,7 @@ def key_of(notes: Ints, at: int, intervals: int) -> int:
 
 @bare_kernel
 def add(library: Library, start: int, notes: Ints, tonics: Ints) -> None:
-    """Put a voice's sentences in, from some place on."""
+    """Write a voice's notes and tonics into the library from `start` on, and index them."""
     place = 0
     for at, note in enumerate(notes):
         library.notes[start + at], library.tonics[start + at] = note, tonics[at]

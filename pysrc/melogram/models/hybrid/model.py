@@ -12,7 +12,7 @@ from melogram.models.base import CodeLength, Model, Training, topped_up
 from melogram.models.family import Settings, read_options
 from melogram.models.grammar.options import BY_SWITCH, named
 from melogram.models.grammar.programs import encoding_of
-from melogram.models.hybrid import lattice, leanings, library, moves
+from melogram.models.hybrid import features, lattice, library, moves
 from melogram.models.hybrid.automaton import Automaton
 from melogram.models.hybrid.fitted import FittedHybrid
 from melogram.models.hybrid.parameters import Design, Options
@@ -21,7 +21,7 @@ from melogram.models.message import Message
 from melogram.models.priors import Priors
 from melogram.pdcg.program import Program
 
-_LEANING_RATE, _FACTOR_RATE = 0.1, 0.3
+_FEATURE_RATE, _FACTOR_RATE = 0.1, 0.3
 
 
 class HybridModel(Model):
@@ -46,7 +46,7 @@ class HybridModel(Model):
         estimator = Estimator(ground.grammar.switches, *priors.arrays(ground.switches))
         self.design = Design(options, program, priors, automaton, estimator)
         groups = {*options.leanings, ""}
-        self._rates = _LEANING_RATE * np.array([group in groups for group, _ in leanings.FEATURES])
+        self._rates = _FEATURE_RATE * np.array([group in groups for group, _ in features.FEATURES])
 
     @property
     def name(self) -> str:
@@ -57,12 +57,12 @@ class HybridModel(Model):
         return self.design.program.source
 
     def blank(self, voices: list[Voice]) -> FittedHybrid:
-        """The model before it has learned anything, with room for some voices."""
+        """Make the untrained model, with a library that is large enough for some voices."""
         return FittedHybrid(
             self.design,
             counts=np.zeros(len(self.design.estimator.prior)),
             log_factors=moves.first_log_factors(),
-            table=np.zeros((leanings.ROWS, leanings.WIDTH), np.float32),
+            table=np.zeros((features.ROWS, features.WIDTH), np.float32),
             library=library.new_library(sum(len(voice.notes) for voice in voices)),
         )
 
@@ -74,20 +74,26 @@ class HybridModel(Model):
         return length, topped_up(bits + message.opening_shares, length, message)
 
     def _send(self, message: Message) -> tuple[FittedHybrid, CodeLength, Floats]:
-        """Also gives each melody's bits, without its first pitch."""
+        """Code each sentence and then learn from it.
+
+        The results are the fitted model, the whole code length, and each sentence's bits without
+        those of its first pitch.
+        """
         voices, bits, room = voices_of(message), [], moves.new_moves()
         fitted = self.blank(voices)
         squares, sums = np.zeros((2, *fitted.table.shape), np.float32)
         factor_squares = np.zeros_like(fitted.log_factors)
         for voice in voices:
-            given = fitted.sources(voice)
+            sources = fitted.sources(voice)
             for low, high in voice.sentences:
                 runtime.checkpoint()
-                leaned, found = fitted.read(given, low, high, room)
-                bits.append(voice.information(found, low).sum())
-                by_factor, pulls, uses = lattice.gradient(given, low, leaned.chances, room, found)
-                leanings.learn(fitted.table, squares, sums, leaned, pulls, self._rates)
-                step = by_factor[:-1].reshape(fitted.log_factors.shape)
+                evaluation, derivations = fitted.read(sources, low, high, room)
+                bits.append(voice.information(derivations, low).sum())
+                factor_gradient, note_gradient, uses = lattice.gradient(
+                    sources, low, evaluation.probabilities, room, derivations
+                )
+                features.learn(fitted.table, squares, sums, evaluation, note_gradient, self._rates)
+                step = factor_gradient[:-1].reshape(fitted.log_factors.shape)
                 factor_squares += step * step
                 fitted.log_factors += _FACTOR_RATE * step / np.sqrt(1 + factor_squares)
                 fitted.counts += self.design.automaton.counts(uses) * self.design.estimator.free

@@ -1,4 +1,9 @@
-"""What a derivation can do next: take an arc of the grammar, or begin, follow or leave a motif."""
+"""What a derivation can do next: take an arc of the grammar, or begin, follow or leave a motif.
+
+Throughout, `at` is the index of the present note in its voice, and `log_linear`, of shape
+(OUTCOMES,), has the log-linear model's probabilities for what follows it. A function that adds
+moves to a `Moves` returns how many that then holds.
+"""
 
 import math
 from typing import NamedTuple
@@ -8,33 +13,52 @@ import numpy as np
 from melogram.arrays import Floats, Ints
 from melogram.compiled import bare_kernel, inline
 from melogram.models.hybrid.automaton import LAST, TOP, Arcs
-from melogram.models.hybrid.leanings import STOP, size_class
+from melogram.models.hybrid.features import STOP, size_class
 from melogram.models.hybrid.library import LATEST, LEAD_INS, Library, key_of
 
-# A state is a kind, a place, a shift and a trust. In the grammar, the place is the automaton's
-# state. In a motif it is the note that the present one copies, so many semitones higher.
+# A state is a kind, a place, a shift and a match length. In the grammar, the place is the state of
+# the automaton. In a motif it is the note that the present one copies, `shift` semitones higher.
 KINDS = ("own", "transposed", "borrowed")
 OWN, TRANSPOSED, BORROWED, GRAMMAR = range(4)
-# A move has a state to go to, a deed, a note, and some factors.
-KIND, PLACE, SHIFT, TRUST, DEED, NOTE, FACTORS = range(7)
-# Besides a pitch or STOP, its note may be any pitch, or none.
+# The columns of a move: its target state, its operation, its note, and the indices of five factors.
+KIND, PLACE, SHIFT, MATCH_LENGTH, OPERATION, NOTE, FACTORS = range(7)
+# A move's note is a pitch, STOP, ANY (a pitch drawn from the log-linear model) or SILENT (no note).
 ANY, SILENT = STOP + 1, STOP + 2
+# The edit operations on a motif, and ARC for a move of the grammar.
 COPY, END, BEGIN, BEND, CHANGE, ADD, SKIP, LEAVE, ARC = range(9)
-# A factor is for a deed, or for one of four facts about where a motif is taken from.
+# A factor is a learned multiplier of a move's weight. It belongs to one of eight edit operations
+# or to one of four facts about a motif's source, and is indexed by that, a kind and a value.
 _FACTS, _PLACE_FACTS = 12, 8
 VALUES = 32
-# The last factor is always 1. A deed has one factor for each trust, and one that they share.
+# The factor _PLAIN is always 1. An edit operation has a factor for each match length, and one more,
+# with the value _SHARED, that applies at every length.
 _PLAIN, _SHARED = _FACTS * len(KINDS) * VALUES, 15
-# Trust counts the notes copied. A departure takes a quarter of it, and marks it for one note.
-_MOST_TRUST, _DOUBTED = 11, 16
-# A motif of the same voice begins at most so many notes back.
+# The match length counts the notes copied, up to _LONGEST_MATCH. A changed, added or skipped note
+# cuts it to three quarters, and adds the flag _EDITED until the next note.
+_LONGEST_MATCH, _EDITED = 11, 16
+# A motif of the same voice begins at most this many notes back.
 LOOK_BACK = 512
 
 
 class Sources(NamedTuple):
-    """What moves are made from: a voice, the model, and which kinds of motif are allowed.
+    """Everything from which moves are made.
 
-    No motif is taken from the library's places `barred[0]:barred[1]`.
+    Attributes
+    ----------
+    notes, tonics
+        The arrays of the `Voice` that is being read.
+    arcs
+        The grammar's weighted automaton.
+    factors
+        The exponentials of the log factors, flattened and followed by a 1.
+    library
+        The earlier melodies.
+    allowed
+        Whether each of KINDS may be used.
+    varied
+        Whether a motif may be edited, or must be copied exactly.
+    barred
+        The start and end of a range of the library from which no motif is taken.
     """
 
     notes: Ints
@@ -48,22 +72,28 @@ class Sources(NamedTuple):
 
 
 class Moves(NamedTuple):
-    """A row of `table` for each weight."""
+    """A buffer for the moves of one state.
+
+    `table` has a row for each move, with the columns KIND to FACTORS, and `weights` has its weight.
+    """
 
     table: Ints
     weights: Floats
 
 
 def new_moves() -> Moves:
-    """Room for those of any one state."""
+    """Allocate a buffer that is large enough for the moves of any one state."""
     most = 2 * LAST + LOOK_BACK + int(LATEST.sum())
     return Moves(np.zeros((most, FACTORS + 5), np.int64), np.zeros(most))
 
 
 def first_log_factors() -> Floats:
-    """By fact, kind and value. A long copy is likelier to go on, and a near source to be taken."""
+    """Give the log factors before any learning, with shape (facts, kinds, VALUES).
+
+    They make a long match likelier to go on, and beginning any one motif improbable.
+    """
     logs = np.zeros((_FACTS, len(KINDS), VALUES))
-    logs[COPY] = logs[END] = 1 + np.arange(VALUES) % _DOUBTED / 4
+    logs[COPY] = logs[END] = 1 + np.arange(VALUES) % _EDITED / 4
     logs[COPY, :, _SHARED], logs[END, :, _SHARED], logs[[CHANGE, ADD], :, _SHARED] = 0, 1, -1.5
     logs[BEND, :, _SHARED], logs[BEGIN, :, _SHARED] = (0, 1, -1), (-7, -9, -8)
     return logs
@@ -75,44 +105,48 @@ def _factor(fact: int, kind: int, value: int) -> int:
 
 
 @inline
-def power(deed: int) -> float:
-    """An exact copy follows its source more than the leanings: it takes their square root."""
-    return 0.5 if deed <= BEGIN else 1.0
+def power(operation: int) -> float:
+    """Give the exponent of the log-linear probability in the weight of a move.
+
+    It is 1/2 for the operations that copy exactly, since their source already predicts the note.
+    """
+    return 0.5 if operation <= BEGIN else 1.0
 
 
 @inline
 def _put(
-    moves: Moves, count: int, state: tuple[int, ...], deed: int, note: int, leanings: Floats
+    moves: Moves, count: int, state: tuple[int, ...], operation: int, note: int, log_linear: Floats
 ) -> int:
-    """Add a move, weighed so far by the leanings alone."""
+    """Write a move in row `count`, with a weight that so far has only its log-linear part."""
     row = moves.table[count]
-    row[KIND], row[PLACE], row[SHIFT], row[TRUST] = state
-    row[DEED], row[NOTE], row[FACTORS:] = deed, note, _PLAIN
-    leaning = 1.0 if note == SILENT else 1 - leanings[STOP] if note == ANY else leanings[note]
-    moves.weights[count] = leaning if power(deed) == 1.0 else math.sqrt(leaning)
+    row[KIND], row[PLACE], row[SHIFT], row[MATCH_LENGTH] = state
+    row[OPERATION], row[NOTE], row[FACTORS:] = operation, note, _PLAIN
+    score = 1.0 if note == SILENT else 1 - log_linear[STOP] if note == ANY else log_linear[note]
+    moves.weights[count] = score if power(operation) == 1.0 else math.sqrt(score)
     return count + 1
 
 
 @inline
 def _shifted(note: int, shift: int) -> int:
-    """STOP stays as it is, and what is no pitch gives -1."""
+    """Transpose a pitch, giving -1 if it leaves the MIDI range. STOP stays as it is."""
     return STOP if note == STOP else note + shift if 0 <= note + shift < STOP else -1
 
 
 @inline
-def _arcs(given: Sources, state: int, at: int, leanings: Floats, moves: Moves) -> int:
-    """A move for each bundle, which stands as its place."""
-    count, arcs = 0, given.arcs
+def _arcs(sources: Sources, state: int, at: int, log_linear: Floats, moves: Moves) -> int:
+    """Add a move for each bundle of arcs that leaves a state. Its PLACE is the bundle's index."""
+    count, arcs = 0, sources.arcs
     for bundle in range(arcs.bundles[state], arcs.bundles[state + 1]):
         interval = arcs.interval[bundle]
-        if (note := STOP if interval == LAST else _shifted(given.notes[at], interval)) >= 0:
-            count = _put(moves, count, (GRAMMAR, bundle, 0, 0), ARC, note, leanings)
+        if (note := STOP if interval == LAST else _shifted(sources.notes[at], interval)) >= 0:
+            count = _put(moves, count, (GRAMMAR, bundle, 0, 0), ARC, note, log_linear)
             moves.weights[count - 1] *= arcs.total[bundle]
     return count
 
 
 @inline
 def _begin(moves: Moves, row: int, values: tuple[int, int, int, int]) -> None:
+    """Set the factors of a move that begins a motif, from four facts about its source."""
     kind = moves.table[row, KIND]
     moves.table[row, FACTORS] = _factor(BEGIN, kind, _SHARED)
     for at, value in enumerate(values):
@@ -120,16 +154,17 @@ def _begin(moves: Moves, row: int, values: tuple[int, int, int, int]) -> None:
 
 
 @inline
-def _own_motifs(given: Sources, at: int, leanings: Floats, moves: Moves, count: int) -> int:
-    notes, rivals, opening = given.notes, size_class(at), 0
+def _own_motifs(sources: Sources, at: int, log_linear: Floats, moves: Moves, count: int) -> int:
+    """Add a move that begins a motif at each of the voice's last LOOK_BACK notes."""
+    notes, rivals, opening = sources.notes, size_class(at), 0
     for source in range(max(at - LOOK_BACK, 0), at):
         if notes[source] == STOP:
             opening = source + 1
             continue
         shift, apart = notes[at] - notes[source], at - source
         kind, note = TRANSPOSED if shift % 12 else OWN, _shifted(notes[source + 1], shift)
-        if given.allowed[kind] and 0 <= note < STOP:
-            count = _put(moves, count, (kind, source + 1, shift, 1), BEGIN, note, leanings)
+        if sources.allowed[kind] and 0 <= note < STOP:
+            count = _put(moves, count, (kind, source + 1, shift, 1), BEGIN, note, log_linear)
             distance = apart if apart < 16 else size_class(apart) + 6
             values = (min(abs(shift), 13), distance, size_class(source - opening), rivals)
             _begin(moves, count - 1, values)
@@ -138,23 +173,28 @@ def _own_motifs(given: Sources, at: int, leanings: Floats, moves: Moves, count: 
 
 @inline
 def _borrowed_motifs(
-    given: Sources, at: int, place: int, leanings: Floats, moves: Moves, count: int
+    sources: Sources, at: int, place: int, log_linear: Floats, moves: Moves, count: int
 ) -> int:
-    """A source is offered under the longest lead-in that it shares."""
-    library, first, longer = given.library, count, -1
+    """Add moves that begin a motif in the library, where the same intervals led up to a note.
+
+    Each source is offered once, under the longest of LEAD_INS that it matches.
+    """
+    library, first, longer = sources.library, count, -1
     for index in range(len(LEAD_INS)):
-        key = key_of(given.notes, at, LEAD_INS[index])
+        key = key_of(sources.notes, at, LEAD_INS[index])
         source = library.latest[index, key]
         for _ in range(LATEST[index]):
-            while given.barred[0] <= source < given.barred[1]:
+            while sources.barred[0] <= source < sources.barred[1]:
                 source = library.earlier[index, source]
             if source < 0:
                 break
-            shift = given.notes[at] - library.notes[source]
+            shift = sources.notes[at] - library.notes[source]
             note = _shifted(library.notes[source + 1], shift)
             if 0 <= note < STOP and not (index and library.keys[index - 1, source] == longer):
-                count = _put(moves, count, (BORROWED, source + 1, shift, 1), BEGIN, note, leanings)
-                in_key = (library.tonics[source] + shift - given.tonics[at]) % 12 == 0
+                count = _put(
+                    moves, count, (BORROWED, source + 1, shift, 1), BEGIN, note, log_linear
+                )
+                in_key = (library.tonics[source] + shift - sources.tonics[at]) % 12 == 0
                 likeness = in_key + 2 * (shift == 0)
                 distance = size_class(abs(library.places[source] - place))
                 _begin(moves, count - 1, (likeness, distance, index, 0))
@@ -165,51 +205,55 @@ def _borrowed_motifs(
 
 
 @inline
-def _follow(given: Sources, state: Ints, at: int, leanings: Floats, moves: Moves) -> int:
-    """Copy the next note, bend it by a semitone, change it, add one, skip one, or leave."""
-    kind, place, shift, trust = state[KIND], state[PLACE], state[SHIFT], state[TRUST]
-    source = given.library.notes if kind == BORROWED else given.notes
-    level, note = trust % _DOUBTED, _shifted(source[place + 1], shift)
-    doubted = level * 3 // 4 + _DOUBTED
-    count = _put(moves, 0, (GRAMMAR, TOP, 0, 0), LEAVE, SILENT, leanings)
+def _follow(sources: Sources, state: Ints, at: int, log_linear: Floats, moves: Moves) -> int:
+    """Add the moves of a state inside a motif.
+
+    They copy the next note, bend it by a semitone, change it, add a note, skip one, or leave.
+    """
+    kind, place, shift, match_length = state[KIND], state[PLACE], state[SHIFT], state[MATCH_LENGTH]
+    source = sources.library.notes if kind == BORROWED else sources.notes
+    length, note = match_length % _EDITED, _shifted(source[place + 1], shift)
+    edited = length * 3 // 4 + _EDITED
+    count = _put(moves, 0, (GRAMMAR, TOP, 0, 0), LEAVE, SILENT, log_linear)
     if note >= 0:
-        onwards = (kind, place + 1, shift, min(level + 1, _MOST_TRUST))
-        count = _put(moves, count, onwards, END if note == STOP else COPY, note, leanings)
-    if 0 <= note < STOP and given.varied and level:
+        onwards = (kind, place + 1, shift, min(length + 1, _LONGEST_MATCH))
+        count = _put(moves, count, onwards, END if note == STOP else COPY, note, log_linear)
+    if 0 <= note < STOP and sources.varied and length:
         for bent in range(note - 1, note + 2, 2):
             if kind != OWN and 0 <= bent < STOP:
-                count = _put(moves, count, (kind, place + 1, shift, level), BEND, bent, leanings)
-        count = _put(moves, count, (kind, place + 1, shift, doubted), CHANGE, ANY, leanings)
-        count = _put(moves, count, (kind, place, shift, doubted), ADD, ANY, leanings)
+                count = _put(moves, count, (kind, place + 1, shift, length), BEND, bent, log_linear)
+        count = _put(moves, count, (kind, place + 1, shift, edited), CHANGE, ANY, log_linear)
+        count = _put(moves, count, (kind, place, shift, edited), ADD, ANY, log_linear)
         known = kind == BORROWED or place + 2 <= at
         later = _shifted(source[place + 2], shift) if known else -1
         if 0 <= later < STOP:
-            count = _put(moves, count, (kind, place + 2, shift, doubted), SKIP, later, leanings)
+            count = _put(moves, count, (kind, place + 2, shift, edited), SKIP, later, log_linear)
     for row in moves.table[:count]:
-        row[FACTORS] = _factor(row[DEED], kind, trust)
-        row[FACTORS + 1] = _factor(row[DEED], kind, _SHARED)
+        row[FACTORS] = _factor(row[OPERATION], kind, match_length)
+        row[FACTORS + 1] = _factor(row[OPERATION], kind, _SHARED)
     return count
 
 
 @bare_kernel
 def list_moves(
-    given: Sources, state: Ints, at: int, place: int, leanings: Floats, moves: Moves
+    sources: Sources, state: Ints, at: int, place: int, log_linear: Floats, moves: Moves
 ) -> int:
-    """Fill in a state's moves with their chances, and give their number.
+    """Fill `moves` with a state's moves and their probabilities, and return their number.
 
-    The present note is `at` in the voice, and `place` in its sentence. No later note is looked at.
+    The present note has the index `at` in the voice and `place` in its sentence. No later note is
+    looked at.
     """
     if state[KIND] != GRAMMAR:
-        plain, count = 0, _follow(given, state, at, leanings, moves)
+        plain, count = 0, _follow(sources, state, at, log_linear, moves)
     else:
-        plain = count = _arcs(given, state[PLACE], at, leanings, moves)
+        plain = count = _arcs(sources, state[PLACE], at, log_linear, moves)
         if state[PLACE] == TOP:
-            count = _own_motifs(given, at, leanings, moves, count)
-            if given.allowed[BORROWED]:
-                count = _borrowed_motifs(given, at, place, leanings, moves, count)
+            count = _own_motifs(sources, at, log_linear, moves, count)
+            if sources.allowed[BORROWED]:
+                count = _borrowed_motifs(sources, at, place, log_linear, moves, count)
     for move in range(plain, count):
         for factor in moves.table[move, FACTORS:]:
-            moves.weights[move] *= given.factors[np.uint64(factor)]
+            moves.weights[move] *= sources.factors[np.uint64(factor)]
     total = moves.weights[:count].sum()
     for move in range(count):
         moves.weights[move] /= total

@@ -18,7 +18,7 @@ from melogram.inference.block import LEAF, RULE_SHIFT, Block, pack
 from melogram.models import trees
 from melogram.models.hybrid import lattice, moves
 from melogram.models.hybrid.automaton import LAST, TOP, Arcs
-from melogram.models.hybrid.lattice import BY, DONE, FROM, TO, Lattice
+from melogram.models.hybrid.lattice import BY, EDGE_OPERATION, FROM, TO, Lattice
 from melogram.models.hybrid.parameters import Parameters
 from melogram.models.hybrid.voices import Voice, voices_of
 from melogram.models.message import Message
@@ -47,22 +47,23 @@ def rankings(fitted: Parameters, message: Message, top: int) -> list[Ranking]:
 
     def one(pair: tuple[Voice, list[Piece]]) -> list[Ranking]:
         (voice, own), room = pair, moves.new_moves()
-        given = fitted.sources(voice)
+        sources = fitted.sources(voice)
         for at in known.get(voice.name, ()):
             if _text(voice) in _text(fitted.voices[at]):
-                given = given._replace(barred=(fitted.starts[at], fitted.starts[at + 1]))
+                sources = sources._replace(barred=(fitted.starts[at], fitted.starts[at + 1]))
         return [
             _ranking(
-                fitted, voice, given.arcs, melody, fitted.read(given, *it, room)[1], top, roles
+                fitted, voice, sources.arcs, melody, fitted.read(sources, *it, room)[1], top, roles
             )
             for it, melody in zip(voice.sentences, own, strict=True)
         ]
 
     pairs = [(voice, [next(melodies) for _ in voice.sentences]) for voice in voices]
-    return [each for found in runtime.parallel(one, pairs) for each in found]
+    return [each for ranked in runtime.parallel(one, pairs) for each in ranked]
 
 
 def _text(voice: Voice) -> bytes:
+    """Give a voice's pitches as bytes, so that one voice can be looked for in another."""
     return voice.notes[voice.notes < LAST].astype(np.uint8).tobytes()
 
 
@@ -71,17 +72,18 @@ def _ranking(
     voice: Voice,
     arcs: Arcs,
     melody: Piece,
-    found: Lattice,
+    derivations: Lattice,
     top: int,
     roles: Roles,
 ) -> Ranking:
-    by_node, by_edge = lattice.posteriors(found)
+    """Find the `top` best paths through a sentence's lattice, and the totals over all paths."""
+    by_node, by_edge = lattice.posteriors(derivations)
     useful = np.flatnonzero(by_edge)[::-1]
     if len(useful) >= _MAX_EDGES:
         raise LimitError(f"{melody.place} has too many derivations to rank: use --unit phrase")
-    edges, chances, none = (
-        found.edges[useful],
-        found.chances[useful],
+    edges, probabilities, none = (
+        derivations.edges[useful],
+        derivations.probabilities[useful],
         np.zeros(len(useful), np.int64),
     )
     # Read backwards, the lattice is a forest in which each node has one child.
@@ -92,30 +94,42 @@ def _ranking(
     block = Block(np.array([0, len(first)]), np.append(0, first), packed)
     best.check_size(block, top + 1)
     ranked, sure = (
-        best.best(block, np.log(chances), top + 1),
-        ambiguity(block, chances, none, none, none),
+        best.best(block, np.log(probabilities), top + 1),
+        ambiguity(block, probabilities, none, none, none),
     )
 
     def steps(some: Ints) -> Any:
-        own = found.edges[some]
-        note = np.searchsorted(found.first, own[:, FROM], "right") - 1
-        return np.column_stack([own, note, found.states[own[:, TO]]]).astype(np.int32)
+        own = derivations.edges[some]
+        note = np.searchsorted(derivations.first, own[:, FROM], "right") - 1
+        return np.column_stack([own, note, derivations.states[own[:, TO]]]).astype(np.int32)
 
     likely = np.flatnonzero(by_edge > _FAINT)
-    shares = by_edge[likely] / by_node[found.edges[likely, FROM]]
+    conditionals = by_edge[likely] / by_node[derivations.edges[likely, FROM]]
     paths = [steps(useful[ranked.derivation(0, rank)[:, 0]]) for rank in range(top)]
-    reading = _Reading(fitted, voice, arcs, melody, paths, steps(likely), shares, by_edge[likely])
+    reading = _Reading(
+        fitted, voice, arcs, melody, paths, steps(likely), conditionals, by_edge[likely]
+    )
     totals = (sure.log_inside[0], sure.log_count[0], sure.entropy[0])
     return Ranking(roles, ranked.score[0].tolist(), totals, reading.tree, reading.spans)
 
 
-# After an edge's own fields, a step has the note that it is at, and the state that it goes to.
+# A step is a row of `Lattice.edges`, followed by the index of its note and by its target state.
 _AT, _KIND, _PLACE, _SHIFT = range(BY + 1, BY + 5)
 
 
 @dataclass(eq=False)
 class _Reading:
-    """One sentence's best `paths`, and its `likely` steps, each with its share of its node."""
+    """The derivations of one sentence, from which its trees and spans are built.
+
+    Attributes
+    ----------
+    paths
+        For each of the best derivations, an array with a row for each of its steps.
+    likely
+        The steps whose posterior probability exceeds _FAINT, one to a row.
+    conditionals, posteriors : (likely steps,)
+        Each one's posterior probability, given the node that it leaves and unconditionally.
+    """
 
     fitted: Parameters
     voice: Voice
@@ -123,11 +137,11 @@ class _Reading:
     melody: Piece
     paths: list[Ints]
     likely: Ints
-    shares: Floats
+    conditionals: Floats
     posteriors: Floats
 
     def _fresh(self, arcs: tuple[int, ...], begin: int) -> list[Node]:
-        """What the start symbol gives by some arcs, up to where it comes back."""
+        """Build the constituents of a path of arcs from TOP to TOP, starting at note `begin`."""
         automaton = self.fitted.design.automaton
         rules = np.concatenate(
             [automaton.rules[slice(*automaton.starts[it : it + 2])] for it in arcs]
@@ -139,34 +153,39 @@ class _Reading:
 
     @cached_property
     def _spans(self) -> dict[tuple[str, int, int], float]:
-        """Follow each stretch from TOP to TOP, keeping apart those of other arcs or beginnings."""
+        """The posterior probability of each constituent, keyed by its symbol, begin and end.
+
+        The mass of each path from TOP to TOP is carried forwards, separately for each first note
+        and sequence of arcs. A path with no arcs is a motif.
+        """
         under_way: dict[int, dict[Any, float]] = defaultdict(lambda: defaultdict(float))
         whole: dict[tuple[int, tuple[int, ...], int], float] = defaultdict(float)
         rows = zip(
-            self.likely.tolist(), self.shares.tolist(), self.posteriors.tolist(), strict=True
+            self.likely.tolist(), self.conditionals.tolist(), self.posteriors.tolist(), strict=True
         )
-        for step, share, posterior in rows:
+        for step, conditional, posterior in rows:
             ways = under_way.get(step[FROM])
             if ways is None:
-                ways, share = {(step[_AT], ()): posterior}, 1.0
+                ways, conditional = {(step[_AT], ()): posterior}, 1.0
             done = (step[_KIND], step[_PLACE]) == (moves.GRAMMAR, TOP)
             onwards = None if done else under_way[step[TO]]
             for (begin, arcs), mass in ways.items():
-                if mass * share > _FAINT:
+                if mass * conditional > _FAINT:
                     arcs += (step[BY],) * (step[BY] >= 0)
                     if onwards is None:
-                        whole[begin, arcs, step[_AT] + (step[DONE] != moves.LEAVE)] += mass * share
+                        end = step[_AT] + (step[EDGE_OPERATION] != moves.LEAVE)
+                        whole[begin, arcs, end] += mass * conditional
                     else:
-                        onwards[begin, arcs] += mass * share
-        found: dict[tuple[str, int, int], float] = defaultdict(float)
+                        onwards[begin, arcs] += mass * conditional
+        by_span: dict[tuple[str, int, int], float] = defaultdict(float)
         shapes = self.fitted.design.automaton.shapes
         for (begin, arcs, end), mass in whole.items():
             if arcs and arcs not in shapes:
                 nodes = (it for node in self._fresh(arcs, 0) for it, _ in node.walk() if it.label)
                 shapes[arcs] = [(it.symbol, it.begin, it.end) for it in nodes]
             for symbol, low, high in shapes[arcs] if arcs else [(MOTIF, 0, end - begin)]:
-                found[symbol, begin + low, begin + high] += mass
-        return found
+                by_span[symbol, begin + low, begin + high] += mass
+        return by_span
 
     def spans(self) -> Iterator[Span]:
         return ((*span, posterior) for span, posterior in self._spans.items())
@@ -176,7 +195,7 @@ class _Reading:
         root = Node(ground.names[ground.grammar.start], "", 0, len(self.melody))
         homes = np.flatnonzero((path[:, _KIND] == moves.GRAMMAR) & (path[:, _PLACE] == TOP))
         for steps in np.split(path, homes[:-1] + 1):
-            begin, is_fresh = int(steps[0, _AT]), steps[0, DONE] == moves.ARC
+            begin, is_fresh = int(steps[0, _AT]), steps[0, EDGE_OPERATION] == moves.ARC
             made = (
                 self._fresh(tuple(steps[:, BY].tolist()), begin)
                 if is_fresh
@@ -189,9 +208,13 @@ class _Reading:
         return root
 
     def _motif(self, steps: Ints) -> Node:
-        """Named after the notes that it copies. Inside it is the grammar's own best reading."""
+        """Build a motif's node from its steps.
+
+        It is labelled with the notes that it copies, and its children are the grammar's best parse
+        of its own notes.
+        """
         copied, (kind, place, shift) = (
-            steps[steps[:, DONE] != moves.LEAVE],
+            steps[steps[:, EDGE_OPERATION] != moves.LEAVE],
             steps[0, _KIND : _SHIFT + 1],
         )
         begin, end = int(copied[0, _AT]), int(copied[-1, _AT]) + 1
@@ -203,7 +226,9 @@ class _Reading:
             name = voice.name + " "
         low, high = (int((voice.notes[: it + 1] < LAST).sum()) for it in places)
         notes = [
-            f"{_DEPARTURES[it[DONE]]} {it[_AT] + 2}" for it in copied if it[DONE] in _DEPARTURES
+            f"{_DEPARTURES[it[EDGE_OPERATION]]} {it[_AT] + 2}"
+            for it in copied
+            if it[EDGE_OPERATION] in _DEPARTURES
         ]
         label = f"{name}{low}-{high}" + f" {shift:+}" * bool(shift) + " varied" * bool(notes)
         reads = np.append(np.diff(self.melody.pitches), LAST)[begin:end]

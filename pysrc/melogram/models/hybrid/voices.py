@@ -7,10 +7,9 @@ import numpy as np
 
 from melogram.arrays import Floats, Ints, joined, offsets
 from melogram.exceptions import LimitError
+from melogram.models.hybrid.features import STOP, running_tonic
 from melogram.models.hybrid.lattice import Lattice
-from melogram.models.hybrid.leanings import STOP
 from melogram.models.message import Message
-from melogram.scores import tonality
 from melogram.scores.piece import Piece
 
 MAX_NOTES = 20_000
@@ -18,9 +17,16 @@ MAX_NOTES = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Voice:
-    """A melody, or its phrases in order. In `notes`, STOP follows each of them.
+    """A melody, or its phrases in order.
 
-    `tonics` has, for each note, that of the scale which fits the notes up to there.
+    Attributes
+    ----------
+    notes : (notes + sentences,)
+        The MIDI pitches, with STOP after each sentence.
+    tonics : (notes + sentences,)
+        For each note, the tonic of the major scale that best fits the notes up to there.
+    sentences
+        The start and end of each sentence in `notes`, without its STOP.
     """
 
     name: str
@@ -34,19 +40,21 @@ class Voice:
         if len(notes) - len(sentences) > MAX_NOTES:
             raise LimitError(f"{name} has over {MAX_NOTES:,} notes in a voice: too many for hybrid")
         tonics = np.zeros_like(notes)
-        tonics[notes != STOP] = tonality.running_tonic(joined(sentences))
+        tonics[notes != STOP] = running_tonic(joined(sentences))
         first = offsets([len(sentence) + 1 for sentence in sentences]).tolist()
         return cls(name, notes, tonics, [(a, b - 1) for a, b in pairwise(first)])
 
     def information(self, lattice: Lattice, low: int) -> Floats:
-        """The bits for what follows each note that a lattice has read, from `low` on."""
-        chances = lattice.predictions
-        coming = chances[np.arange(len(chances)), self.notes[low + 1 : low + 1 + len(chances)]]
-        return np.asarray(np.log2(chances.sum(axis=1) / np.maximum(coming, 1e-300)))
+        """Give the information, in bits, of what follows each note of a lattice begun at `low`."""
+        probabilities = lattice.predictions
+        coming = probabilities[
+            np.arange(len(probabilities)), self.notes[low + 1 : low + 1 + len(probabilities)]
+        ]
+        return np.asarray(np.log2(probabilities.sum(axis=1) / np.maximum(coming, 1e-300)))
 
 
 def voices_of(message: Message) -> list[Voice]:
-    """A phrase joins the one before it if it is the next of the same voice."""
+    """Group a message's sentences into voices, joining consecutive phrases of one melody."""
     groups: list[list[Piece]] = []
     for melody in message.melodies:
         last = groups[-1][-1] if groups else melody
