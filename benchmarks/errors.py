@@ -13,7 +13,7 @@ from melogram.slg.repeats import find_repeats
 from melogram.slg.text import Text
 from melogram.tasks.errors.detectors import Recipe
 from melogram.tasks.errors.trials import WAYS, Trial, moved
-from melogram.tasks.held_out import splits as held_out
+from melogram.tasks.held_out import splits
 from timing import best_of, command, data_folder, new_folder, report
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -27,16 +27,16 @@ def size(method, piece):
 
 
 def growth(pieces, random):
-    """The thesis's second experiment."""
+    """Print how compressed size grows with the wrong notes: the thesis's second experiment."""
 
-    def worn(piece, share):
-        notes = random.permutation(len(piece.melody))[: max(round(share * len(piece.melody)), 1)]
+    def worn(piece, fraction):
+        notes = random.permutation(len(piece.melody))[: max(round(fraction * len(piece.melody)), 1)]
         return moved(piece, notes, random.choice(WAYS, len(notes)))
 
     for method in COMPRESSORS:
         ratios = [
-            np.mean([size(method, worn(it, share)) / size(method, it) for it in pieces])
-            for share in (0.05, 0.1, 0.25, 0.5)
+            np.mean([size(method, worn(it, fraction)) / size(method, it) for it in pieces])
+            for fraction in (0.05, 0.1, 0.25, 0.5)
         ]
         print(f"  {method}, size with 5, 10, 25 and 50% wrong:", np.round(ratios, 2), flush=True)
 
@@ -62,7 +62,7 @@ def accuracy():
     for name, (pieces, train, seeds) in sets.items():
         trials = [Trial.of(piece, seed) for piece in pieces for seed in range(seeds)]
         train = Recipe.of("joint", Settings()).melodies(train)
-        kept = held_out.against(train, pieces, "variants").train
+        kept = splits.against(train, pieces, "variants").train
         print(f"{name}, {len(trials)} trials; trained on {len(kept)} of {len(train)} melodies")
         for model in ("joint", "ppm", "zz"):
             detector = Recipe.of(model, Settings()).trained(kept)

@@ -11,9 +11,10 @@ from melogram.slg import patches
 from melogram.slg.methods import Search
 from melogram.slg.text import Text
 from melogram.tasks.errors import evidence, metrical, trials
+from melogram.tasks.errors.error_model import STEPS
 
 THEME = [60, 62, 64, 65, 67, 69, 67, 65, 64, 62, 60, 55]
-SLIPPED = THEME * 2 + [*THEME[:5], 71, *THEME[6:]]
+MISCOPIED = THEME * 2 + [*THEME[:5], 71, *THEME[6:]]
 
 
 @given(st.lists(st.lists(st.integers(0, 2), min_size=2, max_size=14), min_size=1, max_size=2))
@@ -21,7 +22,7 @@ def test_a_patch_never_claims_more_than_the_smallest_grammar_saves(strings):
     strings = [np.array(it + it[:-1]) for it in strings]
     text = Text.of(strings)
     base = Search("zz")(text)
-    places, changes = evidence._changes(text, 0, strings[0], evidence.STEPS[:2])
+    places, changes = evidence._changes(text, 0, strings[0], STEPS[:2])
     saved = patches.savings(text, base.grammar, places, changes).reshape(-1, 2)
     again = patches.savings(text, base.grammar, places[::-1].copy(), changes[::-1].copy())
     assert again[::-1].tolist() == saved.ravel().tolist()
@@ -32,21 +33,28 @@ def test_a_patch_never_claims_more_than_the_smallest_grammar_saves(strings):
         assert base.size - saved[note, way] >= least
 
 
+@pytest.mark.xfail(strict=True, reason="a patch can claim a saving that no grammar achieves")
+def test_a_patch_between_two_uses_of_a_rule_claims_no_more_than_is_possible():
+    string, moved = np.array([[0, 0, 0, 0, 1, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0, 0, 0]])
+    text = Text.of([string])
+    base = Search("zz")(text)
+    saved = patches.savings(text, base.grammar, *evidence._changes(text, 0, string, np.array([1])))
+    assert base.size - saved[4] >= Search("exact")(Text.of([moved])).lower_bound
+
+
 def test_a_patch_saves_about_what_a_new_search_does():
-    piece = mg.load(SLIPPED)[0]
-    saved = evidence.by_compressor(Search("zz"), piece, [piece], evidence.STEPS[:2]).symbols[1][
-        :, :2
-    ]
+    piece = mg.load(MISCOPIED)[0]
+    saved = evidence.by_compressor(Search("zz"), piece, [piece], STEPS[:2]).symbols[1][:, :2]
     strings = [np.diff(piece.notes["step"]).astype(np.int64)]
-    afresh = evidence.sizes_afresh(Search("zz"), strings, 0, evidence.STEPS[:2])
+    afresh = evidence.sizes_afresh(Search("zz"), strings, 0, STEPS[:2])
     assert saved[29, 0] == saved.max()
     assert Search("zz")(Text.of(strings)).size - afresh[29, 0] - saved.max() in (0, 1)
 
 
 @pytest.mark.parametrize("model", [None, "zz", "IRR-MC", "slg", "sequitur", "bwt", "ppm"])
-def test_every_family_finds_a_slip_in_a_repeat(model, chorales):
+def test_every_family_finds_a_wrong_note_in_a_repeat(model, chorales):
     train = chorales[:40] if model in (None, "ppm") else None
-    first = mg.errors(SLIPPED, model, train=train).iloc[0]
+    first = mg.errors(MISCOPIED, model, train=train).iloc[0]
     assert (first["note"], first["pitch"], first["suggestion"], first["rank"]) == (30, 71, 69, 1)
 
 
@@ -60,7 +68,7 @@ def test_a_markov_model_saves_what_its_scores_differ_by(chorales):
     assert first["bits_saved"] == pytest.approx(before - after - 6 - np.log2(17), abs=1e-5)
 
 
-def test_the_default_finds_most_slips_and_passes_most_clean_pieces(chorales):
+def test_the_default_finds_most_wrong_notes_and_passes_most_clean_pieces(chorales):
     pieces, random, found = list(chorales[:40:2]), np.random.default_rng(1), 0
     options = {"train": chorales[40:], "progress": False}
     notes = [random.integers(len(piece.melody)) for piece in pieces]
@@ -107,11 +115,11 @@ def test_odd_tunes(tune, model):
 
 def test_the_kept_model_follows_a_change_to_what_it_learns_from(chorales):
     train = [replace(it.melody, notes=it.melody.notes.copy()) for it in chorales[:10]]
-    before, again = (mg.errors(SLIPPED, train=train, top=3) for _ in range(2))
+    before, again = (mg.errors(MISCOPIED, train=train, top=3) for _ in range(2))
     for piece in train:
         piece.notes["pitch"][::2] += 3
     assert before.equals(again)
-    assert not before.equals(mg.errors(SLIPPED, train=train, top=3))
+    assert not before.equals(mg.errors(MISCOPIED, train=train, top=3))
 
 
 def test_the_metre_tells_what_the_pitches_alone_cannot(write):
@@ -122,9 +130,10 @@ def test_the_metre_tells_what_the_pitches_alone_cannot(write):
         return f"X:{number}\nM:4/4\nL:1/4\nK:C\n{bars}|\n\n"
 
     first, *others = mg.load(write("tunes.abc", "".join(map(tune, range(1, 30)))))
-    learned, down = metrical.learn(others), list(evidence.STEPS).index(-1)
-    saved = metrical.by_habits(learned, trials.moved(first, np.array([24]), np.array([1])))
+    learned, down = metrical.learn(others), list(STEPS).index(-1)
+    saved = metrical.by_features(learned, trials.moved(first, np.array([24]), np.array([1])))
+    saved = saved.sum(axis=0)
     assert saved[:, down].argmax() == 24
     assert saved[24, down] > 3
-    assert not metrical.by_habits(learned, mg.load(first.pitches.tolist())[0]).any()
-    assert np.allclose(metrical.by_habits(metrical.learn([mg.load(THEME)[0]]), first), 0)
+    assert not metrical.by_features(learned, mg.load(first.pitches.tolist())[0]).any()
+    assert np.allclose(metrical.by_features(metrical.learn([mg.load(THEME)[0]]), first), 0)

@@ -1,7 +1,6 @@
-"""Wrong notes: detectors, and the suspects that they name."""
+"""The detectors of wrong notes, and the ranking of the notes that they suspect."""
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,29 +16,31 @@ from melogram.models.message import Message
 from melogram.scores import pitch
 from melogram.scores.piece import Piece
 from melogram.slg.methods import DEFAULT, METHODS, Search
-from melogram.tasks.errors import evidence, metrical
-from melogram.tasks.errors.evidence import NAMING_BITS, STEPS, Corrections
+from melogram.tasks.errors import evidence, joint
+from melogram.tasks.errors.error_model import STEPS, STEPWISE, Corrections, erratum_bits
 from melogram.tasks.training import bundled_melodies
 
 JOINT = "joint"
 NO_TRAINING = "train is for a probabilistic model that is not yet fitted"
-# What a model learns from by default: every so many pieces of each of these corpora.
+# By default, a model learns from every nth piece of each of these corpora.
 _TRAINING = {"oneills": 8, "essen1000a": 1, "chorales185": 1}
 COLUMNS = ["piece", "voice", "rank", "note", "bar", "beat", "pitch", "suggestion", "bits_saved"]
 COLUMNS += ["name", "suggested_name"]
 
-# What each kind of evidence is worth in bits: a model's bit, a grammar's symbol, a bit from like
-# passages and one from harmony, and needing no accidental. docs/errors.md says how they were set.
-_WEIGHTS = (0.68, 0.45, 0.72, 0.71, 2.0)
-_BIAS = 1.75
-# A wrong note makes so many on each side of it look wrong too.
-_SHADOW = 2
+# A wrong note makes this many notes on each side of it look wrong too.
+SHADOW = 2
 
 
 class Detector(NamedTuple):
-    """`savings` gives, for some voices of a piece, the bits that each correction saves.
+    """A trained detector.
 
-    A suspect hides so many notes on each side of it, its `shadow`.
+    Attributes
+    ----------
+    savings
+        From a piece and some of its voices, it gives an array of shape (notes, 12) for each voice:
+        the bits that each correction of each note saves.
+    shadow
+        How many notes on each side of a suspect are not reported.
     """
 
     savings: Callable[[Piece, list[Piece]], list[Floats]]
@@ -53,15 +54,16 @@ class Recipe(NamedTuple):
     model: Model | Search
 
     @classmethod
-    def of(cls, given: str, settings: Settings) -> "Recipe":
-        if (name := given.strip().lower()) in (*METHODS, "slg"):
+    def of(cls, text: str, settings: Settings) -> "Recipe":
+        """Look up joint, a method of compression, or a probabilistic model with its options."""
+        if (name := text.strip().lower()) in (*METHODS, "slg"):
             return cls(name, Search(DEFAULT if name == "slg" else name, seed=settings.seed))
-        model = registry.resolve("ppm" if name == JOINT else given, settings)
-        check_encoding(given, model.encoding)
+        model = registry.resolve("ppm" if name == JOINT else text, settings)
+        check_encoding(text, model.encoding)
         return cls(name, model)
 
     def melodies(self, train: Sequence[Piece] | None) -> Sequence[Piece]:
-        """What it learns from, given what the user asked for."""
+        """Give the melodies to learn from: `train`, or the default ones. A compressor has none."""
         if isinstance(self.model, Search) and train is not None:
             raise MelogramError(NO_TRAINING)
         if isinstance(self.model, Search) or train is not None:
@@ -69,6 +71,7 @@ class Recipe(NamedTuple):
         return _default_training()
 
     def trained(self, melodies: Sequence[Piece]) -> Detector:
+        """Train the detector on some melodies."""
         if isinstance(self.model, Search):
             return compressor(self.model)
         message = Message.of(melodies)
@@ -76,7 +79,7 @@ class Recipe(NamedTuple):
             return predictor(self.model.fit(message))
         key = tuple(it.notes.tobytes() for it in message.melodies)
         if (detector := _last_joint.get(key)) is None:
-            detector = joint(self.model.fit(message), metrical.learn(message.melodies))
+            detector = weighted(joint.Models.fit(self.model, message), joint.stored_weights())
             _last_joint.clear()
             _last_joint[key] = detector
         return detector
@@ -93,25 +96,20 @@ def _default_training() -> tuple[Piece, ...]:
 
 
 def check_encoding(name: str, encoding: Encoding) -> None:
+    """Refuse a model that is not one of notes."""
     if not encoding.of_notes:
         raise MelogramError(f"{name} is a grammar of symbols, and cannot check notes")
 
 
-def _erratum(line: Piece) -> Floats:
-    """The bits that say which note was miswritten, and how."""
-    return np.asarray(NAMING_BITS + math.log2(len(line)))
-
-
 def compressor(search: Search) -> Detector:
-    """The thesis's: any note is suspect if the piece compresses better with it moved by a step."""
+    """Make Humphreys's detector: a note is suspect if moving it a step improves compression."""
 
     def detect(piece: Piece, lines: list[Piece]) -> list[Floats]:
-        stepwise = np.abs(STEPS) == 1
-        symbols, worth = evidence.by_compressor(search, piece, lines, STEPS[stepwise])
-        # On the staff alone, a step has no size. Take the one that needs no accidental.
-        plain = [Corrections.of(line).in_signature(line) for line in lines]
+        symbols, worth = evidence.by_compressor(search, piece, lines, STEPS[STEPWISE])
+        # Diatonic intervals do not tell a tone from a semitone, so the key signature breaks ties.
+        plain = map(evidence.by_signature, lines)
         return [
-            np.where(stepwise, symbols[line.top] * worth - 1e-9 * (1 - fits), -np.inf)
+            np.where(STEPWISE, symbols[line.top] * worth - 1e-9 * (1 - fits), -np.inf)
             for line, fits in zip(lines, plain, strict=True)
         ]
 
@@ -119,42 +117,31 @@ def compressor(search: Search) -> Detector:
 
 
 def predictor(model: Trained) -> Detector:
-    """A note is suspect if the corrected voice and an erratum take fewer bits than the voice."""
+    """Make a detector that suspects a note if its correction saves more than an erratum costs."""
 
     def detect(piece: Piece, lines: list[Piece]) -> list[Floats]:
-        return [evidence.by_model(model, piece, line) - _erratum(line) for line in lines]
+        return [evidence.by_model(model, piece, line) - erratum_bits(line) for line in lines]
 
-    return Detector(detect, _SHADOW)
+    return Detector(detect, SHADOW)
 
 
-def joint(model: Trained, learned: list[Floats]) -> Detector:
-    """A probabilistic model, a straight-line grammar, like passages, harmony, key and metre."""
+def weighted(models: joint.Models, weights: joint.Weights) -> Detector:
+    """Make the default detector, which suspects a note if the weighted evidence is great enough."""
 
     def detect(piece: Piece, lines: list[Piece]) -> list[Floats]:
-        symbols, found = evidence.by_compressor(Search("zz"), piece, lines, STEPS).symbols, []
-        for line in lines:
-            kinds = (
-                evidence.by_model(model, piece, line),
-                symbols[line.top],
-                evidence.by_parallels(line),
-                evidence.by_harmony(piece, line),
-                Corrections.of(line).in_signature(line),
-            )
-            weighed = sum(weight * it for weight, it in zip(_WEIGHTS, kinds, strict=True))
-            # Lower voices have other habits: they need not end on the tonic, for one.
-            if line.top == piece.top:
-                weighed += metrical.by_habits(learned, line)
-            found.append(weighed + _BIAS - _erratum(line))
-        return found
+        return list(map(weights.savings, models.evidence(piece, lines), lines))
 
-    return Detector(detect, _SHADOW)
+    return Detector(detect, SHADOW)
 
 
 def suspects(
     piece: Piece, lines: list[Piece], detector: Detector, top: int | None
 ) -> list[dict[str, Any]]:
-    """A row for each note whose best correction saves bits; or for the `top` most suspect."""
-    found: list[tuple[float, Piece, int, int, int]] = []
+    """Rank the notes of `lines` whose best correction saves bits, as rows with the keys COLUMNS.
+
+    With `top`, give that many of the most suspect notes, whether or not they save bits.
+    """
+    ranked: list[tuple[float, Piece, int, int, int]] = []
     for line, saved in zip(lines, detector.savings(piece, lines), strict=True):
         corrections = Corrections.of(line)
         saved = np.where(corrections.pitches >= 0, saved, -np.inf)
@@ -164,10 +151,10 @@ def suspects(
             if free[note]:
                 free[max(note - detector.shadow, 0) : note + detector.shadow + 1] = False
                 midi, step = (int(it[note, column[note]]) for it in corrections)
-                found.append((float(best[note]), line, note, midi, step))
-    found.sort(key=lambda suspect: -suspect[0])
+                ranked.append((float(best[note]), line, note, midi, step))
+    ranked.sort(key=lambda suspect: -suspect[0])
     rows = []
-    for rank, (bits, line, note, midi, step) in enumerate(found[:top], 1):
+    for rank, (bits, line, note, midi, step) in enumerate(ranked[:top], 1):
         bar, beat, own, own_step = line.notes[["bar", "beat", "pitch", "step"]][note].tolist()
         where = (piece.name, line.top, rank, note + 1, bar, beat)
         names = (pitch.name(own, own_step), pitch.name(midi, step))

@@ -1,7 +1,8 @@
-"""The slips that a copyist makes, and the evidence that a note is one.
+"""Evidence that a note is wrong, from models, compressors, parallel passages, harmony and key.
 
-Evidence is a table with a row for each note of a voice and a column for each kind of slip: how many
-bits, or symbols, are saved if the slip is put right.
+Each kind of evidence is an array of shape (notes, 12), laid out as in `error_model`. It says how
+much is saved by applying each correction to each note, so a positive value favours the correction.
+In every function, `line` is the voice that is checked and `piece` is the piece that holds it.
 """
 
 from typing import NamedTuple
@@ -16,39 +17,28 @@ from melogram.scores.piece import Notes, Piece
 from melogram.slg.lattice import NONE
 from melogram.slg.methods import Search
 from melogram.slg.text import Text
+from melogram.tasks.errors.error_model import SEMITONES, STEPS, Corrections
 
-# Each slip's move on the staff and in semitones, and the bits that name it.
-_SIZES = [(1, 1, 2.3), (1, 2, 2.3), (0, 1, 5.0), (2, 3, 5.5), (2, 4, 5.5), (7, 12, 6.0)]
-STEPS = np.array([way * steps for steps, _, _ in _SIZES for way in (-1, 1)])
-SEMITONES = np.array([way * semitones for _, semitones, _ in _SIZES for way in (-1, 1)])
-NAMING_BITS = np.repeat([bits for *_, bits in _SIZES], 2)
-# How far off a like passage may be, in notes; and how much each note round a place counts.
+# A parallel passage lies fewer than this many notes away.
 _FARTHEST = 260
+# The weight of each of the 12 neighbours on either side of a note, in comparing two passages.
 _NEARNESS = 0.75 ** np.abs(np.arange(-12, 13)) * (np.arange(-12, 13) != 0)
-# How often two voices lie so many semitones apart, before the piece's own habits are counted.
+# Prior counts of the intervals between two voices, in semitones modulo the octave.
 _CONSONANCE = np.array([6, 0.2, 1, 7, 7, 4, 1, 6, 4, 5, 1.2, 0.3])
 
 
-class Corrections(NamedTuple):
-    """What each note of a voice might have been. A pitch that cannot be is -1."""
-
-    pitches: Ints
-    steps: Ints
-
-    @classmethod
-    def of(cls, line: Piece) -> "Corrections":
-        pitches = line.pitches[:, None] + SEMITONES
-        steps = line.notes["step"].astype(np.int64)[:, None] + STEPS
-        return cls(np.where((pitches >= 0) & (pitches < 128), pitches, -1), steps)
-
-    def in_signature(self, line: Piece) -> Floats:
-        """1 for each correction that needs no accidental, and otherwise 0."""
-        sharps = line.notes["sharps"].astype(np.int64)[:, None]
-        return np.asarray(self.pitches == pitch.in_signature(self.steps, sharps), np.float64)
+def by_signature(line: Piece) -> Floats:
+    """Give 1 where the corrected note needs no accidental under the key signature, and else 0."""
+    pitches, steps = Corrections.of(line)
+    sharps = line.notes["sharps"].astype(np.int64)[:, None]
+    return np.asarray(pitches == pitch.in_signature(steps, sharps), np.float64)
 
 
 def by_model(model: Trained, piece: Piece, line: Piece) -> Floats:
-    """The bits that a probabilistic model saves."""
+    """Give the bits saved under a probabilistic model.
+
+    The value is -inf if the pitch is out of range, or so improbable that the model passed it over.
+    """
     pitches, steps = Corrections.of(line)
     own = line.pitches, line.notes["step"]
     bits = model.alternatives(
@@ -60,35 +50,53 @@ def by_model(model: Trained, piece: Piece, line: Piece) -> Floats:
 
 
 class Saved(NamedTuple):
-    """For each voice, the symbols that each correction saves; and a symbol's worth in bits."""
+    """What corrections save under a compressor.
+
+    Attributes
+    ----------
+    symbols
+        For each voice's number, the symbols saved, with shape (notes, 12).
+    bits_per_symbol
+        The code length of the unchanged piece, divided by its size in symbols.
+    """
 
     symbols: dict[int, Floats]
     bits_per_symbol: float
 
 
 def by_compressor(search: Search, piece: Piece, lines: list[Piece], moves: Ints) -> Saved:
-    """Compress the diatonic intervals of a piece, and try the notes of some voices so far moved."""
+    """Compress a piece's diatonic intervals, and find what corrections to `lines` would save.
+
+    Only the corrections whose size in staff steps is among `moves` are tried. The others save 0.
+    """
     strings = [np.diff(line.notes["step"]).astype(np.int64) for line in piece.lines]
     text = Text.of(strings)
-    found, saved = search(text), {}
+    compressed, saved = search(text), {}
     shifts = np.unique(moves[moves != 0])
     for line in lines:
         voice = list(piece.voices).index(line.top)
         table = np.zeros((len(line), len(shifts) + 1))
-        if len(line) > 1 and found.grammar:
+        if len(line) > 1 and compressed.grammar:
             from melogram.slg.patches import savings
 
             places, changes = _changes(text, voice, strings[voice], shifts)
-            table[:, :-1] = savings(text, found.grammar, places, changes).reshape(len(line), -1)
+            table[:, :-1] = savings(text, compressed.grammar, places, changes).reshape(
+                len(line), -1
+            )
         elif len(line) > 1:
-            table[:, :-1] = found.size - sizes_afresh(search, strings, voice, shifts)
+            table[:, :-1] = compressed.size - sizes_afresh(search, strings, voice, shifts)
         column = np.where(np.isin(STEPS, shifts), np.searchsorted(shifts, STEPS), len(shifts))
         saved[line.top] = table[:, column]
-    return Saved(saved, found.bits / found.size)
+    return Saved(saved, compressed.bits / compressed.size)
 
 
 def _changes(text: Text, voice: int, string: Ints, shifts: Ints) -> tuple[Ints, Ints]:
-    """Each note moved by each shift: the first interval that changes, and the new letters."""
+    """Describe how the text changes when each note of a voice is moved by each of `shifts`.
+
+    `string` holds the voice's intervals. Both results have a row for each note and shift. The first
+    has the position in the text of the first interval that changes. The second has the new letters
+    of that interval and the next, with NONE for the next if the note is the first or the last.
+    """
 
     def letters(values: Ints) -> Ints:
         at = np.searchsorted(text.alphabet, values)
@@ -103,7 +111,10 @@ def _changes(text: Text, voice: int, string: Ints, shifts: Ints) -> tuple[Ints, 
 
 
 def sizes_afresh(search: Search, strings: list[Ints], voice: int, shifts: Ints) -> Ints:
-    """The size with each note of a voice moved by each shift, by a new search every time."""
+    """Compress the piece anew with each note of one voice moved by each of `shifts` staff steps.
+
+    `strings` holds each voice's intervals. The sizes are in symbols, with shape (notes, shifts).
+    """
     steps = np.append(0, np.cumsum(strings[voice]))
     sizes = np.zeros((len(steps), len(shifts)), np.int64)
     for note, column in np.ndindex(sizes.shape):
@@ -114,9 +125,11 @@ def sizes_afresh(search: Search, strings: list[Ints], voice: int, shifts: Ints) 
 
 
 def by_parallels(line: Piece) -> Floats:
-    """The bits saved if a note is drawn from those on the same beat of like passages in its voice.
+    """Give the bits saved when each note is predicted from parallel passages of its own voice.
 
-    Unlike a rule, a passage need only be alike in most of its notes, in any transposition.
+    Every other note with the same beat and duration votes for a staff position, under each
+    transposition of up to four steps. The vote grows with the agreement between the neighbours of
+    the two notes. So, unlike a grammar's rule, a parallel passage need not match exactly.
     """
     steps, count = line.notes["step"].astype(np.int64), len(line)
     rhythm = np.nan_to_num(line.notes["beat"]) + 1j * line.notes["duration"]
@@ -147,29 +160,32 @@ def by_parallels(line: Piece) -> Floats:
 
 
 def by_harmony(piece: Piece, line: Piece) -> Floats:
-    """The bits saved on the intervals to the other voices' notes, by the piece's own habits.
+    """Give the bits saved on the harmonic intervals between each note and the other voices.
 
-    Notes that are struck together are counted apart from those that are not.
+    The probabilities of the intervals are estimated from the piece itself, with a prior that
+    favours consonances. Notes that begin together are counted apart from those that only overlap.
     """
     saved = np.zeros((len(line), len(SEMITONES)))
     meetings = [_meetings(line.notes, it.notes) for it in piece.lines if it.top != line.top]
     if not meetings:
         return saved
-    note, other, together, share = map(np.concatenate, zip(*meetings, strict=True))
+    note, other, together, weight = map(np.concatenate, zip(*meetings, strict=True))
     own = line.pitches[note]
     counts = np.array([_CONSONANCE**0.4 * 2, _CONSONANCE])
-    np.add.at(counts, (together, np.abs(own - other) % 12), share)
+    np.add.at(counts, (together, np.abs(own - other) % 12), weight)
     apart = np.abs((own - other)[:, None] + np.append(0, SEMITONES)) % 12
-    # A note does not vouch for itself.
-    seen = counts[together[:, None], apart] - share[:, None] * (apart == apart[:, :1])
-    np.add.at(saved, note, share[:, None] * np.log2(seen[:, 1:] / seen[:, :1]))
+    # Each interval is left out of the counts by which it is judged.
+    seen = counts[together[:, None], apart] - weight[:, None] * (apart == apart[:, :1])
+    np.add.at(saved, note, weight[:, None] * np.log2(seen[:, 1:] / seen[:, :1]))
     return saved
 
 
 def _meetings(notes: Notes, others: Notes) -> tuple[Ints, Ints, Ints, Floats]:
-    """The notes that begin while another voice sounds, and those in which it begins a note.
+    """List the pairs of a note in `notes` and a note in `others` that sound at the same time.
 
-    For each meeting: the note, the other pitch, 1 if both are struck then, and its weight.
+    The four arrays have an entry for each pair: the index into `notes`, the other note's pitch,
+    1 if both begin together and else 0, and a weight. The pair that sounds at a note's onset has
+    weight 1, and the pairs that begin while the note is held divide a weight of 1 between them.
     """
 
     def sounding(held: Notes, struck: Notes) -> tuple[Ints, Ints]:

@@ -1,7 +1,8 @@
-"""What melodies do on strong and weak beats, as evidence of a wrong note.
+"""Metrical features: evidence of a wrong note from what melodies do on strong and weak beats.
 
-The other evidence knows the pitches round a note. This is what its rhythm adds: for a few traits
-of a note, the bits by which a value is likelier in the note's setting than in any setting.
+The other kinds of evidence look at the pitches round a note, and these add what its rhythm says.
+Each feature has a value, which depends on the note's pitch, and a metrical context, which does not.
+Its score is their pointwise mutual information, log2 P(value | context) / P(value).
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,31 +13,46 @@ import numpy as np
 from melogram import viewpoints
 from melogram.arrays import Floats, Ints, joined
 from melogram.scores.piece import Piece
-from melogram.tasks.errors.evidence import STEPS
+from melogram.tasks.errors.error_model import STEPS
 
 _MOVES = np.append(0, STEPS)
-# Levels of the metre, classes of length, and places: the last three notes, the first, the rest.
+# A context is made of a metrical level, a class of length, and a place in the melody. The five
+# places are each of the last three notes, any inner note, and the first note.
 _LEVELS, _LENGTHS, _PLACES = 4, 4, 5
 _LAGS = (-4, -3, -2, 2, 3, 4)
-# Each trait's settings and values, and what its bit is worth. docs/errors.md says how that was set.
-_DEGREE, _INTERVALS, _DISTANCE = range(3)
+# The value of DEGREE is the note's scale degree. That of INTERVALS is the pair of intervals to its
+# two neighbours. That of DISTANCE is the distance on the staff to the note at one of the lags.
+DEGREE, INTERVALS, DISTANCE = range(3)
+# Each feature's number of contexts and of values.
 _SHAPES = [(_LEVELS * _LENGTHS * _PLACES, 7), (_LEVELS * _LENGTHS, 49), (6 * _LEVELS**2, 10)]
-_WEIGHTS = (0.95, 0.6, 0.37)
-# A setting begins as if it had been seen so often, with the values of all settings.
+# Each context has this many pseudo-counts, spread as the values are over all contexts.
 _SMOOTHING = 30
 
 
-class _Traits(NamedTuple):
-    """Some notes, the setting of each, and its value as it stands and after each move."""
+class _Observations(NamedTuple):
+    """One feature, observed at some notes.
 
-    kind: int
+    Attributes
+    ----------
+    feature
+        DEGREE, INTERVALS or DISTANCE.
+    notes, contexts : (observations,)
+        The index of each note, and the number of its context.
+    values : (observations, moves)
+        The number of the feature's value after each move of the note.
+    """
+
+    feature: int
     notes: Ints
-    settings: Ints
+    contexts: Ints
     values: Ints
 
 
-def _traits(lines: Sequence[Piece], moves: Ints) -> Iterator[_Traits]:
-    """Notes are counted through all the lines. Those with no metre are passed over."""
+def _observe(lines: Sequence[Piece], moves: Ints) -> Iterator[_Observations]:
+    """Observe the features with each note moved by each of `moves` staff steps.
+
+    Notes are indexed through all the lines in turn. Those with no metre are passed over.
+    """
     notes = np.concatenate([line.notes for line in lines])
     before = joined([np.arange(len(line)) for line in lines])
     after = joined([np.arange(len(line))[::-1] for line in lines])
@@ -47,18 +63,18 @@ def _traits(lines: Sequence[Piece], moves: Ints) -> Iterator[_Traits]:
 
     place = np.where(before, np.minimum(after, _PLACES - 2), _PLACES - 1)
     degree = (_values("scale-degree", lines)[:, None] + moves) % 7
-    yield _Traits(_DEGREE, at, (rhythm * _PLACES + place)[at], degree[at])
+    yield _Observations(DEGREE, at, (rhythm * _PLACES + place)[at], degree[at])
 
     inner = at[(before[at] > 0) & (after[at] > 0)]
     into, out = (np.clip(moved[inner] - steps[inner + it, None], -3, 3) + 3 for it in (-1, 1))
-    yield _Traits(_INTERVALS, inner, rhythm[inner], 7 * into + out)
+    yield _Observations(INTERVALS, inner, rhythm[inner], 7 * into + out)
 
     for lag in _LAGS:
         own = at[(before[at] >= -lag) & (after[at] >= lag)]
         relation = 3 * (notes["bar"][own] == notes["bar"][own + lag]) + abs(lag) - 2
-        settings = (relation * _LEVELS + level[own]) * _LEVELS + level[own + lag]
+        contexts = (relation * _LEVELS + level[own]) * _LEVELS + level[own + lag]
         apart = np.minimum(np.abs(moved[own] - steps[own + lag, None]), 9)
-        yield _Traits(_DISTANCE, own, settings, apart)
+        yield _Observations(DISTANCE, own, contexts, apart)
 
 
 def _values(name: str, lines: Sequence[Piece]) -> Ints:
@@ -68,21 +84,20 @@ def _values(name: str, lines: Sequence[Piece]) -> Ints:
 
 
 def learn(melodies: Sequence[Piece]) -> list[Floats]:
-    """For each trait, the weighed bits of each value in each setting."""
-    counts, tables = [np.zeros(shape) for shape in _SHAPES], []
-    for kind, _, settings, values in _traits(melodies, _MOVES[:1]) if melodies else ():
-        cells = settings * _SHAPES[kind][1] + values[:, 0]
-        counts[kind] += np.bincount(cells, minlength=counts[kind].size).reshape(_SHAPES[kind])
-    for weight, seen in zip(_WEIGHTS, counts, strict=True):
-        usual = (seen.sum(axis=0) + 1) / (seen.sum() + seen.shape[1])
-        here = (seen + _SMOOTHING * usual) / (seen.sum(axis=1, keepdims=True) + _SMOOTHING)
-        tables.append(weight * np.log2(here / usual))
-    return tables
+    """Estimate each feature's scores in bits, as an array of shape (contexts, values)."""
+    counts, scores = [np.zeros(shape) for shape in _SHAPES], []
+    for feature, _, contexts, values in _observe(melodies, _MOVES[:1]) if melodies else ():
+        np.add.at(counts[feature], (contexts, values[:, 0]), 1.0)
+    for seen in counts:
+        marginal = (seen.sum(axis=0) + 1) / (seen.sum() + seen.shape[1])
+        total = seen.sum(axis=1, keepdims=True) + _SMOOTHING
+        scores.append(np.log2((seen + _SMOOTHING * marginal) / total / marginal))
+    return scores
 
 
-def by_habits(tables: list[Floats], line: Piece) -> Floats:
-    """The bits that each correction saves."""
-    bits = np.zeros((len(line), len(_MOVES)))
-    for kind, notes, settings, values in _traits([line], _MOVES):
-        bits[notes] += tables[kind][settings[:, None], values]
-    return bits[:, 1:] - bits[:, :1]
+def by_features(scores: list[Floats], line: Piece) -> Floats:
+    """Give the bits that each correction saves on each feature, with shape (3, notes, 12)."""
+    bits = np.zeros((len(scores), len(line), len(_MOVES)))
+    for feature, notes, contexts, values in _observe([line], _MOVES):
+        bits[feature, notes] += scores[feature][contexts[:, None], values]
+    return bits[..., 1:] - bits[..., :1]
