@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import melogram as mg
@@ -18,6 +18,8 @@ MISCOPIED = THEME * 2 + [*THEME[:5], 71, *THEME[6:]]
 
 
 @given(st.lists(st.lists(st.integers(0, 2), min_size=2, max_size=14), min_size=1, max_size=2))
+@example([[0, 0, 0, 0, 1]])
+@example([[0, 1, 0, 1, 0, 1, 1]])
 def test_a_patch_never_claims_more_than_the_smallest_grammar_saves(strings):
     strings = [np.array(it + it[:-1]) for it in strings]
     text = Text.of(strings)
@@ -31,15 +33,6 @@ def test_a_patch_never_claims_more_than_the_smallest_grammar_saves(strings):
         moved = np.diff(steps + (2 * way - 1) * (np.arange(len(steps)) == note))
         least = Search("exact")(Text.of([moved, *strings[1:]])).lower_bound
         assert base.size - saved[note, way] >= least
-
-
-@pytest.mark.xfail(strict=True, reason="a patch can claim a saving that no grammar achieves")
-def test_a_patch_between_two_uses_of_a_rule_claims_no_more_than_is_possible():
-    string, moved = np.array([[0, 0, 0, 0, 1, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0, 0, 0]])
-    text = Text.of([string])
-    base = Search("zz")(text)
-    saved = patches.savings(text, base.grammar, *evidence._changes(text, 0, string, np.array([1])))
-    assert base.size - saved[4] >= Search("exact")(Text.of([moved])).lower_bound
 
 
 def test_a_patch_saves_about_what_a_new_search_does():

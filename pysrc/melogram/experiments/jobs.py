@@ -51,9 +51,10 @@ def digest(*parts: object) -> str:
 
 @functools.cache
 def code_hash() -> str:
-    """Hash melogram's own source code, since any change to it may change a result."""
+    """Hash melogram's own source code and weights, since any change to them may change a result."""
     package = Path(__file__).parent.parent
-    paths = [*sorted(package.rglob("*.py")), *sorted(locations.PROLOG.glob("*.pl"))]
+    paths = sorted([*package.rglob("*.py"), *package.glob("tasks/*/*.json")])
+    paths += sorted(locations.PROLOG.glob("*.pl"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:32]
 
 
