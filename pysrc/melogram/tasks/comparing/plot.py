@@ -68,5 +68,6 @@ def plot_comparison(
     ax.set_xlim(-0.6, len(models) - 0.4)
     ax.grid(axis="y", color="0.9")
     if any(corpora):
-        legend(ax, handles, corpora)
+        # A long path would leave the axes no room.
+        legend(ax, handles, [it if len(it) <= 32 else f"…{it[-31:]}" for it in map(str, corpora)])
     return tidy(ax, "", measure.replace("_", " "))
