@@ -122,3 +122,9 @@ def test_the_wheel_holds_the_grammars_and_the_manifests(tmp_path):
         assert {
             f"melogram/_data/{folder}/{it.name}" for it in (CHECKOUT / folder).iterdir()
         } <= packed
+
+
+@pytest.mark.parametrize("command", ["notes", "parse", "errors", "analyse", "compare"])
+def test_a_command_says_which_voice_of_the_source_it_took(cli, command):
+    said = cli(command, "chorales185:bwv270").err
+    assert said.count("The melody is taken from") == 1 and "(Soprano) in bwv270." in said

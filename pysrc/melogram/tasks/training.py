@@ -1,5 +1,6 @@
 """Which model a task uses, and what that model learns from."""
 
+import functools
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ class NamedModel:
 ModelLike = ModelName | NamedModel
 
 
+@functools.cache
 def bundled_melodies(name: str = DEFAULT_TRAINING) -> Corpus:
     """Read the melodies of a named corpus, with no remarks, since the user did not name it."""
     with warnings.catch_warnings(action="ignore", category=MelogramWarning):

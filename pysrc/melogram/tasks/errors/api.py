@@ -92,8 +92,8 @@ def errors(
     with working(jobs, progress):
         corpus = corpus_of(source)
         paths = scores.paths_for(corpus, Path(output)) if output else []
-        check_outputs(paths, source, train, model)
-        checked = {piece.name: piece.voice(voice).lines for piece in corpus}
+        check_outputs(paths, source, train)
+        checked = {piece.name: piece.lines for piece in corpus_of(corpus, voice)}
         settings = Settings(seed, trusted, alpha)
         with runtime.task("Checking", len(corpus)) as advance:
             for detector, pieces in _detectors(model, train, corpus, settings):

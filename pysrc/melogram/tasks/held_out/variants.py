@@ -132,11 +132,13 @@ def _outlines(piece: Piece, symbols: dict[Hashable, int]) -> list[tuple[Ints, Ha
         return [(numbers, numbers.tobytes())]
     found: list[tuple[Ints, Hashable]] = []
     for line in piece.lines:
-        tops = line.notes[np.diff(line.notes["onset"], append=np.inf) > 0]
-        intervals = np.diff(tops["pitch"]).astype(np.int64)
+        onsets, tops = line.notes["onset"], line.pitches
+        if (under_another := onsets[:-1] == onsets[1:]).any():
+            onsets, tops = (np.delete(it, np.flatnonzero(under_another)) for it in (onsets, tops))
+        intervals = tops[1:] - tops[:-1]
         outline = intervals[intervals != 0]
         # So little outline does not tell one melody from another.
-        details = () if len(outline) >= _SEED else (intervals, np.diff(tops["onset"]))
+        details = () if len(outline) >= _SEED else (intervals, np.diff(onsets))
         found.append((outline, tuple(it.tobytes() for it in (outline, *details))))
     return found
 

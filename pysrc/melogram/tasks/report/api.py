@@ -93,7 +93,7 @@ def analyse(
         Study.check_path(output)
     given = [models] if isinstance(models, str | os.PathLike) else models or (DEFAULT_MODEL, "ppm")
     names = [name for name in dict.fromkeys(map(str, given)) if name.lower() != SLG]
-    check_output(output, source, train, names)
+    check_output(output, source, train)
     if pieces < 0:
         raise MelogramError(f"pieces must be 0 or more, not {pieces!r}")
     settings = Settings(seed, trusted, alpha)
@@ -105,7 +105,7 @@ def analyse(
         corpus, fuller = corpus_of(source), with_chords(source)
         if output and len(corpus) == 1:
             engraving.check_size(fuller[0])
-        chosen = corpus.voice(voice)
+        chosen = corpus_of(corpus, voice)
         training = bundled_melodies() if train is None else corpus_of(train, "top")
         lines = [line for piece in chosen for line in piece.lines]
         marked = [it for it in lines if np.ptp(it.notes["phrase"]) and unit == "melody"]
@@ -113,7 +113,8 @@ def analyse(
         phrases = _parses(found[names[0]], parts, lines, "phrase", top)
         wholes = _parses(found[names[0]], parts, marked, "melody", 1)
         found[SLG] = registry.resolve(SLG, settings)
-        bits = {name: _bits(model, parts, lines, unit) for name, model in found.items()}
+        by_model = runtime.parallel(lambda it: _bits(it, parts, lines, unit), [*found.values()])
+        bits = dict(zip(found, by_model, strict=True))
         codes = {name: model.coded for name, model in found.items()}
 
         def one(piece: Piece) -> PieceStudy:
