@@ -11,13 +11,12 @@ import math
 import os
 import runpy
 import shutil
-import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 import melogram as mg
-from timing import best_of, command, new_folder
+from timing import best_of, command, new_folder, output_of
 
 CORPORA = Path(find_spec("music21").origin).parent / "corpus"
 # The files of each kind of input, and how many of them make each size.
@@ -74,8 +73,7 @@ for name in sys.argv[1:]:
 
 
 def python(script, *arguments):
-    call = [sys.executable, "-c", script, *arguments]
-    return subprocess.check_output(call, stderr=subprocess.DEVNULL)
+    return output_of([sys.executable, "-c", script, *arguments])
 
 
 def lay_out(kind, count):

@@ -19,6 +19,15 @@ def best_of(runs, function):
     return min(times), result
 
 
+def output_of(call, env=None):
+    """What a program prints. Its notices are shown only if it fails."""
+    done = subprocess.run(call, env=env, capture_output=True, text=True, check=False)
+    if done.returncode:
+        print(done.stderr, file=sys.stderr)
+    done.check_returncode()
+    return done.stdout
+
+
 def command(*arguments, runs=3, **environment):
     """The least wall time of a melogram command, and its largest process's peak megabytes."""
     script = (
@@ -27,10 +36,7 @@ def command(*arguments, runs=3, **environment):
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     call = [sys.executable, "-c", script, sys.executable, "-m", "melogram", *map(str, arguments)]
-    env = os.environ | environment
-    seconds, peak = best_of(
-        runs, lambda: subprocess.check_output(call, env=env, stderr=subprocess.DEVNULL)
-    )
+    seconds, peak = best_of(runs, lambda: output_of(call, os.environ | environment))
     return seconds, int(peak) / (1 << (20 if sys.platform == "darwin" else 10))
 
 
