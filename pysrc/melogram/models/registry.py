@@ -73,18 +73,20 @@ def split(given: ModelName) -> tuple[str, dict[str, str]]:
     return name, options
 
 
+def _has_suffix(name: str, family: Family) -> bool:
+    return bool(family.suffix) and name.lower().endswith(family.suffix)
+
+
 def is_file(name: str) -> bool:
     """Tell whether a name, or an option's value, is the path of a model's file."""
-    return any(family.suffix and name.lower().endswith(family.suffix) for family in families())
+    return any(_has_suffix(name, family) for family in families())
 
 
 def family_of(given: ModelName) -> Family:
     """Find the family of a model as a user writes it."""
     name = split(given)[0]
     for family in families():
-        if name.lower() in family.models or (
-            family.suffix and name.lower().endswith(family.suffix)
-        ):
+        if name.lower() in family.models or _has_suffix(name, family):
             return family
     known = [each for family in families() for each in family.models]
     raise MelogramError(unknown("model", name, known) + " (or give a .pl file)")
