@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from melogram.arrays import Ints
 from melogram.exceptions import ScoreError
+from melogram.scores.annotation import Annotation
 from melogram.scores.phrasing import guess_phrases
 
 NOTE = np.dtype(
@@ -106,6 +107,8 @@ class Piece:
     symbol_table
         The values that the field ``symbol`` refers to, or None for a piece of notes.
         `Piece.symbols` has the symbol of each row.
+    trees
+        If the source is a treebank, a mapping from a voice's number to what is known of its tree.
 
     Examples
     --------
@@ -129,6 +132,7 @@ class Piece:
     part: int | None = None
     chords: "Piece | None" = None
     symbol_table: tuple[Hashable, ...] | None = None
+    trees: Mapping[int, Annotation] = field(default_factory=dict)
     # How a piece draws itself in a notebook. melogram.drawing fills this in.
     to_svg: ClassVar[Callable[["Piece"], str] | None] = None
 
