@@ -1,5 +1,6 @@
 :- module(language,
           [ op(1200, xfx, ==>),         % Head :: Label ==> Body
+            op(1200, xfx, :=),          % Name(Arguments) := Expression
             op(700, xfx, ::),
             op(700, xfx, ~),            % Value ~ Switch
             option/2,                   % +Name, -Value

@@ -18,6 +18,7 @@ call(Nonterminal), emit(Terminal), draw(Value, Switch) and goal(Goal).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(error), [is_of_type/2]).
 :- use_module(faults).
+:- use_module(features).
 :- use_module(language).
 :- use_module(sources).
 :- use_module(vetting).
@@ -43,6 +44,7 @@ load_grammar(Files, Module, Trust) :-
     forall(member(Fact, [rule(_,_,_,_,_), domain(_,_,_), tie(_,_,_), declared(_,_),
                          helper(_,_,_)]),
            retractall(Fact)),
+    forget_definitions,
     fix_random_numbers(Trust),
     % Reading a quasi quotation would call its parser.
     (   Trust == trusted -> true ; set_prolog_flag(quasi_quotations, false) ),
@@ -89,6 +91,9 @@ load_term((:- Directive), Line, Module, Trust) :-
 load_term((Left ==> Right), Line, Module, _) :-
     !,
     load_rule(Left, Right, Line, Module).
+load_term((Head := Body), Line, _, _) :-
+    !,
+    load_definition(Head, Body, Line).
 load_term((Left --> _), Line, _, _) :-
     !,
     fault(Line, "write the rule for ~q as Head :: Label ==> Body, not with -->", [Left]).
@@ -240,6 +245,23 @@ declaration(role(Label, Role), role(Label), atom(Role), "role(Label, Role)").
 declaration(role(Label, Role, Child), role(Label),
             ( atom(Role), is_of_type(positive_integer, Child) ),
             "role(Label, Role, Child), with children counted from 1").
+declaration(given(Parts), given, is_of_type(list(oneof([pitch, chords, rhythm, key])), Parts),
+            "given(List), with some of pitch, chords, rhythm and key").
+declaration(head(Label, Child), head(Label), ( atom(Label), memberchk(Child, [1, 2]) ),
+            "head(Label, Child), where the child is 1 or 2").
+declaration(longest(Name, Notes), longest(Name),
+            ( atom(Name), is_of_type(between(1, 1000000000), Notes) ),
+            "longest(Name, Notes), with a nonterminal's bare name and a count of 1 or more").
+declaration(respect(What), respect, What == phrases, "respect(phrases)").
+declaration(phrases(Name), phrases, atom(Name), "phrases(Name), with a nonterminal's bare name").
+declaration(feature(Name, Where, Values), feature(Name),
+            ( atom(Name), ( atom(Where) ; is_of_type(list(atom), Where) ), is_list(Values) ),
+            "feature(Name, Where, [Value, ...]), where Where is a rule's label, a nonterminal's \c
+             bare name or a list of those, and a value has no variable").
+declaration(note_role(Role, _), note_role(Role), atom(Role),
+            "note_role(Role, Condition), with no variable").
+declaration(learning(Name, Value), learning(Name), ( atom(Name), atomic(Value) ),
+            "learning(Option, Default), as in learning(passes, 10)").
 declaration(option(Name, Type, Default), option(Name), valid_option(Name, Type, Default),
             "option(Name, Type, Default), as in option(states, positive_integer, 12)").
 
@@ -296,10 +318,25 @@ check_names :-
     ),
     forall(declared(start(Symbol), Line), check_step(Line-call(Symbol))),
     forall(( rule(_, _, _, _, Steps), member(Step, Steps) ), check_step(Step)),
-    forall(( declared(Role, Line), Role =.. [role, Label|_], \+ rule(_, Label, _, _, _),
-             \+ defined(_ :: Label)
+    forall(( declared(Declaration, Line), refers_to(Declaration, Kinds, Name),
+             \+ ( member(Kind, Kinds), exists(Kind, Name) )
            ),
-           fault(Line, "no rule has the label ~q", [Label])).
+           ( atomic_list_concat(Kinds, ' or ', Wanted),
+             fault(Line, "no rule has the ~w ~q", [Wanted, Name])
+           )).
+
+refers_to(role(Label, _), [label], Label).
+refers_to(role(Label, _, _), [label], Label).
+refers_to(head(Label, _), [label], Label).
+refers_to(longest(Name, _), [nonterminal], Name).
+refers_to(phrases(Name), [nonterminal], Name).
+refers_to(feature(_, Where, _), [label, nonterminal], Name) :-
+    (   is_list(Where) -> member(Name, Where) ; Name = Where ).
+
+exists(label, Label) :-
+    (   rule(_, Label, _, _, _) ; defined(_ :: Label) ).
+exists(nonterminal, Name) :-
+    defined(Name/_ :: _).
 
 check_step(Line-call(Symbol)) :-
     nonvar(Symbol),

@@ -11,12 +11,13 @@ Terms are written quoted, so they hold no tab and no newline.
 
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [is_of_type/2]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [flatten/2, member/2]).
 :- use_module(library(modules), [in_temporary_module/3]).
 :- use_module(derivation).
 :- use_module(ending).
 :- use_module(explaining).
 :- use_module(faults).
+:- use_module(features).
 :- use_module(grounding).
 :- use_module(language).
 :- use_module(leftmost).
@@ -99,8 +100,11 @@ option_setting(Given, Name, Type, Default, Value) :-
 %   The records are read by Program, in pdcg/program.py.
 
 record(describe, [Name|Fields]) :-
-    declared(Declaration, _),
-    Declaration =.. [Name|Arguments],
+    declared(Declaration, Line),
+    (   described(Declaration, Line, Name, Arguments)
+    ->  true
+    ;   Declaration =.. [Name|Arguments]
+    ),
     maplist(written, Arguments, Fields).
 record(describe, [switch_name, Text]) :-
     (   domain(Switch, _, _)
@@ -153,6 +157,16 @@ record(sample(Seeds, Longest), Record) :-
         Record = [done|Fields]
     ;   Record = [Outcome]
     ).
+
+%   The declarations whose arguments Python takes apart.
+
+described(given(Parts), _, given, Parts).
+described(feature(Name, Where, Values), Line, feature, [Name, Line, Count|Fields]) :-
+    flatten([Where], Names),
+    length(Names, Count),
+    phrase(( Names, expression(Values, Line) ), Fields).
+described(note_role(Role, Condition), Line, note_role, [Role, Line|Fields]) :-
+    phrase(expression(Condition, Line), Fields).
 
 %   Python is asked for each switch's probabilities, so that they are worked
 %   out in one place. The worker process defines user:ask_python/2.

@@ -30,3 +30,19 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
 def joined(strings: Sequence[Ints]) -> Ints:
     """The concatenation of any number of integer strings."""
     return np.concatenate([np.empty(0, np.int64), *strings], dtype=np.int64)
+
+
+def range_maxima(table: NDArray[Any], rows: Ints | int, begin: Ints, end: Ints) -> NDArray[Any]:
+    """The greatest of `table[row, begin:end]` for each of some ranges, none of which is empty.
+
+    Each range is covered by two windows of a power of two, as in a sparse table. NaN is passed over.
+    """
+    level = np.frexp(end - begin)[1] - 1
+    windows = np.empty((int(level.max(initial=0)) + 1, *table.shape), table.dtype)
+    windows[0] = table
+    for power in range(1, len(windows)):
+        half, below = 1 << power - 1, windows[power - 1]
+        windows[power] = below
+        np.fmax(below[:, :-half], below[:, half:], out=windows[power, :, :-half])
+    start = (level * len(table) + rows) * np.int64(table.shape[1])
+    return np.asarray(np.fmax(windows.take(start + begin), windows.take(start + end - (1 << level))))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from melogram.arrays import Floats, Ints
 from melogram.compiled import inline, kernel
 from melogram.exceptions import LimitError
-from melogram.inference.block import LEAF, Block, unpack
+from melogram.inference.block import LEAF, Block, unpack, weight_index
 
 _Pointers = NDArray[np.int32]
 MAX_ENTRIES = 40_000_000
@@ -19,7 +19,8 @@ class Best(NamedTuple):
 
     `score`, of shape (sentences, k), holds their log weights in falling order, and minus infinity
     where a sentence has fewer than k. With `d = s * k + r`, derivation `r` of sentence `s` is
-    `steps[first[d]:first[d + 1]]`. Each step is a row of (rule, node), and they are in preorder.
+    `steps[first[d]:first[d + 1]]`. Each step is a row of (rule, node, edge), and they are in
+    preorder. A node is counted within its sentence, and an edge within the block.
     """
 
     score: Floats
@@ -39,8 +40,8 @@ def check_size(block: Block, k: int) -> None:
 
 
 @kernel
-def best(block: Block, log_weights: Floats, k: int) -> Best:
-    """Return the exact k best derivations of each sentence, given each rule's log weight.
+def best(block: Block, log_weights: Floats, by_edge: bool, k: int) -> Best:
+    """Return the exact k best derivations of each sentence, given the logs of `inside`'s weights.
 
     Derivations of equal weight keep the order in which they were found.
     """
@@ -55,7 +56,7 @@ def best(block: Block, log_weights: Floats, k: int) -> Best:
         starts = edge_first[node_first[sentence] : node_first[sentence + 1] + 1]
         root = len(starts) - 2
         if root >= 0:
-            _rank(starts, edges, log_weights, scores, back)
+            _rank(starts, edges, log_weights, by_edge, scores, back)
             for rank in range(k):
                 top[sentence, rank] = scores[root, rank]
         for rank in range(k):
@@ -63,17 +64,19 @@ def best(block: Block, log_weights: Floats, k: int) -> Best:
             while stack and top[sentence, rank] > -np.inf:
                 node, which = stack.pop()
                 if node != LEAF:
-                    rule, left, right = unpack(edges[starts[node] + back[node, which, 0]])
+                    edge = starts[node] + back[node, which, 0]
+                    rule, left, right = unpack(edges[edge])
                     steps.append(np.int64(rule))
                     steps.append(node)
+                    steps.append(edge)
                     stack.append((np.int64(right), np.int64(back[node, which, 2])))
                     stack.append((np.int64(left), np.int64(back[node, which, 1])))
-            first[sentence * k + rank + 1] = len(steps) // 2
-    return Best(top, first, np.array(steps).reshape(-1, 2))
+            first[sentence * k + rank + 1] = len(steps) // 3
+    return Best(top, first, np.array(steps).reshape(-1, 3))
 
 
 @kernel
-def _rank(first: Ints, edges: Ints, log_weights: Floats, scores: Floats, back: _Pointers) -> None:
+def _rank(first: Ints, edges: Ints, log_weights: Floats, by_edge: bool, scores: Floats, back: _Pointers) -> None:
     """Find the k best derivations of each node of one sentence, bottom-up.
 
     `scores[v]`, of shape (k,), gets node `v`'s best log weights in falling order. `back[v, r]` is
@@ -87,8 +90,9 @@ def _rank(first: Ints, edges: Ints, log_weights: Floats, scores: Floats, back: _
         scores[LEAF, 0] = 0.0
         for index in range(first[node], first[node + 1]):
             rule, left, right = unpack(edges[index])
+            log_weight = log_weights[weight_index(rule, index, by_edge)]
             for one in range(k):
-                other, partial = 0, log_weights[rule] + scores[left, one]
+                other, partial = 0, log_weight + scores[left, one]
                 while other < k and partial + scores[right, other] > scores[node, k - 1]:
                     place = _insert(scores, back, node, partial + scores[right, other])
                     back[node, place, 0] = index - first[node]

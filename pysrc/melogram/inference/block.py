@@ -39,6 +39,15 @@ def pack(rule: Ints, left: Ints | int, right: Ints | int) -> Ints:
 
 
 @inline
+def weight_index(rule: np.uint64, edge: int, by_edge: bool) -> np.uint64:
+    """Return where an edge's weight is kept: under its rule, or under its own index in the block.
+
+    A probabilistic grammar weights its rules. A grammar with features weights every edge apart.
+    """
+    return np.uint64(edge) if by_edge else rule
+
+
+@inline
 def unpack(edge: int) -> tuple[np.uint64, np.uint64, np.uint64]:
     """Return an edge's rule and children, unsigned so that numba omits its negative-index check."""
     return (

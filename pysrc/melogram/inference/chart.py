@@ -16,6 +16,7 @@ from melogram.arrays import Bools, Ints, joined, offsets
 from melogram.compiled import inline, kernel
 from melogram.inference import structure
 from melogram.inference.block import LEAF, NODE_BITS, NODE_MASK, RULE_SHIFT, Block, pack
+from melogram.inference.constraints import UNLIMITED, Units
 from melogram.inference.grammar import NONE, Grammar
 
 MAX_EDGES = 1 << 28
@@ -49,6 +50,8 @@ class Tables(NamedTuple):
         The start symbol.
     symbol : (symbols,)
         The grammar's own number for each renumbered symbol.
+    longest : (symbols,)
+        The most words that each symbol may span.
     """
 
     pair_first: Ints
@@ -67,13 +70,15 @@ class Tables(NamedTuple):
     after: Bools
     start: int
     symbol: Ints
+    longest: Ints
 
 
-def tabulate(grammar: Grammar, *, open_ended: bool = False) -> Tables:
+def tabulate(grammar: Grammar, *, open_ended: bool = False, longest: Ints | None = None) -> Tables:
     """Index a grammar's rules for the parser.
 
     If `open_ended`, the next word is ignored: a constituent is built wherever its symbol can be
     followed by some terminal. Prediction needs that, since it considers every possible next word.
+    `longest` may give the most words that each symbol can span.
     """
     rank, size = structure.ranks(grammar), grammar.symbols
     head, left, right = rank[grammar.head], rank[grammar.left], rank[grammar.right]
@@ -116,19 +121,24 @@ def tabulate(grammar: Grammar, *, open_ended: bool = False) -> Tables:
         after=np.ascontiguousarray(after[:, unranked]),
         start=int(rank[grammar.start]),
         symbol=unranked,
+        longest=np.full(size, UNLIMITED) if longest is None else longest[unranked],
     )
 
 
-def parse(tables: Tables, sentences: Sequence[Ints], expected_edges: int = 0) -> Block:
+def parse(
+    tables: Tables, sentences: Sequence[Ints], expected_edges: int = 0, units: Units | None = None
+) -> Block:
     """Return the packed forests of some sentences, pruned to the nodes that some parse uses.
 
     A word that is not one of the grammar's terminals is given as NONE. `expected_edges` is only a
-    hint for the size of the first buffer.
+    hint for the size of the first buffer. No constituent is built that crosses one of the `units`,
+    whose words are counted through all the sentences.
     """
     words, word_first = joined(sentences), offsets([len(sentence) for sentence in sentences])
-    node_first = np.zeros(len(sentences) + 1, np.int64)
+    node_first, units = np.zeros(len(sentences) + 1, np.int64), units or Units.of(len(words))
     for edge_first, edges, scratch in _buffers(tables, max(map(len, sentences)), expected_edges):
-        if _parse_all(tables, words, word_first, Block(node_first, edge_first, edges), scratch):
+        block = Block(node_first, edge_first, edges)
+        if _parse_all(tables, words, word_first, units, block, scratch):
             break
     edge_first.resize(node_first[-1] + 1, refcheck=False)
     edges.resize(edge_first[-1], refcheck=False)
@@ -151,7 +161,7 @@ class Chart(NamedTuple):
 def whole_chart(tables: Tables, words: Ints) -> Chart:
     """Return the unpruned chart of one sentence, all of whose words must be terminals."""
     for edge_first, edges, scratch in _buffers(tables, len(words), 0):
-        if _build(tables, words, edge_first, edges, scratch) != _FULL:
+        if _build(tables, words, Units.of(len(words)), edge_first, edges, scratch) != _FULL:
             break
     items = scratch.items[: scratch.item_last[0]]
     items[:, 0] = tables.symbol[items[:, 0]]
@@ -202,7 +212,7 @@ class _Scratch(NamedTuple):
 
 @kernel
 def _parse_all(
-    tables: Tables, words: Ints, word_first: Ints, block: Block, scratch: _Scratch
+    tables: Tables, words: Ints, word_first: Ints, units: Units, block: Block, scratch: _Scratch
 ) -> bool:
     """Fill the block with one pruned forest per sentence. Return False if it is too small.
 
@@ -213,8 +223,9 @@ def _parse_all(
         first = edge_first[node_first[sentence] :]
         if first[0] + len(tables.empty_edges) > len(edges) or len(tables.empty_first) > len(first):
             return False
-        sentence_words = words[word_first[sentence] : word_first[sentence + 1]]
-        root = _build(tables, sentence_words, first, edges, scratch)
+        low, high = word_first[sentence], word_first[sentence + 1]
+        own_units = Units(units.ahead[low : high + 1], units.behind[low : high + 1])
+        root = _build(tables, words[low:high], own_units, first, edges, scratch)
         if root == _FULL:
             return False
         node_first[sentence + 1] = node_first[sentence] + _prune(first, edges, root)
@@ -230,7 +241,7 @@ def _push(waiting: Ints, lists: Ints, key: int, row: int) -> bool:
 
 
 @kernel
-def _build(tables: Tables, words: Ints, first: Ints, edges: Ints, scratch: _Scratch) -> int:
+def _build(tables: Tables, words: Ints, units: Units, first: Ints, edges: Ints, scratch: _Scratch) -> int:
     """Write every constituent of a sentence; return the root, LEAF if there is none, or _FULL.
 
     When the items that begin at `begin` are built, all that begin later are complete: they are
@@ -240,7 +251,8 @@ def _build(tables: Tables, words: Ints, first: Ints, edges: Ints, scratch: _Scra
     items, item_last, waiting, by_end, by_head, pair_of = scratch
     pair_first, pair_right, join_first, join_head, join_edge = tables[:5]
     chain_first, chain_head, chain_edge, chain_shift = tables[5:9]
-    before, after = tables.before, tables.after
+    before, after, longest = tables.before, tables.after, tables.longest
+    ahead, behind = units
     length, border = len(words), len(before) - 1
     for word in words:
         if word == NONE:
@@ -266,7 +278,7 @@ def _build(tables: Tables, words: Ints, first: Ints, edges: Ints, scratch: _Scra
             following = words[end] if end < length else border
             for chain in range(chain_first[symbol], chain_first[symbol + 1]):
                 head = chain_head[chain]
-                if before[previous, head] and after[following, head]:
+                if before[previous, head] and after[following, head] and end - begin <= longest[head]:
                     if rows == len(waiting):
                         return _FULL
                     waiting[rows, 0] = chain_edge[chain] | (node << chain_shift[chain])
@@ -282,10 +294,13 @@ def _build(tables: Tables, words: Ints, first: Ints, edges: Ints, scratch: _Scra
                     if pair < pair_first[symbol] or pair >= pair_first[symbol + 1]:
                         continue
                     far = items[item, 1]
+                    span = far - begin
+                    if span > ahead[begin] or span > behind[far]:
+                        continue
                     beyond = words[far] if far < length else border
                     for join in range(join_first[pair], join_first[pair + 1]):
                         head = join_head[join]
-                        if before[previous, head] and after[beyond, head]:
+                        if before[previous, head] and after[beyond, head] and span <= longest[head]:
                             if rows == len(waiting):
                                 return _FULL
                             waiting[rows, 0] = join_edge[join] | node << NODE_BITS | items[item, 2]

@@ -68,7 +68,7 @@ class Forests(Explanation):
         return self
 
     def expect_part(self, part: int, weights: Floats) -> tuple[Floats, Floats]:
-        return inside.expect(self.block(part), weights, self.copies[self.parts[part]])
+        return inside.expect(self.block(part), weights, False, self.copies[self.parts[part]])
 
 
 def partition(order: Ints, work: Ints, size: int) -> list[Ints]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from melogram.arrays import Floats, Ints
 from melogram.compiled import inline, kernel
-from melogram.inference.block import LEAF, Block, unpack
+from melogram.inference.block import LEAF, Block, unpack, weight_index
 
 _TINY = 2.0**-200
 _POWERS = _TINY ** np.arange(-5.0, 7.0)  # The last is 0.
@@ -33,19 +33,21 @@ def logarithm(mantissa: Floats, depth: Ints, node: int) -> float:
 
 
 @kernel
-def inside(first: Ints, edges: Ints, weights: Floats, mantissa: Floats, depth: Ints) -> None:
+def inside(
+    first: Ints, edges: Ints, weights: Floats, by_edge: bool, mantissa: Floats, depth: Ints
+) -> None:
     """Run the inside pass over one sentence's forest, filling in `mantissa` and `depth`.
 
     Node `v` has the edges `edges[first[v]:first[v + 1]]`, and children precede their parents.
-    `weights` has the shape (rules,). Afterwards, the inside value of `v` is `mantissa[v] * TINY **
-    depth[v]`, and each mantissa is either 0 or between TINY and 1 / TINY.
+    `weights` has the shape (rules,), or (edges,) if `by_edge`. Afterwards, the inside value of `v`
+    is `mantissa[v] * TINY ** depth[v]`, and each mantissa is either 0 or between TINY and 1 / TINY.
     """
     mantissa[LEAF], depth[LEAF] = 1.0, 0
     for node in range(1, len(first) - 1):
         total, least = 0.0, _UNREACHED
         for index in range(np.uint64(first[node]), np.uint64(first[node + 1])):
             rule, left, right = unpack(edges[index])
-            term = weights[rule] * mantissa[left] * mantissa[right]
+            term = weights[weight_index(rule, index, by_edge)] * mantissa[left] * mantissa[right]
             level = depth[left] + depth[right]
             if level == least:
                 total += term
@@ -67,12 +69,13 @@ def outside(
     first: Ints,
     edges: Ints,
     weights: Floats,
+    by_edge: bool,
     mantissa: Floats,
     depth: Ints,
     posterior: Floats,
     counts: Floats,
 ) -> None:
-    """Run the outside pass over a forest that `inside` has filled, adding to the rules' `counts`.
+    """Run the outside pass over a forest that `inside` has filled, adding to each weight's count.
 
     On entry `posterior`, with an entry for each node, must be 0 except at the root, where it is the
     sentence's number of copies. Each node's posterior is divided among its edges in proportion to
@@ -85,22 +88,23 @@ def outside(
         scale, least = posterior[node] / mantissa[node], depth[node]
         for index in range(np.uint64(first[node]), np.uint64(first[node + 1])):
             rule, left, right = unpack(edges[index])
-            term = weights[rule] * mantissa[left] * mantissa[right]
+            weight = weight_index(rule, index, by_edge)
+            term = weights[weight] * mantissa[left] * mantissa[right]
             level = depth[left] + depth[right]
             if level != least and term > 0.0:
                 term *= _power(level - least)
             term *= scale
-            counts[rule] += term
+            counts[weight] += term
             posterior[left] += term
             posterior[right] += term
 
 
 @kernel
-def expect(block: Block, weights: Floats, copies: Floats) -> tuple[Floats, Floats]:
-    """Run inside-outside on a block, with `weights` (rules,) and `copies` (sentences,).
+def expect(block: Block, weights: Floats, by_edge: bool, copies: Floats) -> tuple[Floats, Floats]:
+    """Run inside-outside on a block, with `weights` as for `inside` and `copies` (sentences,).
 
     Returns each sentence's log inside value, which is minus infinity if it has no parse, and each
-    rule's expected count, summed over all copies of all sentences.
+    weight's expected count, summed over all copies of all sentences.
     """
     node_first, edge_first, edges = block
     log_inside, counts = np.full(len(copies), -np.inf), np.zeros(len(weights))
@@ -113,10 +117,24 @@ def expect(block: Block, weights: Floats, copies: Floats) -> tuple[Floats, Float
         root = len(first) - 2
         if root < 0:
             continue
-        inside(first, edges, weights, mantissa, depth)
+        inside(first, edges, weights, by_edge, mantissa, depth)
         if mantissa[root] > 0.0:
             log_inside[sentence] = logarithm(mantissa, depth, root)
             posterior[:root] = 0.0
             posterior[root] = copies[sentence]
-            outside(first, edges, weights, mantissa, depth, posterior, counts)
+            outside(first, edges, weights, by_edge, mantissa, depth, posterior, counts)
     return log_inside, counts
+
+
+@kernel
+def log_insides(block: Block, weights: Floats, by_edge: bool) -> Floats:
+    """Return the log inside value of every node in a block."""
+    node_first, edge_first, edges = block
+    logs, depth = np.empty(node_first[-1]), np.empty(node_first[-1], np.int64)
+    for sentence in range(len(node_first) - 1):
+        low, high = node_first[sentence], node_first[sentence + 1]
+        if high > low:
+            inside(edge_first[low : high + 1], edges, weights, by_edge, logs[low:], depth[low:])
+    for node in range(len(logs)):
+        logs[node] = logarithm(logs, depth, node)
+    return logs

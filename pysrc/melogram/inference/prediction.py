@@ -82,7 +82,7 @@ def _log_insides(first: Ints, edges: Ints, weights: Floats) -> Floats:
     """Return the natural log of the inside value of every node of one sentence's chart."""
     nodes = len(first) - 1
     logs, mantissa, depth = np.empty(nodes), np.empty(nodes), np.empty(nodes, np.int64)
-    inside(first, edges, weights, mantissa, depth)
+    inside(first, edges, weights, False, mantissa, depth)
     for node in range(nodes):
         logs[node] = logarithm(mantissa, depth, node)
     return logs

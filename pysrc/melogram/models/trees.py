@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from melogram.arrays import Floats, Ints
@@ -29,7 +30,8 @@ Span = tuple[str, int, int, float]
 class Node:
     """A constituent over the notes `begin:end`, counted from 0. A terminal has no `label`.
 
-    `posterior` is the probability, over all parses, that this symbol spans just these notes.
+    `posterior` is the probability, over all parses, that this symbol spans just these notes. In a
+    grammar with heads, `head` is the note that stands for the constituent.
     """
 
     symbol: str
@@ -39,6 +41,7 @@ class Node:
     posterior: float = 1.0
     draws: tuple[str, ...] = ()
     children: list["Node"] = field(default_factory=list)
+    head: int | None = None
 
     def walk(self) -> Iterator[tuple["Node", int]]:
         """Every node from here down, parents first, with its depth below this one."""
@@ -52,11 +55,31 @@ class Node:
         return f"<Node {self.symbol}:{self.label} over notes {self.begin + 1}-{self.end}>"
 
 
+class NoteRole(NamedTuple):
+    """What a tree says of one note.
+
+    Attributes
+    ----------
+    role
+        How the note elaborates its parent, or STRUCTURAL if it is no elaboration.
+    depth
+        The number of elaborations above the note, its own included.
+    parent
+        The index of the note on which it depends, or None if there is none.
+    """
+
+    role: str
+    depth: int
+    parent: int | None
+
+
 class Ranking(NamedTuple):
     """The best parses of one melody, as a family finds them. All the figures are in nats.
 
     Attributes
     ----------
+    roles
+        Reads the role of each note off a tree.
     scores
         The log probabilities of the best parses and of one more. One that does not exist has minus
         infinity.
@@ -68,11 +91,28 @@ class Ranking(NamedTuple):
         Lists the possible constituents. One may appear several times, and its posteriors add up.
     """
 
-    roles: Roles
+    roles: Callable[[Node], list[NoteRole]]
     scores: list[float]
     totals: tuple[float, float, float]
     tree: Callable[[int], Node]
     spans: Callable[[], Iterable[Span]]
+
+
+def elaborations(
+    roles: Roles,
+    scores: list[float],
+    totals: tuple[float, float, float],
+    tree: Callable[[int], Node],
+    spans: Callable[[], Iterable[Span]],
+) -> Ranking:
+    """Rank trees whose rules give the notes their `roles`, with the chain at the top laid flat."""
+    return Ranking(
+        partial(note_roles, roles=roles), scores, totals, partial(_collapsed, tree, roles), spans
+    )
+
+
+def _collapsed(tree: Callable[[int], Node], roles: Roles, rank: int) -> Node:
+    return collapse(tree(rank), roles)
 
 
 def roles_of(program: Program) -> Roles:
@@ -158,16 +198,13 @@ def _flat(root: Node, roles: Roles) -> Node:
     return root
 
 
-def note_roles(root: Node, roles: Roles) -> list[tuple[str, int, int | None]]:
-    """Return (role, depth, governor) for each note.
-
-    The depth is the number of elaborations above the note, its own included. The governor is the
-    index of the note that it elaborates, or None for a structural note.
+def note_roles(root: Node, roles: Roles) -> list[NoteRole]:
+    """Give each note the role of the rule that added it. A structural note has no parent.
 
     A constituent's head is that of its first child that the rule does not add. An elaboration gives
-    its role to the head of each child that it adds, and its own head governs that note.
+    its role to the head of each child that it adds, and its own head is that note's parent.
     """
-    by_note: list[tuple[str, int, int | None]] = [(STRUCTURAL, 0, None)] * root.end
+    by_note = [NoteRole(STRUCTURAL, 0, None)] * root.end
     nodes, depths = [], {root: 0}
     for node, _ in root.walk():
         nodes.append(node)
@@ -179,7 +216,7 @@ def note_roles(root: Node, roles: Roles) -> list[tuple[str, int, int | None]]:
         added = [it for at, it in sounding if at == child or (child is None and at > 1)]
         heads[node] = next((heads[it] for _, it in sounding if it not in added), node.begin)
         for each in added:
-            by_note[heads[each]] = (role, depths[each], heads[node])
+            by_note[heads[each]] = NoteRole(role, depths[each], heads[node])
     return by_note
 
 

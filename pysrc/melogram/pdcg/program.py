@@ -76,6 +76,9 @@ class Program:
         What messages call the main file, whose content is `text`.
     used
         The grammars that it takes with `use_grammar`, and those that they take.
+    replies
+        Prolog's replies to the jobs "describe" and "ground", as far as they are known and do not
+        depend on the data. A program that has both needs no Prolog.
     """
 
     text: str
@@ -83,6 +86,9 @@ class Program:
     options: Mapping[str, str] = field(default_factory=dict)
     trusted: bool = False
     used: tuple[Used, ...] = ()
+    replies: dict[str, engine.Records] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @classmethod
     def read(
@@ -182,13 +188,11 @@ class Program:
             raise missing
         return records
 
-    @cached_property
-    def _declarations(self) -> engine.Records:
-        return self._ask("describe")
-
     def declared(self, name: str) -> list[list[str]]:
         """Return the arguments of each directive of one kind, such as `option`, as Prolog text."""
-        return [fields for tag, *fields in self._declarations if tag == name]
+        if "describe" not in self.replies:
+            self.replies["describe"] = self._ask("describe")
+        return [record[1:] for record in self.replies["describe"] if record[0] == name]
 
     @property
     def side_bits(self) -> float:
@@ -200,7 +204,9 @@ class Program:
 
         Returns None if the grammar is too large, or calls a nonterminal with an unbound argument.
         """
-        records = self._ask("ground", data)
+        records = self.replies.get("ground") or self._ask("ground", data)
+        if self.declared("given") and not any(it[0] == "consulted" for it in records):
+            self.replies["ground"] = records
         return Ground.of(records) if records else None
 
     def explain(self, data: Data, sentences: Sequence[Sentence]) -> tuple[Ground, list[Tabled]]:

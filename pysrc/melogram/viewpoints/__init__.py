@@ -6,7 +6,7 @@ of Conklin and Witten (1995), and the first viewpoints are those of Humphreys (2
 """
 
 from melogram.viewpoints.entry import Frame, Function, Need, View, Viewpoint
-from melogram.viewpoints.registry import SYMBOLS, Given, Link, link, register_viewpoint, registered
+from melogram.viewpoints.registry import SYMBOLS, Given, Link, link, names, register_viewpoint, registered
 
 __all__ = [
     "SYMBOLS",
@@ -18,6 +18,7 @@ __all__ = [
     "View",
     "Viewpoint",
     "link",
+    "names",
     "register_viewpoint",
     "registered",
 ]

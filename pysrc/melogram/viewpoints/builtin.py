@@ -1,6 +1,7 @@
 """The viewpoints that come with melogram. docs/viewpoints.md lists them."""
 
 from collections import Counter
+from collections.abc import Callable, Hashable
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from melogram.arrays import Ints
 from melogram.scores import metre, pitch, tonality
 from melogram.scores.piece import Notes
+from melogram.viewpoints import chords
 from melogram.viewpoints.entry import PITCHES, Frame, Function, Need, View, Viewpoint
 
 _SEMITONES = np.arange(1 - PITCHES, PITCHES)
@@ -37,6 +39,27 @@ def _relative_lengths(notes: Notes) -> Ints:
     return np.asarray(np.rint(np.log2(spans / np.sort(spans)[len(spans) // 2])), np.int64)
 
 
+def _by_metre(length: Callable[[int, int], float]) -> Function:
+    """Give a length that follows from each note's metre, or 0 where there is none."""
+
+    def lengths(notes: Notes) -> list[float]:
+        return [length(count, unit) if unit else 0.0 for count, unit in notes["metre"].tolist()]
+
+    return lengths
+
+
+def _modes(notes: Notes) -> list[str]:
+    """Call a key minor if its signature makes the third above the tonic minor."""
+    return ["minor" if it else "major" for it in notes["tonic"] - notes["sharps"] >= 2]
+
+
+def _of_chords(part: str) -> Function:
+    def values(rows: Notes) -> list[Hashable]:
+        return [getattr(chords.read(str(text), tonic), part) for text, tonic in rows.tolist()]
+
+    return values
+
+
 def _entry(
     name: str, function: Function, *needs: Need, ahead: bool = False, memory: int | None = None
 ) -> Viewpoint:
@@ -63,6 +86,16 @@ VIEWPOINTS = [
     _entry("relative-length", _relative_lengths, "rhythm", ahead=True),
     _entry("beat-strength", lambda notes: np.nan_to_num(notes["strength"]), "metre"),
     _entry("metrical-level", metre.levels, "metre"),
-    # The rows hold only each symbol's number, so `Viewpoint.view` takes the text from the piece.
+    _entry("onset", lambda notes: notes["onset"].round(6), "rhythm"),
+    _entry("beat", lambda notes: np.nan_to_num(notes["beat"]).round(6), "metre"),
+    _entry("beat-length", _by_metre(metre.beat_length), "metre"),
+    _entry("bar-length", _by_metre(lambda count, unit: 4 * count / unit), "metre"),
+    _entry("tonic", lambda notes: 7 * notes["tonic"] % 12, "key"),
+    _entry("mode", _modes, "key"),
+    # `Viewpoint.view` gives these the symbols themselves, and not their numbers.
     _entry("symbols", lambda rows: rows["symbol"], "symbols"),
+    _entry("chord-root", _of_chords("root"), "symbols"),
+    _entry("chord-bass", _of_chords("bass"), "symbols"),
+    _entry("chord-triad", _of_chords("triad"), "symbols"),
+    _entry("chord-seventh", _of_chords("seventh"), "symbols"),
 ]

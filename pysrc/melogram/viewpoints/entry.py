@@ -70,7 +70,9 @@ class Viewpoint:
                 raise ScoreError(
                     f"{line.place} has notes, and the viewpoint {self.name} needs chords"
                 )
-            return self._as_view(line.symbols, len(line))
+            rows = np.empty(len(line), [("symbol", object), ("tonic", "<i2")])
+            rows["symbol"], rows["tonic"] = np.fromiter(line.symbols, object), line.notes["tonic"]
+            return self._as_view(self.function(rows), len(line))
         if causal and self.needs & {"key", "spelling"}:
             line = replace(line, notes=tonality.as_heard(line.notes))
         return self._as_view(self.function(line.notes), len(line))

@@ -70,6 +70,11 @@ def link(given: Given) -> Link:
     return Link(tuple(parts))
 
 
+def names() -> list[str]:
+    """List the names of all the viewpoints."""
+    return [*_BUILT_IN, *_registered]
+
+
 def registered() -> list[Viewpoint]:
     """List the viewpoints that were added from outside the package."""
     return list(_registered.values())

@@ -10,6 +10,7 @@ from melogram.arrays import Floats, Ints
 from melogram.inference import best
 from melogram.inference.ambiguity import Ambiguity, ambiguity
 from melogram.inference.grammar import NONE
+from melogram.inference.layout import terminal_children
 from melogram.models import trees
 from melogram.models.grammar.posterior import Batch, Posterior
 from melogram.models.message import Message
@@ -37,18 +38,15 @@ def _rank(batch: Batch, k: int) -> dict[int, _Ranked]:
     its block's `Ambiguity`, the sentence's index in the block, and the slice of its forest's nodes.
     """
     forests, grammar = batch.explained.explanation.forests, batch.explained.ground.grammar
-    words = [
-        ((it != NONE) & (it < grammar.terminals)).astype(np.int64)
-        for it in (grammar.left, grammar.right)
-    ]
+    words = terminal_children(grammar)
     with np.errstate(divide="ignore"):
         log_weights = np.log(batch.weights)
 
     def one_part(part: int) -> dict[int, _Ranked]:
         block = forests.block(part)
         best.check_size(block, k)
-        ranked = best.best(block, log_weights, k)
-        stats = ambiguity(block, batch.weights, grammar.head, *words)
+        ranked = best.best(block, log_weights, False, k)
+        stats = ambiguity(block, batch.weights, False, grammar.head, *words)
         first = block.node_first.tolist()
         members = enumerate(forests.parts[part].tolist())
         return {it: (ranked, stats, at, slice(first[at], first[at + 1])) for at, it in members}
@@ -64,7 +62,7 @@ def _ranking(
     columns = (stats.symbol[nodes], stats.begin[nodes], stats.end[nodes], stats.posterior[nodes])
     tree = partial(_tree, ground, ranked, at, stats.posterior[nodes])
     spans = partial(_spans, ground, columns)
-    return Ranking(roles, ranked.score[at].tolist(), totals, tree, spans)
+    return trees.elaborations(roles, ranked.score[at].tolist(), totals, tree, spans)
 
 
 def _tree(ground: Ground, ranked: best.Best, at: int, posteriors: Floats, rank: int) -> Node:

@@ -94,8 +94,8 @@ def _ranking(
     block = Block(np.array([0, len(first)]), np.append(0, first), packed)
     best.check_size(block, top + 1)
     ranked, sure = (
-        best.best(block, np.log(probabilities), top + 1),
-        ambiguity(block, probabilities, none, none, none),
+        best.best(block, np.log(probabilities), False, top + 1),
+        ambiguity(block, probabilities, False, none, none, none),
     )
 
     def steps(some: Ints) -> Any:
@@ -110,7 +110,7 @@ def _ranking(
         fitted, voice, arcs, melody, paths, steps(likely), conditionals, by_edge[likely]
     )
     totals = (sure.log_inside[0], sure.log_count[0], sure.entropy[0])
-    return Ranking(roles, ranked.score[0].tolist(), totals, reading.tree, reading.spans)
+    return trees.elaborations(roles, ranked.score[0].tolist(), totals, reading.tree, reading.spans)
 
 
 # A step is a row of `Lattice.edges`, followed by the index of its note and by its target state.

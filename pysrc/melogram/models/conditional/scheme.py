@@ -1,0 +1,246 @@
+"""What the file of a conditional grammar declares, checked and laid out by ground rule."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from melogram.arrays import Bools, Floats, Ints
+from melogram.exceptions import GrammarError
+from melogram.inference import chart, structure
+from melogram.inference.constraints import UNLIMITED
+from melogram.inference.grammar import NONE
+from melogram.models.annotations import constraints_of
+from melogram.models.encoding import Encoding
+from melogram.models.features import operations
+from melogram.models.features.design import OF_HEADS, OF_RULES, Feature
+from melogram.models.features.expressions import Checker, Expression, Term
+from melogram.models.features.operations import Kind
+from melogram.models.grammar.programs import encoding_of
+from melogram.models.priors import bare_name
+from melogram.models.trees import STRUCTURAL, Roles, roles_of
+from melogram.pdcg import terms
+from melogram.pdcg.ground import Ground
+from melogram.pdcg.program import Program, Sentence
+from melogram.scores.piece import Piece
+
+# The terminal of every note, in a grammar that declares no viewpoint.
+NOTE = "note"
+# What each part of a score that can be given lets a viewpoint need.
+_NEEDS = {
+    "pitch": ("pitch", "spelling"),
+    "chords": ("symbols",),
+    "rhythm": ("rhythm", "metre"),
+    "key": ("key",),
+}
+
+
+def _names(fields: Sequence[str]) -> list[str]:
+    return [str(terms.symbol_of(it)) for it in fields]
+
+
+def _places(*names: str) -> dict[str, Kind]:
+    return dict.fromkeys(names, "place")
+
+
+@dataclass(frozen=True, eq=False)
+class Declarations:
+    """The features and the roles of a grammar file.
+
+    Attributes
+    ----------
+    features
+        The name of each, the labels and nonterminals that it is about, and its values.
+    roles
+        The condition for each role, in the order in which they are tried.
+    reads_phrases
+        Whether a feature or a role looks at the phrases.
+    """
+
+    program: Program
+    encoding: Encoding
+    features: list[tuple[str, list[str], tuple[Expression, ...]]]
+    roles: dict[str, Expression]
+    reads_phrases: bool
+
+    @classmethod
+    def of(cls, program: Program) -> "Declarations":
+        """Check a grammar's declarations. A mistake raises GrammarError, with its file and line."""
+        given = {part for fields in program.declared("given") for part in fields}
+        if len(given & {"pitch", "chords"}) != 1:
+            raise GrammarError(
+                f"{program.origin}: a grammar with features or heads is a distribution over the "
+                "trees of notes that are given: say :- given([pitch, rhythm, key]). with one of "
+                "pitch and chords"
+            )
+        checker = Checker(frozenset(it for part in given for it in _NEEDS[part]), program.place)
+        variables = _places("first", "last", "last(1)", "first(2)") | dict.fromkeys(OF_RULES, "value")
+        variables |= _places(*OF_HEADS) if program.declared("head") else {}
+        features = []
+        for name, _, count, *fields in [_RULE, *program.declared("feature")]:
+            values = Term.read(iter(fields[int(count) :])).arguments or ()
+            checked = tuple(checker.value(it, variables) for it in values)
+            features.append((_names([name])[0], _names(fields[: int(count)]), checked))
+        # A grammar's own feature of a name replaces the one that every grammar has.
+        features = list({it[0]: it for it in features}.values())
+        roles = dict(_roles(program, checker))
+        encoding = Encoding.of("symbols" if "chords" in given else "pitch")
+        encoding = encoding_of(program) if program.declared("viewpoint") else encoding
+        reads_phrases = any("phrase_of" in it for it in checker.operations_used)
+        return cls(program, encoding, features, roles, reads_phrases)
+
+    @property
+    def has_heads(self) -> bool:
+        """Whether the rules say where their heads are."""
+        return bool(self.program.declared("head"))
+
+    @property
+    def phrase_symbol(self) -> str | None:
+        """The nonterminal whose spans are phrases, if this is a grammar of phrases."""
+        return next((_names(it)[0] for it in self.program.declared("phrases")), None)
+
+    @property
+    def respects_phrases(self) -> bool:
+        """Whether no constituent may cross a phrase."""
+        return bool(self.program.declared("respect"))
+
+    @cached_property
+    def rule_roles(self) -> Roles:
+        """The roles that rules give to the notes which they add."""
+        return roles_of(self.program)
+
+    @property
+    def annotation(self) -> str:
+        """What the grammar learns from, in words."""
+        return "marked phrases" if self.phrase_symbol else "the trees of a treebank"
+
+    def is_annotated(self, melody: Piece) -> bool:
+        """Tell whether a melody has something for the grammar to learn from."""
+        return melody.top in melody.marked if self.phrase_symbol else bool(constraints_of(melody))
+
+    def sentence(self, melody: Piece) -> Sentence:
+        """Give the terminal of each note."""
+        if self.program.declared("viewpoint"):
+            return self.encoding.sentence(melody)
+        return (NOTE,) * len(melody)
+
+    def scheme(self, melodies: Sequence[Piece]) -> "Scheme":
+        """Ground the grammar. The melodies matter only if it asks about the data."""
+        if "ground" in self.program.replies:
+            return self._fixed_scheme
+        return self._scheme(melodies)
+
+    @cached_property
+    def _fixed_scheme(self) -> "Scheme":
+        return self._scheme(())
+
+    def _scheme(self, melodies: Sequence[Piece]) -> "Scheme":
+        data = self.encoding.data(map(self.sentence, melodies))
+        if not (ground := self.program.ground(data)):
+            raise GrammarError(
+                f"{self.program.origin}: a grammar with features must ground: call no "
+                "nonterminal with an unbound argument, and keep it under 500,000 ground rules"
+            )
+        return Scheme(self, ground)
+
+
+# Every ground rule has a weight, as a switch's value has a probability.
+_RULE = ["rule", "0", "0", "0", "'[]'", "3"]
+_RULE += [field for name in ("nonterminal", "label", "drawn") for field in ("0", name, "0")]
+
+
+def _roles(program: Program, checker: Checker) -> Iterator[tuple[str, Expression]]:
+    """Check each role's condition. Those of the main file have the lowest lines, and come first."""
+    for role, line, *fields in sorted(program.declared("note_role"), key=lambda it: int(it[1])):
+        (name,), variables = _names([role]), _places("note", "parent", "first", "last")
+        if not program.declared("head"):
+            raise GrammarError(f"{program.place(int(line))}: a note's role needs head/2")
+        variables |= _places("before", "after") if name != STRUCTURAL else {}
+        yield name, checker.value(Term.read(iter(fields)), variables)
+
+
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    """A conditional grammar that has been grounded, with its declarations as arrays."""
+
+    declarations: Declarations
+    ground: Ground
+
+    def __post_init__(self) -> None:
+        grammar, names = self.ground.grammar, [*self.ground.names, "none"]
+        for head, left, right in zip(grammar.head, grammar.left, grammar.right, strict=True):
+            if left == NONE or not (names[left] and names[right]):
+                raise GrammarError(
+                    f"{self.declarations.program.origin}: in a grammar with features a rule has "
+                    f"one or two children and one draw at most, before them; one for {names[head]} "
+                    "does not, so split it into several"
+                )
+        if not (self.declarations.program.declared("viewpoint") or self.ground.terminals == [NOTE]):
+            raise GrammarError(
+                f"{self.declarations.program.origin}: emit +{NOTE} for each note, or say what the "
+                "terminals are, as in :- viewpoint(interval)."
+            )
+
+    @cached_property
+    def _texts(self) -> dict[str, list[Hashable]]:
+        """The label, the nonterminal and the drawn value of each ground rule."""
+        grammar, values = self.ground.grammar, [*map(terms.symbol_of, self.ground.values), None]
+        return {
+            "label": [values[it] for it in grammar.switches.label.tolist()],
+            "nonterminal": [self.ground.names[it] for it in grammar.head.tolist()],
+            "drawn": [values[it] for it in grammar.switches.draw.tolist()],
+        }
+
+    @cached_property
+    def by_rule(self) -> Mapping[str, Floats]:
+        """The value of each of the variables that depend on the rule alone."""
+        return {name: np.array([*map(operations.number_of, it)]) for name, it in self._texts.items()}
+
+    def rules_of(self, *names: str, labels: bool = True) -> Bools:
+        """Mark the rules that have one of some nonterminals, by its bare name, or labels."""
+        pairs = zip(self._texts["label"], self._texts["nonterminal"], strict=True)
+        return np.array(
+            [(labels and label in names) or bare_name(str(symbol)) in names for label, symbol in pairs]
+        )
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        """Every feature."""
+        every = np.ones(self.ground.grammar.rules, np.bool_)
+        return [
+            Feature(name, self.rules_of(*where) if where else every, values)
+            for name, where, values in self.declarations.features
+        ]
+
+    @cached_property
+    def headless_features(self) -> list[Feature]:
+        """The features that a plain forest can show."""
+        return [it for it in self.features if not it.variables & OF_HEADS]
+
+    @property
+    def is_lexicalised(self) -> bool:
+        """Whether a feature looks at heads, so that forests must be split by them."""
+        return len(self.headless_features) < len(self.features)
+
+    @cached_property
+    def head_child(self) -> Ints:
+        """For each rule, 1 if its head is in its second child, and otherwise 0."""
+        heads = self.declarations.program.declared("head")
+        second = _names([label for label, child in heads if child == "2"])
+        marked = np.array([label in second for label in self._texts["label"]])
+        return (marked & (self.ground.grammar.right != NONE)).astype(np.int64)
+
+    @cached_property
+    def tables(self) -> chart.Tables:
+        """The rules as the chart parser takes them."""
+        limits = {_names([name])[0]: int(it) for name, it in self.declarations.program.declared("longest")}
+        longest = np.array([limits.get(bare_name(it), UNLIMITED) for it in self.ground.names])
+        try:
+            return chart.tabulate(self.ground.grammar, longest=longest)
+        except structure.CycleError as error:
+            cycle = " -> ".join(self.ground.names[it] for it in error.symbols)
+            raise GrammarError(
+                f"{self.declarations.program.origin}: the cycle {cycle} emits nothing, "
+                "so a melody would have endless parses"
+            ) from None

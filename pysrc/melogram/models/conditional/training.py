@@ -1,0 +1,134 @@
+"""Fitting both passes of a conditional grammar to annotated melodies."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from melogram import runtime
+from melogram.arrays import Bools, Ints
+from melogram.exceptions import MelogramError, MelogramWarning
+from melogram.inference import conditional, heads, structure
+from melogram.inference.conditional import Example, Schedule
+from melogram.inference.constraints import Constraints
+from melogram.inference.layout import Layout
+from melogram.models.annotations import constraints_of
+from melogram.models.conditional import segments
+from melogram.models.conditional.forests import Batch, Stages
+from melogram.models.conditional.scheme import Scheme
+from melogram.models.features.weights import Weights
+from melogram.scores.piece import Piece
+
+# A small treebank gets more passes than were asked for, up to so many steps.
+_FEWEST_STEPS, _MOST_PASSES = 600, 60
+# A step takes several melodies if there would be more steps than this in a pass.
+_MOST_EXAMPLES = 400
+# So much of the beam goes to the trees that an annotation allows.
+_ANNOTATED_SHARE = 0.25
+_Seen = dict[str, Ints]
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """How a grammar is trained. Its weights begin at `start`, which is also their prior mean."""
+
+    scheme: Scheme
+    schedule: Schedule
+    beam: int
+    start: Stages
+    seed: int
+
+    def fit(self, melodies: Sequence[Piece]) -> tuple[Stages, list[float]]:
+        """Return the weights, and minus the log likelihood in each pass of the last stage."""
+        with runtime.task(f"Training {self.scheme.declarations.program.origin}"):
+            batches = self._annotated(melodies)
+            plain = runtime.parallel(lambda it: _example(it[0], it[0].plain, it[1]), batches)
+            if not self.scheme.is_lexicalised:
+                fine, history = self._learn(plain, self.start.fine)
+                return Stages(fine), history
+            coarse, _ = self._learn(plain, self.start.coarse)
+
+            def refined(at: int) -> tuple[Example, _Seen]:
+                (batch, allowed), design = batches[at], plain[at][0].design
+                scores = design.scores(coarse.of(design.keys))
+                annotated = batch.likeliest(np.where(allowed, scores, -np.inf), _ANNOTATED_SHARE)
+                layout, source = batch.lexicalised(batch.likeliest(scores) | annotated)
+                return _example(batch, layout, allowed[source])
+
+            fine, history = self._learn(runtime.parallel(refined, range(len(plain))), self.start.fine)
+            return Stages(fine, coarse), history
+
+    def _learn(
+        self, examples: Sequence[tuple[Example, _Seen]], start: Weights
+    ) -> tuple[Weights, list[float]]:
+        weights = Weights.covering((seen for _, seen in examples), start)
+        slots = [weights.slots(example.design.keys) for example, _ in examples]
+        passes = max(self.schedule.passes, min(_FEWEST_STEPS // len(examples), _MOST_PASSES))
+        values, history = conditional.learn(
+            [example for example, _ in examples],
+            slots,
+            weights.values,
+            self.schedule._replace(passes=passes),
+            self.seed,
+        )
+        return replace(weights, values=values).rounded(), history
+
+    def _annotated(self, melodies: Sequence[Piece]) -> list[tuple[Batch, Bools]]:
+        """Batch the melodies that have an annotation which the grammar can derive, with its edges."""
+        declarations = self.scheme.declarations
+        name, what = declarations.program.origin, declarations.annotation
+        usable = [it for melody in melodies if declarations.is_annotated(melody) for it in self._cut(melody)]
+        if not usable:
+            raise MelogramError(f"{name} learns from {what}, and no piece has any")
+        if bare := [it.place for it in melodies if not declarations.is_annotated(it)]:
+            _warn(f"{name} learns from {what}, and passed over what has none", bare)
+        size = -(-len(usable) // _MOST_EXAMPLES)
+        groups = [usable[at : at + size] for at in range(0, len(usable), size)]
+        found = runtime.parallel(self._batch, groups)
+        lost = [place for _, places in found for place in places]
+        cause = f"{name} has no tree that agrees with the annotation"
+        if len(lost) == len(usable):
+            raise MelogramError(f"{cause} of {lost[0]}, or of any other: do its branches cross?")
+        if lost:
+            _warn(f"{cause}, which was passed over", lost)
+        return [batch for batch, _ in found if batch]
+
+    def _cut(self, melody: Piece) -> list[Piece]:
+        """Cut a melody that is too long to parse freely into excerpts, between its phrases."""
+        if not structure.is_cubic(self.scheme.ground.grammar) or self.scheme.declarations.phrase_symbol:
+            return [melody]
+        if len(melody) <= segments.LONGEST_FREE:
+            return [melody]
+        spans = segments.excerpts(melody, segments.LONGEST_FREE // 2)
+        return [replace(melody, notes=melody.notes[begin:end]) for begin, end in spans]
+
+    def _batch(self, melodies: list[Piece]) -> tuple[tuple[Batch, Bools] | None, list[str]]:
+        """Batch those of some melodies whose annotations can be derived, and name the others."""
+        batch = Batch(self.scheme, melodies, self.beam)
+        allowed = heads.connected(batch.plain.block, _annotated_edges(batch))
+        derivable = np.diff(np.append(0, allowed.cumsum())[batch.plain.edge_first]) > 0
+        if derivable.all():
+            return (batch, allowed), []
+        rest = [it for it, kept in zip(melodies, derivable, strict=True) if kept]
+        lost = [it.place for it in melodies if it not in rest]
+        return self._batch(rest)[0] if rest else None, lost
+
+
+def _annotated_edges(batch: Batch) -> Bools:
+    """Mark the edges of the annotated trees: in a grammar of phrases, those of the marked ones."""
+    if not (symbol := batch.scheme.declarations.phrase_symbol):
+        return batch.allowed(Constraints.joined(list(map(constraints_of, batch.melodies))))
+    (first, last), plain = batch.notes.ends("phrase_of"), batch.plain
+    is_marked = (first[plain.begin] == plain.begin) & (last[plain.begin] == plain.end - 1)
+    return np.asarray(is_marked | ~batch.scheme.rules_of(symbol, labels=False)[plain.rule])
+
+
+def _example(batch: Batch, layout: Layout, allowed: Bools) -> tuple[Example, _Seen]:
+    design, seen = batch.design(layout)
+    return Example(layout.block, design, allowed), seen
+
+
+def _warn(text: str, places: list[str]) -> None:
+    more = f" and {len(places) - 1} more" * (len(places) > 1)
+    warnings.warn(f"{text}: {places[0]}{more}", MelogramWarning, stacklevel=2)

@@ -1,0 +1,1 @@
+"""Features: named conjunctions of values that are read from the notes, and their weights."""

@@ -1,0 +1,218 @@
+"""Evaluating expressions at many places of some melodies at once.
+
+The melodies are laid end to end, and a place is an index into their notes. The place -1 is a note
+that does not exist, so every table of the notes has one more entry at its end for it.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from melogram.arrays import Floats, Ints, offsets, range_maxima
+from melogram.compiled import kernel
+from melogram.exceptions import LimitError
+from melogram.inference.loglinear import distinct_rows
+from melogram.models.features import operations
+from melogram.models.features.expressions import EACH, Expression
+from melogram.models.features.operations import TOLERANCE
+from melogram.scores.piece import Piece
+from melogram.viewpoints import Viewpoint
+
+Array = NDArray[Any]
+NOWHERE = -1
+# `alike` counts no further than this, and an aggregate's table has no more entries than that.
+LONGEST_RUN, _LARGEST_TABLE = 32, 20_000_000
+_NONE = np.iinfo(np.int64).min
+_OF_RULES = frozenset({"label", "nonterminal", "drawn"})
+
+
+def codes_of(values: Array) -> Ints:
+    """Turn values into integers, which are equal for values that are equal to four decimals."""
+    scaled = np.rint(np.multiply(values, 1 / TOLERANCE))
+    return np.asarray(np.fmax(np.minimum(scaled, 2.0**62), _NONE).astype(np.int64))
+
+
+def values_of(codes: Ints) -> Floats:
+    """Undo `codes_of`."""
+    return np.where(codes == _NONE, np.nan, codes / round(1 / TOLERANCE))
+
+
+class Notes:
+    """Some melodies, and the values of the expressions that depend on just one of their notes."""
+
+    def __init__(self, melodies: Sequence[Piece]) -> None:
+        self.melodies, self.first = melodies, offsets([len(it) for it in melodies])
+        self.places = np.append(np.arange(self.first[-1]), NOWHERE)
+        self._tables: dict[object, Array] = {}
+
+    def ends(self, unit: str) -> tuple[Ints, Ints]:
+        """Give the first and the last note of each note's "melody_of" or "phrase_of"."""
+        cuts = self.first
+        if unit == "phrase_of":
+            cuts = np.union1d(cuts, np.flatnonzero(np.diff(self._field("phrase"))) + 1)
+        first, last = (np.repeat(it, np.diff(cuts)) for it in (cuts[:-1], cuts[1:] - 1))
+        return np.append(first, NOWHERE), np.append(last, NOWHERE)
+
+    def _field(self, name: str) -> Array:
+        return np.concatenate([it.notes[name] for it in self.melodies])
+
+    @cached_property
+    def bounds(self) -> tuple[Ints, Ints]:
+        """The first and the last note of each note's melody."""
+        return self.ends("melody_of")
+
+    def moved(self, places: Ints, step: int) -> Ints:
+        """Give the note after each place if `step` is 1, or the note before it if it is -1."""
+        return np.where(places == self.bounds[step > 0][places], NOWHERE, places + step)
+
+    def later(self, places: Ints, quarters: Floats) -> Ints:
+        """Give the last note that has begun by some time after each place, while its melody lasts."""
+        onsets, durations = self._field("onset"), self._field("duration")
+        gaps = np.diff(onsets, prepend=onsets[0])
+        gaps[self.first[:-1]] = 1
+        clock = np.append(gaps.cumsum(), np.nan)
+        times, (first, last) = clock[places] + quarters, (it[places] for it in self.bounds)
+        found = np.minimum(np.searchsorted(clock[:-1], times + TOLERANCE) - 1, last)
+        within = (found >= first) & (times < clock[last] + durations[last] - TOLERANCE)
+        return np.where(within, found, NOWHERE)
+
+    def viewed(self, viewpoint: Viewpoint) -> Array:
+        """Give each note's value in a viewpoint. A move belongs to the note that it leaves."""
+        if viewpoint not in self._tables:
+            table = self._tables[viewpoint] = np.full(len(self.places), np.nan)
+            for melody, start in zip(self.melodies, self.first.tolist(), strict=False):
+                view = viewpoint.view(melody)
+                numbers = {it: operations.number_of(it) for it in set(view.symbols)}
+                table[start + view.first] = list(map(numbers.__getitem__, view.symbols))
+        return self._tables[viewpoint]
+
+    def table(self, expression: Expression) -> Array:
+        """Give the value that an expression of one place has if that place is each note."""
+        if expression not in self._tables:
+            values = self.at({name: self.places for name in expression.variables}, by_note=True)
+            self._tables[expression] = values.compute(expression)
+        return self._tables[expression]
+
+    def at(self, variables: Mapping[str, Array], *, by_note: bool = False) -> "Values":
+        """Prepare to evaluate expressions, given an array of values for each variable."""
+        return Values(self, variables, by_note)
+
+
+class Values:
+    """The values of expressions for some rows, such as the parts of a forest."""
+
+    def __init__(self, notes: Notes, variables: Mapping[str, Array], by_note: bool) -> None:
+        self.notes, self.variables, self._by_note = notes, variables, by_note
+        self.known: dict[Expression, Array] = {}
+
+    def __call__(self, expression: Expression) -> Array:
+        """Evaluate an expression, by way of a table if it depends on only one note."""
+        if len(names := expression.variables) == 1 and not names & _OF_RULES and self._by_note:
+            return self.notes.table(expression)
+        if expression not in self.known:
+            if len(names) == 1 and not names & _OF_RULES:
+                (name,) = names
+                self.known[expression] = self.notes.table(expression)[self.variables[name]]
+            else:
+                self.known[expression] = self.compute(expression)
+        return self.known[expression]
+
+    def compute(self, expression: Expression) -> Array:
+        """Apply an expression's own operation to the values of its arguments."""
+        key, detail, notes = expression.operation, expression.detail, self.notes
+        if key in operations.AGGREGATES:
+            return self._aggregate(key, *expression.arguments)
+        if key in operations.RUNS:
+            body, *starts = expression.arguments
+            one, other = (it.copy() for it in np.broadcast_arrays(*map(self, starts)))
+            following = notes.moved(notes.places, 1 if key == "alike/3" else -1)
+            runs = _runs(codes_of(notes.table(body)), following, one.ravel(), other.ravel())
+            return runs.reshape(one.shape)
+        arguments = list(map(self, expression.arguments))
+        match key.partition("/")[0].split():
+            case ["constant"]:
+                return detail if expression.kind == "list" else np.float64(detail)  # type: ignore[return-value, arg-type]
+            case ["variable"]:
+                return self.variables[str(detail)]
+            case ["viewpoint"] if isinstance(detail, Viewpoint):
+                return np.asarray(notes.viewed(detail)[arguments[0]])
+            case [("next" | "previous") as way]:
+                return notes.moved(arguments[0], 1 if way == "next" else -1)
+            case ["later"]:
+                return notes.later(*arguments)
+            case ["position"]:
+                (places,) = arguments
+                return np.where(places == NOWHERE, np.nan, places - notes.bounds[0][places] + 1)
+            case [end, unit]:
+                return np.asarray(notes.ends(unit)[end == "last"][arguments[0]])
+        function = operations.OPERATIONS[key].function
+        assert function is not None
+        with np.errstate(all="ignore"):
+            return np.asarray(function(*arguments))
+
+    def _aggregate(self, key: str, body: Expression, first: Expression, last: Expression) -> Array:
+        """Sum a value over each span, or find its extreme there. An empty span gives none."""
+        outer = _outer_parts(body)
+        begin, final, *columns = np.broadcast_arrays(*map(self, (first, last, *outer)))
+        table, rows = self._over_notes(body, outer, [it.ravel() for it in columns])
+        rows = rows.reshape(begin.shape) if outer else rows
+        empty = (begin == NOWHERE) | (final < begin)
+        if some_empty := empty.any():
+            begin, final = np.where(empty, 0, begin), np.where(empty, 0, final)
+        if key == "sum/2":
+            sums = np.zeros((len(table), table.shape[1] + 1))
+            np.cumsum(np.nan_to_num(table), axis=1, out=sums[:, 1:])
+            result = sums[rows, final + 1] - sums[rows, begin]
+        elif key == "best/2":
+            # Ranks are compared in place of values, and of equal values the first ranks highest.
+            order = np.argsort(codes_of(table)[:, ::-1], axis=1, kind="stable")
+            order = table.shape[1] - 1 - order
+            result = order[rows, range_maxima(np.argsort(order, axis=1), rows, begin, final + 1)]
+        elif key == "least/2":
+            result = -range_maxima(-table, rows, begin, final + 1)
+        else:
+            result = range_maxima(table, rows, begin, final + 1)
+        return np.where(empty, NOWHERE if key == "best/2" else np.nan, result) if some_empty else result
+
+    def _over_notes(
+        self, body: Expression, outer: list[Expression], columns: list[Array]
+    ) -> tuple[Array, Any]:
+        """Tabulate an aggregate's first argument at `each` note, for each distinct row of `outer`.
+
+        Returns the table, and the row of it that each of this object's rows takes.
+        """
+        notes, rows, firsts = self.notes, 0, np.zeros(1, np.int64)
+        values = notes.at({EACH: notes.places})
+        if outer:
+            rows, firsts = distinct_rows(*map(codes_of, columns))  # type: ignore[assignment]
+            if len(firsts) * len(notes.places) > _LARGEST_TABLE:
+                raise LimitError(
+                    f"{notes.melodies[0].place}: a feature compares each of {len(notes.places):,} "
+                    f"notes with {len(firsts):,} different values: use coarser values, or phrases"
+                )
+            values.known |= {it: own[firsts, None] for it, own in zip(outer, columns, strict=True)}
+        return np.broadcast_to(values(body), (len(firsts), len(notes.places))), rows
+
+
+def _outer_parts(body: Expression) -> list[Expression]:
+    """List the largest parts of an aggregate's first argument that vary, but not with `each`."""
+    if EACH not in body.variables:
+        return [body] if body.variables else []
+    inner = body.arguments[body.operation in operations.OVER_NOTES :]
+    return list(dict.fromkeys(part for it in inner for part in _outer_parts(it)))
+
+
+@kernel
+def _runs(codes: Ints, following: Ints, ones: Ints, others: Ints) -> Floats:
+    """Count for how many notes the `codes` agree, going on from each pair of places."""
+    runs = np.full(len(ones), np.nan)
+    for row in range(len(ones)):
+        one, other, length = ones[row], others[row], 0
+        if min(one, other) != NOWHERE:
+            while min(one, other) != NOWHERE and length < LONGEST_RUN and codes[one] == codes[other]:
+                one, other, length = following[one], following[other], length + 1
+            runs[row] = length
+    return runs

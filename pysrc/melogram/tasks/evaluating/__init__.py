@@ -1,0 +1,1 @@
+"""Scoring a model's trees or phrases against those of an analyst."""
