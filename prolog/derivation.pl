@@ -87,7 +87,7 @@ body(rest(Steps), -1, Steps).
 
 run_goals([Line-goal(Goal)|Steps], Rest) :-
     !,
-    (   first_solution(Line, Goal)
+    (   first_solution(Line, body, Goal)
     ->  run_goals(Steps, Rest)
     ;   strip_module(Goal, _, Plain),
         note_loss(Line, "the goal ~q fails", [Plain]),

@@ -5,7 +5,8 @@
             unrepeatable_fault/3,       % +Line, +Culprit, +Cause
             fix_random_numbers/1,       % +Trust
             at_line/2,                  % +Line, :Goal
-            first_solution/2            % +Line, :Goal
+            first_solution/2,           % +Line, :Goal
+            first_solution/3            % +Line, +Use, :Goal
           ]).
 
 /** <module> Mistakes in a grammar, with their line
@@ -16,9 +17,12 @@ mistake is the whole file's.
 
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(occurs), [contains_var/2, occurrences_of_var/3]).
 :- use_module(library(prolog_format), [format_spec/2]).
+:- use_module(culprits).
+:- use_module(sources, [line_name/3]).
 
-:- meta_predicate at_line(+, 0), first_solution(+, 0).
+:- meta_predicate at_line(+, 0), first_solution(+, 0), first_solution(+, +, 0).
 
 %!  fault(+Line, +Format, +Arguments) is erroneous.
 %
@@ -129,16 +133,25 @@ check_random_numbers(Line) :-
     ).
 
 %!  first_solution(+Line, :Goal) is semidet.
+%!  first_solution(+Line, +Use, :Goal) is semidet.
 %
 %   Run one of the grammar's goals once, within a budget of inferences. A second
 %   solution would add a derivation without a random choice, so that the
 %   probabilities could sum to more than 1.
+%
+%   Use decides how a mistake is best mended. It is `body` for a goal in braces,
+%   domain(Switch, Drawn) for the domain of a switch that is drawn from on the
+%   line Drawn, and `test` for a guard or any other goal.
 
-first_solution(_, _:true) :-
-    !.
 first_solution(Line, Goal) :-
+    first_solution(Line, test, Goal).
+
+first_solution(_, _, _:true) :-
+    !.
+first_solution(Line, Use, Goal) :-
     Limit = 50 000 000,
-    (   at_line(Line, call_with_inference_limit(Goal, Limit, Result))
+    (   catch(call_with_inference_limit(Goal, Limit, Result), Error,
+              blame_goal(Line, Use, Goal, Error))
     ->  check_random_numbers(Line)
     ;   check_random_numbers(Line),
         fail
@@ -147,3 +160,112 @@ first_solution(Line, Goal) :-
     ->  fault(Line, "a goal is still running after ~D inferences", [Limit])
     ;   true
     ).
+
+                 /*******************************
+                 *        GOALS AT FAULT        *
+                 *******************************/
+
+%   blame_goal(+Line, +Use, +Goal, +Error)
+%
+%   Throw a fault that quotes the goal inside Goal which raised Error, on the
+%   line of its own clause.
+
+blame_goal(Line, Use, Module:Goal, error(Formal, _)) :-
+    nonvar(Formal),
+    acyclic_term(Formal),
+    Formal \= resource_error(_),
+    Formal \= existence_error(procedure, _),
+    !,
+    culprit(Line, Module:Goal, Formal, culprit(Place, Body, Inner)),
+    bindings(Place, Module, Body, Inner, Bindings),
+    goal_text(Inner, Bindings, Text),
+    (   Place == Line
+    ->  Caller = ""
+    ;   caller(Line, Use, Module:Goal, Place, Caller)
+    ),
+    (   complaint(Formal, Bindings, Use, Module, Place, Complaint)
+    ->  true
+    ;   error_text(Formal, Cause),
+        format(string(Complaint), "raised an error: ~w", [Cause])
+    ),
+    fault(Place, "the goal `~w`~w ~w", [Text, Caller, Complaint]).
+blame_goal(Line, _, _, Error) :-
+    blame(Line, Error).
+
+%   Bindings has a Name = Value pair for each variable that Goal was written
+%   with. If two goals of the clause could be meant, a name might mislead, so
+%   none is given.
+
+bindings(Line, Module, Body, Goal, Bindings) :-
+    findall(Written-Names, as_written(Line, Module, Body, Goal, Written, Names), Found),
+    (   Found = [First|Others], forall(member(Other, Others), Other =@= First)
+    ->  First = Goal-Bindings
+    ;   Bindings = []
+    ).
+
+caller(Line, Use, Module:Goal, Place, Text) :-
+    (   Use = domain(Switch, _)
+    ->  goal_text(values(Switch, _), [], Caller)
+    ;   bindings(Line, Module, Goal, Goal, Bindings),
+        goal_text(Goal, Bindings, Caller)
+    ),
+    line_name(Line, Place, Where),
+    format(string(Text), ", reached from `~w` on ~w,", [Caller, Where]).
+
+%   complaint(+Formal, +Bindings, +Use, +Module, +Line, -Text) is semidet.
+%
+%   What is wrong with a goal, and how to mend it, for the mistakes that are common.
+
+complaint(Formal, Bindings, _, _, _, Text) :-
+    not_a_number(Formal, Value),
+    member(Name = Symbol, Bindings),
+    subsumes_term((_, _), Symbol),
+    ( Value = (_, _) ; acyclic_term(Symbol), contains_var(Value, Symbol) ),
+    !,
+    goal_text(Symbol, [], Shown),
+    format(string(Text), "needs a number, but ~w is the linked symbol (~w): take it apart first, \c
+                          as in ~w = (Move, _), integer(Move)", [Name, Shown, Name]).
+complaint(Formal, Bindings, Use, _, Line, Text) :-
+    not_a_number(Formal, Value),
+    Value == end,
+    !,
+    (   member(Name = Bound, Bindings), Bound == end
+    ->  format(string(Given), "~w is", [Name]),
+        format(string(Test), "integer(~w) first (or number(~w), to allow fractions)", [Name, Name])
+    ;   Given = "is given",
+        Test = "the value with integer/1 first (or number/1, to allow fractions)"
+    ),
+    place_of_test(Use, Line, Where),
+    format(string(Text), "needs a number, but ~w `end`, which the last note has in place of a \c
+                          move: test ~w~w", [Given, Test, Where]).
+complaint(instantiation_error, _, _, Module, Line, Text) :-
+    findall(Name,
+            ( clause_on(Line, Module, Clause, Names),
+              member(Name = Variable, Names),
+              \+ sub_atom(Name, 0, _, _, '_'),
+              occurrences_of_var(Variable, Clause, 1)
+            ),
+            Singletons),
+    (   Singletons == []
+    ->  Mend = "check its spelling, and draw or compute it earlier"
+    ;   atomic_list_concat(Singletons, ', ', Listed),
+        format(string(Mend), "check the spelling of what occurs only once in the clause (~w)",
+               [Listed])
+    ),
+    format(string(Text), "needs a variable that has no value yet: ~w", [Mend]).
+
+not_a_number(type_error(Type, Culprit), Value) :-
+    (   Type == evaluable
+    ->  ground(Culprit),
+        ( Culprit = Value/0 ; Culprit = (',')/2, Value = (_, _) )
+    ;   nonvar(Culprit),
+        Value = Culprit
+    ).
+
+%   A test that fails in a body loses probability, and one that fails in a domain is a fault.
+
+place_of_test(test, _, "").
+place_of_test(body, _, ", in the rule's guard, before |").
+place_of_test(domain(Switch, Drawn), Line, Text) :-
+    line_name(Drawn, Line, Where),
+    format(string(Text), ", in the guard of the rule that draws from ~q, on ~w", [Switch, Where]).

@@ -89,13 +89,15 @@ domain_of(Line, Switch, _) :-
     \+ ground(Switch),
     !,
     fault(Line, "the switch ~q has an unbound argument", [Switch]).
-domain_of(_, Switch, Values) :-
+domain_of(Drawn, Switch, Values) :-
     domain(Switch, Line, Values-Goal),
-    first_solution(Line, Goal),
+    first_solution(Line, domain(Switch, Drawn), Goal),
     !,
     (   is_list(Values), Values \== [], ground(Values)
     ->  true
-    ;   fault(Line, "the domain of ~q must be a list of one or more values, not ~W",
+    ;   fault(Line, "the domain of ~q must be a list of one or more values, not ~W: \c
+                     check the spelling of the clause's variables, or keep the rule from \c
+                     drawing with a guard before |",
               [Switch, Values, [quoted(true), numbervars(true), max_depth(8)]])
     ),
     msort(Values, Sorted),
@@ -104,7 +106,8 @@ domain_of(_, Switch, Values) :-
     ;   true
     ).
 domain_of(Line, Switch, _) :-
-    fault(Line, "the switch ~q has no domain: values/2 fails for it", [Switch]).
+    fault(Line, "the switch ~q has no domain: values/2 fails for it. Give it one, or keep \c
+                 this rule from drawing with a guard before |", [Switch]).
 
 new_switch(Kind, Name, Values, First) :-
     nb_getval(parameter_count, First),

@@ -18,6 +18,7 @@ trusted grammar is refused only the clocks, which nothing can make repeatable.
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(sandbox), [safe_goal/1]).
 :- use_module(library(yall), [lambda_calls/2]).
+:- use_module(culprits).
 :- use_module(faults).
 :- use_module(language, []).
 :- use_module(permitted).
@@ -50,22 +51,22 @@ vet(Trust, Use, Goals) :-
            at_line(Line, walk(Goal, site(Trust, Use, Module, Line)))),
     forall(( Trust \== trusted, member(Line-Goal, Goals) ),
            at_line(Line, catch(safe_goal(Goal), error(Formal, Context),
-                               unsafe(Formal, Context, Line)))).
+                               unsafe(Formal, Context, Goal, Line)))).
 
-unsafe(permission_error(call, sandboxed, Refused), sandbox(_, Callers), Line) :-
+unsafe(permission_error(call, sandboxed, Refused), sandbox(_, Callers), _, Line) :-
     !,
     last([Refused|Callers], Outermost),
     strip_module(Outermost, _, Goal),
     refusal(forbidden(Goal), Line).
-unsafe(instantiation_error, _, Line) :-
+unsafe(instantiation_error, _, Goal, Line) :-
     !,
-    refusal(unknown_goal, Line).
-unsafe(existence_error(procedure, Qualified), _, Line) :-
+    refusal(unknown_goal(Goal), Line).
+unsafe(existence_error(procedure, Qualified), _, _, Line) :-
     strip_module(Qualified, _, Goal),
     callable(Goal),
     !,
     refusal(undefined(Goal), Line).
-unsafe(Formal, Context, _) :-
+unsafe(Formal, Context, _, _) :-
     throw(error(Formal, Context)).
 
                  /*******************************
@@ -80,7 +81,8 @@ unsafe(Formal, Context, _) :-
 walk(Goal, Site) :-
     \+ callable(Goal),
     !,
-    refuse(unknown_goal, Site).
+    Site = site(_, _, Module, _),
+    refuse(unknown_goal(Module:Goal), Site).
 walk(Qualifier:Goal, Site) :-
     !,
     Site = site(_, _, Module, _),
@@ -97,7 +99,11 @@ walk(Goal, Site) :-
     (   Home == Module
     ->  walk_own(Goal, Site)
     ;   check_call(Goal, Home, Site)
-    ->  forall(inner_goal(Goal, Home, Site, Inner), walk(Inner, Site))
+    ->  forall(inner_goal(Goal, Home, Site, Inner),
+               (   callable(Inner)
+               ->  walk(Inner, Site)
+               ;   refuse(unknown_goal(Module:Goal), Site)
+               ))
     ;   refuse(forbidden(Goal), Site)
     ).
 
@@ -262,8 +268,15 @@ refuse(Reason, site(Trust, _, _, Line)) :-
     ;   refusal(Reason, Line)
     ).
 
-refusal(unknown_goal, Line) :-
-    fault(Line, "a goal that is not known until it runs is not allowed in a sandboxed grammar", []).
+refusal(unknown_goal(Module:Goal), Line) :-
+    (   quotation(Line, Module, Goal, Written, Names)
+    ->  true
+    ;   Written-Names = Goal-[]
+    ),
+    goal_text(Written, Names, Text),
+    known_goal(Written, Names, Mend),
+    fault(Line, "`~w` calls a goal that is not known until it runs, which is not allowed in a \c
+                 sandboxed grammar: ~w", [Text, Mend]).
 refusal(undefined(Goal), Line) :-
     functor(Goal, Name, Arity),
     fault(Line, "unknown predicate ~q", [Name/Arity]).
@@ -278,3 +291,35 @@ refusal(loads(Spec), Line) :-
 refusal(unrepeatable(Cause, Goal), Line) :-
     functor(Goal, Name, Arity),
     unrepeatable_fault(Line, Name/Arity, Cause).
+
+%   quotation(+Line, +Module, +Goal, -Written, -Names) is nondet.
+%
+%   A goal that is only a variable can be told from the others just by where it stands.
+
+quotation(Line, Module, Goal, Written, Names) :-
+    (   var(Goal)
+    ->  clause_on(Line, Module, Clause, Names),
+        sub_term(Part, Clause),
+        member(Place, [{Written}, (Written | _), (_ :- Written), _^Written]),
+        subsumes_term(Place, Part),
+        Place = Part,
+        var(Written)
+    ;   as_written(Line, Module, Goal, Goal, Written, Names),
+        Written =@= Goal
+    ).
+
+%   known_goal(+Goal, +Names, -Mend)
+%
+%   How to write Goal so that it can be checked. The grammars of the literature
+%   are written for PRISM, where maplist/5 takes two templates and a goal.
+
+known_goal(Goal, Names, Mend) :-
+    subsumes_term(maplist(_, _, _, _, _), Goal),
+    Goal = maplist(Item, Result, Test, Items, Results),
+    callable(Test),
+    Test \= [_|_],
+    !,
+    goal_text(findall(Result, (member(Item, Items), Test), Results), Names, Text),
+    format(string(Mend), "this is B-Prolog's maplist/5, so write `~w`", [Text]).
+known_goal(_, _, "write the goal out in place of the variable, with findall/3 or a lambda \c
+                  if need be, as in `maplist([X, Y]>>(Y is -X), Xs, Ys)`").
