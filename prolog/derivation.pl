@@ -3,7 +3,6 @@
             expansion/4,                % +Symbol, -Label, -Draw, -Steps
             run_goals/2,                % +Steps, -Rest
             one_symbol/2,               % +Steps, -Symbol
-            check_terminal/2,           % +Line, +Terminal
             symbol_number/2,            % +Symbol, -Number
             symbol_count/1,             % -Count
             symbol/2,                   % ?Number, ?Symbol
@@ -25,6 +24,7 @@ not to S*S*V.
 :- use_module(library(lists), [member/2]).
 :- use_module(faults).
 :- use_module(switches).
+:- use_module(terminals).
 
 :- dynamic symbol/2, ground_rule/5, loss/2.
 
@@ -46,6 +46,7 @@ forget_derivations :-
     retractall(ground_rule(_, _, _, _, _)),
     retractall(loss(_, _)),
     forget_switches,
+    set_precisions,
     trie_new(Numbers),
     nb_setval(symbol_numbers, Numbers),
     nb_setval(symbols, 0).
@@ -61,11 +62,15 @@ expansion(Symbol, Label, Draw, Steps) :-
     run_goals(Body, Rest),
     (   Rest = [Line-draw(Value, Switch)|Later]
     ->  outcomes(Line, Switch, Choices),
-        (   nonvar(Value), member(_-Other, Choices), Other \= Value
+        (   nonvar(Value), member(_-Other, Choices), \+ same_value(Other, Value)
         ->  note_loss(Line, "a draw from ~q may not match ~q", [Switch, Value])
         ;   true
         ),
-        member(Draw-Value, Choices),
+        (   var(Value)
+        ->  member(Draw-Value, Choices)
+        ;   member(Draw-Drawn, Choices),
+            same_value(Drawn, Value)
+        ),
         run_goals(Later, Steps)
     ;   Draw = -1,
         Steps = Rest
@@ -107,9 +112,9 @@ note_loss(Line, Format, Arguments) :-
 
 one_symbol([], none) :-
     !.
-one_symbol([Line-emit(Terminal)], emit(Terminal)) :-
+one_symbol([Line-emit(Emitted)], emit(Terminal)) :-
     !,
-    check_terminal(Line, Terminal).
+    terminal(Line, Emitted, Terminal).
 one_symbol([Line-call(Nonterminal)], call(Nonterminal)) :-
     !,
     (   callable(Nonterminal)
@@ -117,17 +122,6 @@ one_symbol([Line-call(Nonterminal)], call(Nonterminal)) :-
     ;   fault(Line, "~q is not a nonterminal", [Nonterminal])
     ).
 one_symbol(Steps, rest(Steps)).
-
-%!  check_terminal(+Line, +Terminal) is det.
-%
-%   Throw a fault unless Terminal is ground. An unbound terminal would match any
-%   symbol at no cost in probability.
-
-check_terminal(Line, Terminal) :-
-    (   ground(Terminal)
-    ->  true
-    ;   fault(Line, "the terminal ~q has an unbound variable", [Terminal])
-    ).
 
 %!  symbol_number(+Symbol, -Number) is det.
 %

@@ -15,6 +15,7 @@ are written down as they are found. Under left recursion it may try one twice.
 :- use_module(library(terms), [term_size/2]).
 :- use_module(derivation).
 :- use_module(faults).
+:- use_module(terminals).
 
 :- dynamic edge/4.
 :- table spans/4.
@@ -89,9 +90,9 @@ spans(Symbol, From, To, Node-Head) :-
     ;   true
     ).
 
-child([Line-emit(Terminal)], From, To, 0-Number) :-
+child([Line-emit(Emitted)], From, To, 0-Number) :-
     !,
-    check_terminal(Line, Terminal),
+    terminal(Line, Emitted, Terminal),
     To is From + 1,
     nb_getval(sentence, Sentence),
     compound(Sentence),

@@ -18,6 +18,7 @@ serve a left-recursive grammar.
 :- use_module(derivation).
 :- use_module(faults).
 :- use_module(switches).
+:- use_module(terminals).
 
 :- dynamic probability/2.
 
@@ -82,9 +83,9 @@ derive([], _, _, _, [], done) :-
 derive(_, _, Room, Moves, [], long) :-
     ( Room < 0 ; Moves =< 0 ),
     !.
-derive([Line-emit(Word)|Stack], Seed, Room, Moves, [Word|Words], Status) :-
+derive([Line-emit(Emitted)|Stack], Seed, Room, Moves, [Word|Words], Status) :-
     !,
-    check_terminal(Line, Word),
+    terminal(Line, Emitted, Word),
     Less is Room - 1,
     derive(Stack, Seed, Less, Moves, Words, Status).
 derive(Stack, Seed0, Room, Moves, Words, Status) :-
@@ -143,9 +144,9 @@ predict_from(Stacks, Words, Classify, [Prediction|Predictions]) :-
 
 settle([], Weight, _, none, Weight, []) :-
     !.
-settle([Line-emit(Word)|Stack], Weight, _, emit(Word), Weight, Stack) :-
+settle([Line-emit(Emitted)|Stack], Weight, _, emit(Word), Weight, Stack) :-
     !,
-    check_terminal(Line, Word).
+    terminal(Line, Emitted, Word).
 settle(Stack, Weight0, Depth, Next, Weight, Rest) :-
     count(moves, 1, Moves),
     (   Moves < 200 000, Depth < 500

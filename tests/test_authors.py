@@ -1,5 +1,8 @@
 """What the author of a grammar meets: messages about goals, and numbers that rules compute."""
 
+import math
+from fractions import Fraction
+
 import pytest
 
 import melogram as mg
@@ -79,3 +82,95 @@ def test_the_mends_give_a_grammar_that_runs(write, route):
     """
     model = mg.fit(None, f"{write('mine.pl', MOVES + text)}{route}")
     assert 2 ** model.parse([60, 64]).log2_probability == pytest.approx(1 / 2 / 3 / 2 / 2)
+
+
+def tune(write, *lengths):
+    """Write a scale whose notes last these fractions of a beat."""
+    notes = (
+        f"{name}{it.numerator}/{it.denominator}"
+        for name, it in zip("CDEFGAB", map(Fraction, lengths), strict=False)
+    )
+    return write("tune.abc", "X:1\nM:none\nL:1/4\nK:C\n" + " ".join(notes) + "\n")
+
+
+COMPUTED = {
+    "1 / 3": "1/3",
+    "2 / 3": "2/3",
+    "1 / 6": "1/6",
+    "1 / 7": "1/7",
+    "1 / 3 / 2 / 2": "1/12",
+    "1r3": "1/3",
+    "1r2": "1/2",
+    "2 * 0.5": "1",
+    "4 / 2": "2",
+    "0.1 * 3 / 0.3": "1",
+    "1 / 128": "1/128",
+    "3 / 128": "3/128",
+}
+
+
+@ROUTES
+@pytest.mark.parametrize(("expression", "length"), COMPUTED.items())
+def test_a_computed_duration_is_the_datas(write, route, expression, length):
+    text = f":- viewpoint(duration).\ns :: a ==> {{D is {expression}}}, +D, +D.\ns :: b ==> +9.\n"
+    model, melody = mg.fit(None, f"{write('mine.pl', text)}{route}"), tune(write, length, length)
+    assert model.parse(melody).log2_probability == pytest.approx(-1)
+    assert model.surprise(melody)["information"].tolist() == pytest.approx([1, 0])
+    drawn = {tuple(map(repr, it.symbols)) for it in model.sample(20)}
+    symbols = mg.symbols(melody, "duration")["symbol"]
+    assert drawn == {("9",), tuple(f"{it:g}" for it in symbols)}
+
+
+@ROUTES
+def test_every_form_of_a_number_counts_towards_one_terminal(write, route):
+    text = ":- viewpoint(duration).\nvalues(d, [1, 1.0, 1r3, 0.333333, 0.33333333]).\n"
+    model = mg.fit(None, f"{write('mine.pl', text + 's :: a ==> D ~ d, +D.')}{route}")
+    for length, probability in (("1", 2 / 5), ("1/3", 3 / 5)):
+        bits = model.surprise(tune(write, length))["information"].sum()
+        assert bits == pytest.approx(-math.log2(probability))
+
+
+@ROUTES
+@pytest.mark.parametrize(
+    "viewpoint", ["interval+onset-interval+duration", "'interval + Onset_Interval + duration'"]
+)
+def test_numbers_are_matched_inside_linked_terminals(write, route, viewpoint):
+    rule = "s :: a ==> {I is 4 / 2.0, T is 2 / 3}, [(I, T, T), (end, end, 1r3)].\n"
+    model = mg.fit(None, f"{write('mine.pl', f':- viewpoint({viewpoint}). ' + rule)}{route}")
+    assert model.parse(tune(write, "2/3", "1/3")).log2_probability == 0
+
+
+@ROUTES
+@pytest.mark.filterwarnings("ignore:.*may not match")
+def test_a_computed_value_is_found_in_a_domain(write, route):
+    text = """:- viewpoint(duration).
+        values(d, [(0.666667, 1), (0.666667, 2), (0.5, 1)]).
+        s :: a ==> {T is 2 / 3}, (T, 1.0) ~ d, +T.
+    """
+    table = mg.compare(tune(write, "2/3"), f"{write('mine.pl', text)}{route}")
+    assert table.bits[0] == pytest.approx(math.log2(3))
+
+
+@ROUTES
+def test_a_fraction_can_be_recovered_from_the_alphabet(write, route):
+    text = """:- viewpoint(duration).
+        values(d, Ds) :- alphabet(Ds).
+        s :: a ==> D ~ d, {Exact is round(D * 48) rdiv 48, Twice is 2 * Exact}, +D, +Twice.
+    """
+    table = mg.compare(tune(write, "1/3", "2/3"), f"{write('mine.pl', text)}{route}")
+    assert table.bits[0] - table.side_bits[0] == pytest.approx(1)
+
+
+@ROUTES
+def test_symbols_are_not_rounded(write, route):
+    text = ":- viewpoint(symbols).\nvalues(d, [1r3, 0.333333, 1.0e-7, 2.0]).\ns :: a ==> D ~ d, +D."
+    model = mg.fit(None, f"{write('mine.pl', text)}{route}")
+    for symbol in (1 / 3, 0.333333, 1e-7, 2):
+        assert model.parse([symbol]).log2_probability == pytest.approx(-2)
+
+
+def test_a_switch_keeps_the_names_under_which_its_counts_are_saved(write):
+    text = ":- viewpoint(duration).\nvalues(d, [1.0, 1r3]).\ns :: a ==> D ~ d, n(D).\n"
+    switches = mg.fit(None, write("mine.pl", text + "n(D) :: a ==> +D.\n")).switches
+    assert set(switches["switch"]) == {"s", "d", "n(1.0)", "n(1r3)"}
+    assert set(switches["value"]) == {"a", "1.0", "1r3"}
