@@ -62,14 +62,14 @@ expansion(Symbol, Label, Draw, Steps) :-
     run_goals(Body, Rest),
     (   Rest = [Line-draw(Value, Switch)|Later]
     ->  outcomes(Line, Switch, Choices),
-        (   nonvar(Value), member(_-Other, Choices), \+ same_value(Other, Value)
+        (   nonvar(Value), member(_-Other, Choices), Other \= Value, \+ same_value(Other, Value)
         ->  note_loss(Line, "a draw from ~q may not match ~q", [Switch, Value])
         ;   true
         ),
         (   var(Value)
         ->  member(Draw-Value, Choices)
         ;   member(Draw-Drawn, Choices),
-            same_value(Drawn, Value)
+            (   Drawn = Value -> true ; same_value(Drawn, Value) )
         ),
         run_goals(Later, Steps)
     ;   Draw = -1,
