@@ -260,8 +260,8 @@ declaration(feature(Name, Where, Values), feature(Name),
              bare name or a list of those, and a value has no variable").
 declaration(note_role(Role, _), note_role(Role), atom(Role),
             "note_role(Role, Condition), with no variable").
-declaration(learning(Name, Value), learning(Name), ( atom(Name), atomic(Value) ),
-            "learning(Option, Default), as in learning(passes, 10)").
+declaration(default(Name, Value), default(Name), ( atom(Name), atomic(Value) ),
+            "default(Option, Value), as in default(passes, 10)").
 declaration(option(Name, Type, Default), option(Name), valid_option(Name, Type, Default),
             "option(Name, Type, Default), as in option(states, positive_integer, 12)").
 
@@ -344,8 +344,9 @@ check_step(Line-call(Symbol)) :-
     functor(Any, Name, Arity),
     \+ rule(Any, _, _, _, _),
     !,
-    fault(Line, "unknown nonterminal ~q: no rule has it as its head \c
-                 (a Prolog goal goes in braces, a terminal after +)", [Name/Arity]).
+    fault(Line, "unknown nonterminal ~q: no rule has `~q` as its head \c
+                 (a guard goes before |, a Prolog goal in braces, a terminal after +)",
+          [Name/Arity, Symbol]).
 check_step(Line-draw(_, Switch)) :-
     \+ domain(Switch, _, _),
     !,

@@ -23,6 +23,7 @@ from .tasks.compressing.plot import plot_rules as plot_rules
 from .tasks.editing.api import edit as edit
 from .tasks.editing.edits import Edit as Edit
 from .tasks.errors.api import errors as errors
+from .tasks.evaluating.api import evaluate as evaluate
 from .tasks.families.api import classify as classify
 from .tasks.families.api import confusion as confusion
 from .tasks.families.api import distances as distances

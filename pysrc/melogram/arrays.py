@@ -45,4 +45,6 @@ def range_maxima(table: NDArray[Any], rows: Ints | int, begin: Ints, end: Ints) 
         windows[power] = below
         np.fmax(below[:, :-half], below[:, half:], out=windows[power, :, :-half])
     start = (level * len(table) + rows) * np.int64(table.shape[1])
-    return np.asarray(np.fmax(windows.take(start + begin), windows.take(start + end - (1 << level))))
+    return np.asarray(
+        np.fmax(windows.take(start + begin), windows.take(start + end - (1 << level)))
+    )

@@ -22,6 +22,8 @@ _TYPES: dict[str, Any] = {
     "model": str | None,
     "models": list[str] | None,
     "transforms": bool,
+    **dict.fromkeys(("together", "elaborates"), list[str] | None),
+    "structural": list[int] | None,
 }
 _FLAGS = {
     "model": ("--model", "-m"),
@@ -152,7 +154,7 @@ def _for_typer(parameter: inspect.Parameter, description: str) -> inspect.Parame
             annotation=Annotated[str, Argument(metavar=name.upper(), help=words)]
         )
     flags = _FLAGS.get(name, ("--" + name.replace("_", "-"),) * (parameter.default is False))
-    words += " Repeat for more." * (kind == list[str] | None)
+    words += " Repeat for more." * (kind in (list[str] | None, list[int] | None))
     metavar = "SOURCE" if name in _SOURCES else None
     option = Option(*flags, help=words, metavar=metavar, min=_LEAST.get(name))
     default = f"{parameter.default:g}" if name == "alpha" else parameter.default

@@ -34,7 +34,7 @@ def parse(
     over: Over = "notation",
     style: Format = "table",
 ) -> None:
-    """Parse each phrase into its most probable elaboration trees."""
+    """Parse each melody or phrase into its best trees."""
     check_figure(figure)
     _check_scores(reductions)
     found = call()
@@ -48,6 +48,15 @@ def parse(
         mg.save_figure(mg.plot_tree(found, over=over), figure)
 
 
+@command()
+def evaluate(
+    call: Call,
+    style: Format = "table",
+) -> None:
+    """Score models' trees, or their phrases, against an analyst's."""
+    show(call(), style)
+
+
 @command(without=("decay", "fixed"))
 def fit(
     call: Call,
@@ -56,7 +65,7 @@ def fit(
     switch: Annotated[str | None, Option(help="Which switch, or name, to draw.")] = None,
     style: Format = "table",
 ) -> None:
-    """Learn a model's switches, and show them."""
+    """Learn a model's switches or weights, and show them."""
     from melogram.models import storage
 
     check_figure(figure)

@@ -2,6 +2,7 @@
 
 import html
 import shutil
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from melogram.drawing.tables import printable
@@ -16,11 +17,15 @@ _CHARACTER, _LINE = 7.3, 40
 
 
 class Tree(NamedTuple):
-    """A tree over the notes of a melody, with the posterior probability of the whole of it."""
+    """A tree over the notes of a melody, with the posterior probability of the whole of it.
+
+    `roles` has the role of each note.
+    """
 
     root: Node
     melody: Piece
     posterior: float
+    roles: Sequence[str] = ()
 
 
 class _Box(NamedTuple):

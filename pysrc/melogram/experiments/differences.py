@@ -31,11 +31,16 @@ class Metric(NamedTuple):
 METRICS = {
     "bits_per_note": Metric("bits_per_note", "bits", "notes", False),
     "chapter_bits_per_note": Metric("chapter_bits_per_note", "chapter_bits", "notes", False),
+    "evaluate": Metric("head_accuracy", "head_accuracy", None, True),
     "compress": Metric("ratio", "size", "length", False),
     "errors": Metric("f_measure", "f_measure", None, True),
     "classify": Metric("accuracy", "correct", None, True),
     "patterns": Metric("establishment_f1", "establishment_f1", None, True),
 }
+_ALSO_EVALUATED = [
+    Metric("span_accuracy", "span_accuracy", None, True),
+    Metric("f1", "right", "mean_ends", True),
+]
 # Two cells can be compared only if they agree in their corpus and in these.
 TERMS = [*comparison.TERMS, "labels", "annotations"]
 COLUMNS = ["task", "terms", "setting", "figure", "value", "low", "high", "difference"]
@@ -43,12 +48,19 @@ COLUMNS += ["difference_low", "difference_high", "pieces"]
 
 
 def rows(task: str, results: Sequence[CellResult], measure: str) -> Iterator[Row]:
-    """Yield a row of the table of differences for each cell that reports the task's metric.
+    """Yield a row of the table of differences for each cell that reports a metric of the task.
 
     Cells are grouped by corpus and by the settings in TERMS, and are ranked within each group.
     """
-    metric = METRICS[measure if task == "compare" else task]
-    cells = [(it.cell.settings | it.row, it) for it in results if metric.name in it.row]
+    metrics = [METRICS[measure if task == "compare" else task]]
+    for metric in metrics + _ALSO_EVALUATED * (task == "evaluate"):
+        yield from _rows(task, results, metric)
+
+
+def _rows(task: str, results: Sequence[CellResult], metric: Metric) -> Iterator[Row]:
+    cells = [
+        (it.cell.settings | it.row, it) for it in results if it.row.get(metric.name) is not None
+    ]
     keys = [key for key in KEYS[task] if any(row[key] is not None for row, _ in cells)]
     varying = [key for key in (*keys, "codes") if len({row.get(key) for row, _ in cells}) > 1]
     terms = ["corpus", *(key for key in varying if key in TERMS)]

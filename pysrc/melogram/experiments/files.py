@@ -20,6 +20,7 @@ from melogram.tasks.comparing.api import compare
 from melogram.tasks.compressing.api import compress
 from melogram.tasks.errors.api import errors
 from melogram.tasks.errors.detectors import JOINT
+from melogram.tasks.evaluating.api import evaluate
 from melogram.tasks.families.api import classify
 from melogram.tasks.patterns.api import patterns
 
@@ -49,6 +50,7 @@ def _keys(function: Callable[..., Any], names: str, **extra: Any) -> Settings:
 # Each key's default, or its type if it has none.
 KEYS: dict[str, Settings] = {
     "compare": _keys(compare, "model alpha unit folds test group", model=str),
+    "evaluate": _keys(evaluate, "folds train group unit", model=str),
     "compress": _keys(compress, "viewpoint method transforms effort"),
     "errors": _keys(errors, "model train", model=JOINT, wrong=False, afresh=False),
     "classify": _keys(classify, "labels viewpoint method transforms combine"),

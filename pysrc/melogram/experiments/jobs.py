@@ -54,7 +54,7 @@ def code_hash() -> str:
     """Hash melogram's own source code and weights, since any change to them may change a result."""
     package = Path(__file__).parent.parent
     paths = sorted([*package.rglob("*.py"), *package.glob("tasks/*/*.json")])
-    paths += sorted(locations.PROLOG.glob("*.pl"))
+    paths += sorted(locations.PROLOG.glob("*.pl")) + sorted(locations.MODELS.glob("*.json"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:32]
 
 
@@ -73,7 +73,7 @@ def _source_hash(function: Callable[..., Any]) -> str:
 def notes_hash(piece: Piece) -> str:
     """Hash everything in a piece that an analysis can depend on, which excludes its name."""
     marked = sorted(piece.marked & set(piece.voices))
-    facts = f"{piece.top}{marked}{piece.symbols or ''!a}"
+    facts = f"{piece.top}{marked}{piece.symbols or ''!a}{dict(piece.trees) or ''}"
     return hashlib.sha256(facts.encode() + piece.notes.tobytes()).hexdigest()[:32]
 
 

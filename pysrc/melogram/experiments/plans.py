@@ -15,24 +15,28 @@ from melogram.experiments.files import Cell
 from melogram.experiments.inputs import Inputs
 from melogram.experiments.jobs import Job, digest, job
 from melogram.models import registry
+from melogram.models.base import Model
 from melogram.models.family import Settings
-from melogram.models.message import Message
+from melogram.models.message import Message, Unit, lines_of
 from melogram.scores.corpus import Corpus
 from melogram.scores.labels import with_labels
 from melogram.scores.piece import Piece
 from melogram.slg.methods import Search
-from melogram.tasks.comparing.comparison import piece_bits
+from melogram.tasks.comparing.comparison import check_comparable, piece_bits
 from melogram.tasks.compressing.api import compress
 from melogram.tasks.compressing.compression import Compression
 from melogram.tasks.compressing.transforms import allowed_in
 from melogram.tasks.errors import detectors
 from melogram.tasks.errors.detectors import Detector, Recipe
 from melogram.tasks.errors.trials import Trial
+from melogram.tasks.evaluating import baselines
+from melogram.tasks.evaluating import scoring as tree_scoring
 from melogram.tasks.families import distances, neighbours
 from melogram.tasks.held_out import splits
 from melogram.tasks.patterns import exchange, scoring, search
 from melogram.tasks.patterns.results import Pattern
 from melogram.tasks.session import are_symbols
+from melogram.tasks.training import Choice, no_weights
 
 Row = dict[str, Any]
 _TILE = 128
@@ -75,6 +79,7 @@ def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
     settings = Settings(cell["seed"], inputs.trusted, cell["alpha"])
     model = registry.resolve(inputs.experiment.model(cell["model"]), settings)
     corpus, unit = inputs.corpus(cell, link=model.encoding.link), Message.of((), cell["unit"]).unit
+    check_comparable({cell["model"]: model})
     model = model.for_symbols() if are_symbols(corpus) else model
     splits.check_choice(cell["folds"], cell["test"])
     tested = inputs.corpus(cell, "test", link=model.encoding.link) if cell["test"] else None
@@ -105,6 +110,50 @@ def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
         }
         facts = {"codes": model.coded, "converged": all(each["converged"] for each in results)}
         return rates | sums | {"notes": notes, "pieces": len(pieces)} | facts, pieces
+
+    return Plan(corpus, jobs, rows)
+
+
+def _evaluate(name: str, model: Model, train: Any, test: Sequence[Piece], unit: Unit) -> list[Row]:
+    """Score a model on some melodies, after training if there is a training set."""
+    choice = Choice(name, (train is None and model.pretrained()) or model, test, train)
+    return tree_scoring.by_model(choice, unit, phrases=model.finds_phrases)
+
+
+def plan_evaluate(cell: Cell, inputs: Inputs) -> Plan:
+    """Plan one job for each fold, or a single job if there are none or the model is a baseline."""
+    name, unit = cell["model"], Message.of((), cell["unit"]).unit
+    if cell["folds"] and cell["train"]:
+        raise MelogramError("give folds or train, not both")
+    if name in baselines.EVERY:
+        corpus = inputs.corpus(cell)
+        melodies = tree_scoring.annotated(corpus, phrases=name in baselines.OF_PHRASES)
+        jobs = [job("", tree_scoring.by_baseline, name, melodies, on=(name, inputs.hash(melodies)))]
+    else:
+        model = registry.resolve(
+            inputs.experiment.model(name), Settings(cell["seed"], inputs.trusted)
+        )
+        corpus = inputs.corpus(cell, link=model.encoding.link)
+        melodies = tree_scoring.annotated(corpus, phrases=model.finds_phrases)
+        parts: Sequence[tuple[Any, Sequence[Piece]]] = [(None, melodies)]
+        if cell["train"]:
+            given = inputs.corpus(cell, "train", link=model.encoding.link)
+            parts = [splits.against(lines_of(given), melodies, cell["group"])]
+        elif cell["folds"]:
+            parts = splits.folds(melodies, cell["folds"], cell["seed"], cell["group"])
+        elif model.is_conditional and not model.pretrained():
+            raise no_weights(name)
+        key = (inputs.model_hash(cell, model), unit)
+        jobs = [
+            job(f"fold {at}" * (len(parts) > 1), _evaluate, name, model, train, test, unit,
+                on=(key, train and inputs.hash(train), inputs.hash(test)))
+            for at, (train, test) in enumerate(parts, 1)
+        ]  # fmt: skip
+
+    def rows(results: list[Any]) -> tuple[Row, list[Row]]:
+        pieces = [row for result in results for row in result]
+        counts = {"pieces": len(pieces), "seen": sum(row["seen"] for row in pieces)}
+        return tree_scoring.totals(pieces) | counts, pieces
 
     return Plan(corpus, jobs, rows)
 
@@ -254,4 +303,4 @@ def plan_patterns(cell: Cell, inputs: Inputs) -> Plan:
 
 
 TASKS = {"compare": plan_compare, "compress": plan_compress, "errors": plan_errors}
-TASKS |= {"classify": plan_classify, "patterns": plan_patterns}
+TASKS |= {"classify": plan_classify, "patterns": plan_patterns, "evaluate": plan_evaluate}

@@ -47,9 +47,14 @@ def _charts(results: Results) -> Iterator[tuple[str, Axes]]:
             title = ", ".join(f"{key}: {it}" for key, it in pairs if pd.notna(it))
             ax.set_title(plots.plain(title), loc="left", fontsize="medium")
             yield f"compare-{at}", plot_comparison(group, ax, measure=measure)
-    for task, rows in results["differences"].groupby("task", sort=False):
-        for at, low in enumerate(range(0, len(rows) * (task != "compare"), _ROWS_IN_A_CHART), 1):
-            yield f"{task}" + f"-{at}" * (at > 1), _intervals(rows[low : low + _ROWS_IN_A_CHART])
+    for task, rows in results["differences"].query("task != 'compare'").groupby("task", sort=False):
+        parts = (
+            own[low : low + _ROWS_IN_A_CHART]
+            for _, own in rows.groupby("figure", sort=False)
+            for low in range(0, len(own), _ROWS_IN_A_CHART)
+        )
+        for at, part in enumerate(parts, 1):
+            yield f"{task}" + f"-{at}" * (at > 1), _intervals(part)
 
 
 def _intervals(rows: pd.DataFrame) -> Axes:

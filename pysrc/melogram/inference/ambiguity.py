@@ -77,5 +77,7 @@ def ambiguity(
         result.entropy[sentence] = max(entropy, 0.0)
         for node in range(1, root + 1):
             result.symbol[low + node] = head[unpack(edges[first[node]])[0]]
-        node_spans(first, edges, left_words, right_words, result.begin[low:high], result.end[low:high])
+        node_spans(
+            first, edges, left_words, right_words, result.begin[low:high], result.end[low:high]
+        )
     return result

@@ -76,7 +76,9 @@ def best(block: Block, log_weights: Floats, by_edge: bool, k: int) -> Best:
 
 
 @kernel
-def _rank(first: Ints, edges: Ints, log_weights: Floats, by_edge: bool, scores: Floats, back: _Pointers) -> None:
+def _rank(
+    first: Ints, edges: Ints, log_weights: Floats, by_edge: bool, scores: Floats, back: _Pointers
+) -> None:
     """Find the k best derivations of each node of one sentence, bottom-up.
 
     `scores[v]`, of shape (k,), gets node `v`'s best log weights in falling order. `back[v, r]` is

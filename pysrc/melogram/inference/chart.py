@@ -241,7 +241,9 @@ def _push(waiting: Ints, lists: Ints, key: int, row: int) -> bool:
 
 
 @kernel
-def _build(tables: Tables, words: Ints, units: Units, first: Ints, edges: Ints, scratch: _Scratch) -> int:
+def _build(
+    tables: Tables, words: Ints, units: Units, first: Ints, edges: Ints, scratch: _Scratch
+) -> int:
     """Write every constituent of a sentence; return the root, LEAF if there is none, or _FULL.
 
     When the items that begin at `begin` are built, all that begin later are complete: they are
@@ -278,7 +280,11 @@ def _build(tables: Tables, words: Ints, units: Units, first: Ints, edges: Ints, 
             following = words[end] if end < length else border
             for chain in range(chain_first[symbol], chain_first[symbol + 1]):
                 head = chain_head[chain]
-                if before[previous, head] and after[following, head] and end - begin <= longest[head]:
+                if (
+                    before[previous, head]
+                    and after[following, head]
+                    and end - begin <= longest[head]
+                ):
                     if rows == len(waiting):
                         return _FULL
                     waiting[rows, 0] = chain_edge[chain] | (node << chain_shift[chain])

@@ -98,7 +98,9 @@ class Constraints(NamedTuple):
         allowed = Units.of(len(self.parents), self.units).allow(layout.begin, layout.end)
         if not self.are_on_heads:
             return allowed
-        binary = np.flatnonzero(allowed & (layout.begin < layout.split) & (layout.split < layout.end))
+        binary = np.flatnonzero(
+            allowed & (layout.begin < layout.split) & (layout.split < layout.end)
+        )
         begin, split, end = layout.begin[binary], layout.split[binary], layout.end[binary]
         second = head_child[layout.rule[binary]] == 1
         low, high = np.where(second, begin, split), np.where(second, split, end)

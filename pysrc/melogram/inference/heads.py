@@ -133,7 +133,9 @@ def _lexicalise(
                             key = low if node == root else head
                             at, cursor[key] = cursor[key], cursor[key] + 1
                             if writing:
-                                rows[0, at] = np.int64(rule) << RULE_SHIFT | one << NODE_BITS | other
+                                rows[0, at] = (
+                                    np.int64(rule) << RULE_SHIFT | one << NODE_BITS | other
+                                )
                                 rows[1, at], rows[2, at], rows[3, at] = index, head, dependant
                 for word in range(low, high):
                     if writing:

@@ -92,7 +92,8 @@ def _best_counts(forests: Forests, weights: Floats) -> tuple[Floats, Floats]:
     with np.errstate(divide="ignore"):
         log_weights = np.log(weights)
     results = runtime.parallel(
-        lambda part: best.best(forests.block(part), log_weights, False, 1), range(len(forests.parts))
+        lambda part: best.best(forests.block(part), log_weights, False, 1),
+        range(len(forests.parts)),
     )
     for members, (score, first, steps) in zip(forests.parts, results, strict=True):
         logs[members] = score[:, 0]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from melogram.exceptions import GrammarError
 from melogram.inference.constraints import ROOT, UNKNOWN, Constraints, Span
 from melogram.scores.annotation import Annotation
 from melogram.scores.piece import Piece
@@ -27,3 +28,9 @@ def phrase_spans(melody: Piece) -> list[Span]:
     """List the notes `begin:end` of each phrase, as the field `phrase` has them."""
     cuts = (np.flatnonzero(np.diff(melody.notes["phrase"])) + 1).tolist()
     return list(zip([0, *cuts], [*cuts, len(melody)], strict=True))
+
+
+def no_tree(name: str, melody: Piece, constrained: bool) -> GrammarError:
+    """Return the error for a melody that a grammar has no tree for."""
+    cause = " that keeps to the constraints: do two of them cross, or contradict each other?"
+    return GrammarError(f"{name} has no tree for {melody.place}" + cause * constrained)

@@ -205,6 +205,31 @@ class Trained(ABC):
         """
         return Message(()).opening_counts
 
+    @property
+    def is_conditional(self) -> bool:
+        """Whether the model is given the notes and learns from annotations; by default, False."""
+        return False
+
+    @property
+    def finds_phrases(self) -> bool:
+        """Whether the model defines `phrases`, and is scored by them; by default, False."""
+        return False
+
+    def has_seen(self, melody: Piece) -> bool:
+        """Tell whether the model is known to have learned from a melody's annotation.
+
+        Parameters
+        ----------
+        melody
+            A piece of one voice.
+
+        Returns
+        -------
+        bool
+            By default, False.
+        """
+        return False
+
     @abstractmethod
     def information(self, message: Message) -> list[Profile]:
         """Predict each note of each melody from the notes before it in that melody.
@@ -318,6 +343,38 @@ class Trained(ABC):
         """
         raise MelogramError(f"{self.name} is no grammar, so it has no parses")
 
+    def parse_within(self, message: Message, top: int) -> list[Ranking]:
+        """Find the best parses that keep to each melody's `trees`. By default this raises an error.
+
+        Parameters
+        ----------
+        message
+            The melodies to parse.
+        top
+            How many parses are wanted for each.
+
+        Returns
+        -------
+        list of melogram.models.trees.Ranking
+            What `parse` gives, as if no other parses existed.
+        """
+        raise MelogramError(f"{self.name} cannot parse under constraints")
+
+    def phrases(self, message: Message) -> list[Ints]:
+        """Divide melodies into phrases, whatever their marks. By default this raises an error.
+
+        Parameters
+        ----------
+        message
+            The melodies to divide.
+
+        Returns
+        -------
+        list of numpy.ndarray
+            For each melody, the number of each note's phrase, from 1.
+        """
+        raise MelogramError(f"{self.name} is no grammar of phrases")
+
     def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:
         """Draw random sentences. By default this raises an error.
 
@@ -408,6 +465,26 @@ class Model(ABC):
     def source(self) -> str:
         """The text of the model's grammar, or an empty string if it has none."""
         return ""
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether the model is given the notes and learns from annotations; by default, False."""
+        return False
+
+    @property
+    def finds_phrases(self) -> bool:
+        """Whether the fitted model divides melodies into phrases; by default, False."""
+        return False
+
+    def pretrained(self) -> Trained | None:
+        """Give the trained form that the model comes with.
+
+        Returns
+        -------
+        Trained or None
+            By default None, and the model is then trained on a corpus when it is needed.
+        """
+        return None
 
     def for_symbols(self) -> "Model":
         """Give the form of this model that codes sequences of symbols, which have no pitch.

@@ -13,7 +13,7 @@ from melogram import runtime
 from melogram.arrays import Floats, Ints
 from melogram.coding import adaptive_bits
 from melogram.exceptions import MelogramError, unknown
-from melogram.scores.piece import Piece
+from melogram.scores.piece import Piece, with_phrases
 
 Unit = Literal["melody", "phrase"]
 _PITCHES = 128
@@ -59,7 +59,7 @@ class Message:
             The pieces, such as a `melogram.Corpus`.
         unit
             With "melody" each voice is a sentence, and with "phrase" each of its phrases is. A
-            voice with no marked phrases is then cut at rests and long notes, but a sequence of
+            voice with no marked phrases is then cut by the grammar ``grouping``, but a sequence of
             symbols is cut only at marks.
 
         Returns
@@ -69,18 +69,18 @@ class Message:
         """
         if unit not in get_args(Unit):
             raise MelogramError(unknown("unit", unit, get_args(Unit)))
-        melodies, unmarked = [], []
-        for line in lines_of(pieces):
+        melodies, unmarked, lines = [], [], lines_of(pieces)
+        for line in with_phrases(lines) if unit == "phrase" else lines:
             is_whole = line.symbol_table is not None and len(set(line.notes["phrase"])) < 2
             if unit == "melody" or is_whole:
                 melodies.append(line)
                 continue
-            melodies += line.phrases
+            melodies += line.split_at_phrases()
             if line.top not in line.marked and line.part is None:
                 unmarked.append(line.name)
         if unmarked:
             which = unmarked[0] + f" and {len(unmarked) - 1} more" * (len(unmarked) > 1)
-            runtime.notice(f"No phrases are marked in {which}: cut at rests and long notes.")
+            runtime.notice(f"No phrases are marked in {which}: grouping guessed them.")
         return cls(tuple(melodies), unit)
 
     @property

@@ -10,7 +10,7 @@ from melogram.exceptions import MelogramError, unknown
 from melogram.models.base import Model, Trained
 from melogram.models.compressors.family import FAMILY as COMPRESSORS
 from melogram.models.family import Family, Settings
-from melogram.models.grammar.family import FAMILY as GRAMMARS
+from melogram.models.grammar_files import FAMILY as GRAMMARS
 from melogram.models.hybrid.family import FAMILY as HYBRID
 from melogram.models.ppm.family import FAMILY as PPM
 

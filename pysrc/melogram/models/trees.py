@@ -89,6 +89,8 @@ class Ranking(NamedTuple):
         Builds the parse of each rank, counted from 0.
     spans
         Lists the possible constituents. One may appear several times, and its posteriors add up.
+    accuracies
+        If the parses are ranked by their expected accuracy, and not by `scores`, that of each.
     """
 
     roles: Callable[[Node], list[NoteRole]]
@@ -96,6 +98,7 @@ class Ranking(NamedTuple):
     totals: tuple[float, float, float]
     tree: Callable[[int], Node]
     spans: Callable[[], Iterable[Span]]
+    accuracies: list[float] | None = None
 
 
 def elaborations(
@@ -221,17 +224,23 @@ def note_roles(root: Node, roles: Roles) -> list[NoteRole]:
 
 
 def bracketed(root: Node) -> str:
-    """Format a tree for NLTK's Tree.fromstring. Round brackets within a symbol become square."""
-    parts, open_depths = [], list[int]()
+    """Format a tree for NLTK's Tree.fromstring. Round brackets within a symbol become square.
+
+    Where a node with a head has several children, a star follows the one that holds it.
+    """
+    parts, open_depths, starred = [], list[int](), set[Node]()
     for node, depth in root.walk():
+        if node.head is not None and len(node.children) > 1:
+            starred.update(child for child in node.children if child.head == node.head)
         while open_depths and open_depths[-1] >= depth:
             parts.append(")")
             open_depths.pop()
         symbol = node.symbol.translate(_SAFE)
         if node.label is None:
-            parts.append(f" {symbol}")
+            parts.append(f" {symbol}" + "*" * (node in starred))
         else:
-            parts.append(f" ({symbol}" + f":{node.label.translate(_SAFE)}" * bool(node.label))
+            label = f":{node.label.translate(_SAFE)}" * bool(node.label)
+            parts.append(f" ({symbol}{label}" + "*" * (node in starred))
             open_depths.append(depth)
     return "".join(parts).lstrip() + ")" * len(open_depths)
 
@@ -248,6 +257,7 @@ def node_rows(root: Node) -> list[dict[str, Any]]:
         place = {"node": len(rows) + 1, "parent": above[depth]}
         rule = {"symbol": node.symbol, "rule": node.label or None, "draws": list(node.draws)}
         notes = {"first_note": node.begin + 1, "last_note": node.end}
+        notes |= {} if node.head is None else {"head_note": node.head + 1}
         rows.append(place | rule | notes | {"posterior": node.posterior})
     return rows
 

@@ -33,6 +33,11 @@ def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(locations.MODELS.glob("*.pl"))}
 
 
+def trained() -> dict[str, Path]:
+    """The saved models of the grammars that come trained, by name."""
+    return {path.stem: path for path in sorted(locations.MODELS.glob("*.json"))}
+
+
 def find(name: str, user: Path) -> tuple[Path, str]:
     """Return the path that `use_grammar(name)` means in the file `user`, and its name in messages.
 

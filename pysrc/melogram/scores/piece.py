@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from melogram.arrays import Ints
 from melogram.exceptions import ScoreError
 from melogram.scores.annotation import Annotation
-from melogram.scores.phrasing import guess_phrases
 
 NOTE = np.dtype(
     [
@@ -133,6 +132,8 @@ class Piece:
     chords: "Piece | None" = None
     symbol_table: tuple[Hashable, ...] | None = None
     trees: Mapping[int, Annotation] = field(default_factory=dict)
+    # How the phrases of unmarked melodies are numbered. melogram.models fills this in.
+    guess_phrases: ClassVar[Callable[[Sequence["Piece"]], list[Ints]]]
     # How a piece draws itself in a notebook. melogram.drawing fills this in.
     to_svg: ClassVar[Callable[["Piece"], str] | None] = None
 
@@ -296,15 +297,23 @@ class Piece:
     def phrases(self) -> list["Piece"]:
         """A list of the melody's phrases, each as a piece of its own.
 
-        If the score marks no phrases, the melody is cut at rests and long notes.
+        If the score marks no phrases, the grammar ``grouping`` finds them. A sequence of chords is
+        cut only at marks.
+        """
+        return with_phrases([self.melody])[0].split_at_phrases()
+
+    def split_at_phrases(self) -> list["Piece"]:
+        """Cut the melody wherever the field ``phrase`` changes, and guess nothing.
+
+        Returns
+        -------
+        list of Piece
+            The phrases, each as a piece of its own.
         """
         melody = self.melody
         if self.part is not None or not len(self):
             return [melody]
         notes = melody.notes
-        if melody.top not in self.marked:
-            notes = notes.copy()
-            notes["phrase"] = guess_phrases(notes["onset"], notes["duration"])
         parts = np.split(notes, np.flatnonzero(np.diff(notes["phrase"])) + 1)
         starts = [-math.inf, *(part["onset"][0] for part in parts[1:]), math.inf]
         phrases = []
@@ -313,3 +322,22 @@ class Piece:
             chords = self._chords_from(*span, number)
             phrases.append(replace(melody, notes=part, part=number, chords=chords))
         return phrases
+
+
+def with_phrases(melodies: Sequence[Piece], *, always: bool = False) -> list[Piece]:
+    """Fill in the guessed phrases of the melodies that mark none, or of all of them.
+
+    Each is a piece of one voice. Single phrases and sequences of chords are left as they are.
+    """
+    wanted = [
+        it
+        for it in melodies
+        if len(it)
+        and it.part is None
+        and it.symbol_table is None
+        and (always or it.top not in it.marked)
+    ]
+    phrased = {it: replace(it, notes=it.notes.copy()) for it in wanted}
+    for melody, numbers in zip(wanted, Piece.guess_phrases(wanted) if wanted else [], strict=True):
+        phrased[melody].notes["phrase"] = numbers
+    return [phrased.get(it, it) for it in melodies]

@@ -12,6 +12,7 @@ from melogram import runtime, saving
 from melogram.drawing import notebook  # noqa: F401
 from melogram.drawing.progress import ConsoleDisplay
 from melogram.exceptions import MelogramWarning
+from melogram.models import registry  # noqa: F401
 from melogram.scores import loading
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source

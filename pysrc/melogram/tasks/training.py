@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from melogram import runtime
 from melogram.exceptions import MelogramError, MelogramWarning
 from melogram.models import registry
@@ -22,6 +24,8 @@ from melogram.tasks.held_out.splits import Group, Result
 from melogram.tasks.session import are_symbols, corpus_of
 
 DEFAULT_MODEL, DEFAULT_TRAINING = "gilbert2", "chorales185"
+# What gives the trees of notes with a rhythm, and of chords, if the user chooses nothing.
+FOR_MELODIES, FOR_CHORDS = "gttm", "jazz"
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +46,35 @@ def bundled_melodies(name: str = DEFAULT_TRAINING) -> Corpus:
         return loading.load(name).voice("top")
 
 
+def has_rhythm(piece: Piece) -> bool:
+    """Tell whether a piece has a metre or notes of different lengths, as a list of pitches has not."""
+    notes = piece.notes
+    return bool(notes["metre"].any() or len(np.unique(notes["duration"].round(4))) > 1)
+
+
+def default_parser(pieces: Sequence[Piece]) -> str:
+    """Choose the grammar that gives some pieces their trees, and tell the user which it is."""
+    if are_symbols(pieces):
+        runtime.notice(f"The trees are those of {FOR_CHORDS}, which comes trained.")
+        return FOR_CHORDS
+    if not any(map(has_rhythm, pieces)):
+        runtime.notice(f"The source has no rhythm, so the trees are those of {DEFAULT_MODEL}.")
+        return DEFAULT_MODEL
+    runtime.notice(
+        f"The trees are time-span trees of {FOR_MELODIES}, which comes trained. "
+        f"-m {DEFAULT_MODEL} gives elaborations of the intervals alone."
+    )
+    return FOR_MELODIES
+
+
+def no_weights(name: str) -> MelogramError:
+    """Return the error for a conditional grammar that is used before it is trained."""
+    return MelogramError(
+        f"{name} has no weights yet: train it on a treebank, or name those of another grammar "
+        f"or of a saved model, as in {name}:start={FOR_MELODIES}"
+    )
+
+
 def read_for(model: Model, source: Source, voice: Voice) -> tuple[Model, Corpus]:
     """Read a source for a model, and give the form of the model that suits what was read."""
     pieces = corpus_of(source, voice, model.encoding.link)
@@ -52,8 +85,8 @@ def read_for(model: Model, source: Source, voice: Voice) -> tuple[Model, Corpus]
 class Choice:
     """The model that `parse`, `surprise` or `sample` is to use, and the pieces that it is for.
 
-    A model that is not yet trained learns from `train`; or from the other folds of the pieces; or
-    else from the default corpus, without the variants of what it scores.
+    A model learns from `train`; or from the other folds of the pieces; or else, unless it comes
+    trained, from the default corpus without the variants of what it scores.
     """
 
     name: str
@@ -103,9 +136,18 @@ class Choice:
             found, given = read_for(found, train, voice)
         if folds is not None:
             return cls(name, found, pieces, None, splits.folds(pieces, folds, settings.seed, group))
+        if not any(ways) and (trained := found.pretrained()):
+            return cls(name, trained, pieces)
+        if not any(ways) and found.is_conditional:
+            raise no_weights(name)
         if not any(ways) and not found.encoding.of_notes:
             raise MelogramError(f"{name} is here a model of symbols: give train, params or uniform")
         return cls(name, found, pieces, () if uniform else given)
+
+    @property
+    def parsing_unit(self) -> Unit:
+        """What gets one tree if the user does not say."""
+        return "melody" if self.model.is_conditional else "phrase"
 
     def whole(self, unit: Unit) -> Trained:
         """Give the model, fitted to all that it may learn from."""

@@ -6,7 +6,15 @@ of Conklin and Witten (1995), and the first viewpoints are those of Humphreys (2
 """
 
 from melogram.viewpoints.entry import Frame, Function, Need, View, Viewpoint
-from melogram.viewpoints.registry import SYMBOLS, Given, Link, link, names, register_viewpoint, registered
+from melogram.viewpoints.registry import (
+    SYMBOLS,
+    Given,
+    Link,
+    link,
+    names,
+    register_viewpoint,
+    registered,
+)
 
 __all__ = [
     "SYMBOLS",

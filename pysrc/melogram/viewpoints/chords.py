@@ -9,7 +9,9 @@ from melogram.scores.readers import chord_symbols
 
 _NOTE = r"[A-G](?:bb?|##?)?"
 _SYMBOL = re.compile(rf"({_NOTE})(.*?)(?:/({_NOTE}))?")
-_NUMERAL = re.compile(r"([b#]*)(VII|VI|V|IV|III|II|I|vii|vi|v|iv|iii|ii|i)(?![IViv])([^/]*)(?:/(.+))?")
+_NUMERAL = re.compile(
+    r"([b#]*)(VII|VI|V|IV|III|II|I|vii|vi|v|iv|iii|ii|i)(?![IViv])([^/]*)(?:/(.+))?"
+)
 _DEGREES = {"i": 0, "ii": 2, "iii": 4, "iv": 5, "v": 7, "vi": 9, "vii": 11}
 _SEVENTH = r"(?<!add)(?<!add[b#])(7|9|11|13)"
 
@@ -49,7 +51,9 @@ def read(written: str, tonic: int) -> Chord:
         return Chord()
     root = (origin + _DEGREES[degree.lower()] + signs.count("#") - signs.count("b")) % 12
     marks = re.match(r"[o+ø]?", figures)
-    triad = {"o": "dim", "+": "aug", "ø": "mb5"}.get(marks[0] if marks else "", "m" * degree.islower())
+    triad = {"o": "dim", "+": "aug", "ø": "mb5"}.get(
+        marks[0] if marks else "", "m" * degree.islower()
+    )
     seventh = "maj" * bool(re.search("maj|M|Δ", figures)) + "7"
     return Chord(root, root, *_quality(triad + seventh * bool(re.search("7|65|43|42|9", figures))))
 
@@ -60,7 +64,12 @@ def _pitch_class(name: str) -> int:
 
 def _quality(text: str) -> tuple[str, str]:
     """Give the triad and the seventh of a quality in the standard form of `chord_symbols`."""
-    triads = {"dim|m(?!aj).*b5": "diminished", "m(?!aj)": "minor", "aug": "augmented", ".*sus": "suspended"}
+    triads = {
+        "dim|m(?!aj).*b5": "diminished",
+        "m(?!aj)": "minor",
+        "aug": "augmented",
+        ".*sus": "suspended",
+    }
     sevenths = {"6": "sixth", "[Mm]aj": "major", "dim7": "diminished", _SEVENTH: "minor"}
     return (
         next((name for form, name in triads.items() if re.match(form, text)), "major"),

@@ -20,7 +20,11 @@ def note_roles(declarations: Declarations, melody: Piece, root: Node) -> list[No
     The root is structural, and so is the parent of a structural note.
     """
     count, notes = len(melody), Notes([melody])
-    parent, first, last = np.full(count, NOWHERE), np.zeros(count, np.int64), np.full(count, count - 1)
+    parent, first, last = (
+        np.full(count, NOWHERE),
+        np.zeros(count, np.int64),
+        np.full(count, count - 1),
+    )
     nodes, added = [node for node, _ in root.walk()], dict[Node, int]()
     names = [STRUCTURAL] * count
     for node in nodes:
@@ -48,7 +52,9 @@ def note_roles(declarations: Declarations, melody: Piece, root: Node) -> list[No
             names[note] = name
     return [
         NoteRole(STRUCTURAL if is_structural else name, level, None if above == NOWHERE else above)
-        for is_structural, name, level, above in zip(structural, names, depth.tolist(), parent.tolist(), strict=True)
+        for is_structural, name, level, above in zip(
+            structural, names, depth.tolist(), parent.tolist(), strict=True
+        )
     ]
 
 

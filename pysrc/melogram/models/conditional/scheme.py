@@ -75,7 +75,9 @@ class Declarations:
                 "pitch and chords"
             )
         checker = Checker(frozenset(it for part in given for it in _NEEDS[part]), program.place)
-        variables = _places("first", "last", "last(1)", "first(2)") | dict.fromkeys(OF_RULES, "value")
+        variables = _places("first", "last", "last(1)", "first(2)") | dict.fromkeys(
+            OF_RULES, "value"
+        )
         variables |= _places(*OF_HEADS) if program.declared("head") else {}
         features = []
         for name, _, count, *fields in [_RULE, *program.declared("feature")]:
@@ -88,6 +90,8 @@ class Declarations:
         encoding = Encoding.of("symbols" if "chords" in given else "pitch")
         encoding = encoding_of(program) if program.declared("viewpoint") else encoding
         reads_phrases = any("phrase_of" in it for it in checker.operations_used)
+        if reads_phrases and program.declared("phrases"):
+            raise GrammarError(f"{program.origin}: a grammar of phrases cannot read phrase_of")
         return cls(program, encoding, features, roles, reads_phrases)
 
     @property
@@ -195,13 +199,18 @@ class Scheme:
     @cached_property
     def by_rule(self) -> Mapping[str, Floats]:
         """The value of each of the variables that depend on the rule alone."""
-        return {name: np.array([*map(operations.number_of, it)]) for name, it in self._texts.items()}
+        return {
+            name: np.array([*map(operations.number_of, it)]) for name, it in self._texts.items()
+        }
 
     def rules_of(self, *names: str, labels: bool = True) -> Bools:
         """Mark the rules that have one of some nonterminals, by its bare name, or labels."""
         pairs = zip(self._texts["label"], self._texts["nonterminal"], strict=True)
         return np.array(
-            [(labels and label in names) or bare_name(str(symbol)) in names for label, symbol in pairs]
+            [
+                (labels and label in names) or bare_name(str(symbol)) in names
+                for label, symbol in pairs
+            ]
         )
 
     @cached_property
@@ -224,6 +233,17 @@ class Scheme:
         return len(self.headless_features) < len(self.features)
 
     @cached_property
+    def is_cubic(self) -> bool:
+        """Whether the time to parse grows as the cube of the length, if nothing divides a melody."""
+        longest = self.declarations.program.declared("longest")
+        return structure.is_cubic(self.ground.grammar) and not longest
+
+    @cached_property
+    def phrase_rules(self) -> Bools:
+        """Marks the rules that make a phrase."""
+        return self.rules_of(self.declarations.phrase_symbol or "", labels=False)
+
+    @cached_property
     def head_child(self) -> Ints:
         """For each rule, 1 if its head is in its second child, and otherwise 0."""
         heads = self.declarations.program.declared("head")
@@ -234,7 +254,9 @@ class Scheme:
     @cached_property
     def tables(self) -> chart.Tables:
         """The rules as the chart parser takes them."""
-        limits = {_names([name])[0]: int(it) for name, it in self.declarations.program.declared("longest")}
+        limits = {
+            _names([name])[0]: int(it) for name, it in self.declarations.program.declared("longest")
+        }
         longest = np.array([limits.get(bare_name(it), UNLIMITED) for it in self.ground.names])
         try:
             return chart.tabulate(self.ground.grammar, longest=longest)

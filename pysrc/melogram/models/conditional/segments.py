@@ -46,6 +46,11 @@ def excerpts(melody: Piece, most: int) -> list[Span]:
     return list(pairwise([*chosen, len(melody)]))
 
 
+def stretches(melody: Piece, most: int) -> list[Span]:
+    """Cut a melody at long gaps, whatever its phrases, into stretches of at most so many notes."""
+    return list(pairwise(_fewer([*range(len(melody) + 1)], melody.notes["onset"], most)))
+
+
 def _fewer(cuts: list[int], onsets: Floats, most: int) -> list[int]:
     """Choose some of the bounds of a run of stretches, so that no more than `most` stay together.
 

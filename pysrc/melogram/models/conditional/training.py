@@ -9,7 +9,7 @@ import numpy as np
 from melogram import runtime
 from melogram.arrays import Bools, Ints
 from melogram.exceptions import MelogramError, MelogramWarning
-from melogram.inference import conditional, heads, structure
+from melogram.inference import conditional, heads
 from melogram.inference.conditional import Example, Schedule
 from melogram.inference.constraints import Constraints
 from melogram.inference.layout import Layout
@@ -39,14 +39,15 @@ class Trainer:
     start: Stages
     seed: int
 
-    def fit(self, melodies: Sequence[Piece]) -> tuple[Stages, list[float]]:
-        """Return the weights, and minus the log likelihood in each pass of the last stage."""
+    def fit(self, melodies: Sequence[Piece]) -> tuple[Stages, list[float], list[Piece]]:
+        """Return the weights, the last stage's loss in each pass, and the melodies that were used."""
         with runtime.task(f"Training {self.scheme.declarations.program.origin}"):
             batches = self._annotated(melodies)
+            used = [melody for batch, _ in batches for melody in batch.melodies]
             plain = runtime.parallel(lambda it: _example(it[0], it[0].plain, it[1]), batches)
             if not self.scheme.is_lexicalised:
                 fine, history = self._learn(plain, self.start.fine)
-                return Stages(fine), history
+                return Stages(fine), history, used
             coarse, _ = self._learn(plain, self.start.coarse)
 
             def refined(at: int) -> tuple[Example, _Seen]:
@@ -56,8 +57,10 @@ class Trainer:
                 layout, source = batch.lexicalised(batch.likeliest(scores) | annotated)
                 return _example(batch, layout, allowed[source])
 
-            fine, history = self._learn(runtime.parallel(refined, range(len(plain))), self.start.fine)
-            return Stages(fine, coarse), history
+            fine, history = self._learn(
+                runtime.parallel(refined, range(len(plain))), self.start.fine
+            )
+            return Stages(fine, coarse), history, used
 
     def _learn(
         self, examples: Sequence[tuple[Example, _Seen]], start: Weights
@@ -78,7 +81,12 @@ class Trainer:
         """Batch the melodies that have an annotation which the grammar can derive, with its edges."""
         declarations = self.scheme.declarations
         name, what = declarations.program.origin, declarations.annotation
-        usable = [it for melody in melodies if declarations.is_annotated(melody) for it in self._cut(melody)]
+        usable = [
+            it
+            for melody in melodies
+            if declarations.is_annotated(melody)
+            for it in self._cut(melody)
+        ]
         if not usable:
             raise MelogramError(f"{name} learns from {what}, and no piece has any")
         if bare := [it.place for it in melodies if not declarations.is_annotated(it)]:
@@ -96,9 +104,7 @@ class Trainer:
 
     def _cut(self, melody: Piece) -> list[Piece]:
         """Cut a melody that is too long to parse freely into excerpts, between its phrases."""
-        if not structure.is_cubic(self.scheme.ground.grammar) or self.scheme.declarations.phrase_symbol:
-            return [melody]
-        if len(melody) <= segments.LONGEST_FREE:
+        if not self.scheme.is_cubic or len(melody) <= segments.LONGEST_FREE:
             return [melody]
         spans = segments.excerpts(melody, segments.LONGEST_FREE // 2)
         return [replace(melody, notes=melody.notes[begin:end]) for begin, end in spans]
@@ -117,11 +123,11 @@ class Trainer:
 
 def _annotated_edges(batch: Batch) -> Bools:
     """Mark the edges of the annotated trees: in a grammar of phrases, those of the marked ones."""
-    if not (symbol := batch.scheme.declarations.phrase_symbol):
+    if not batch.scheme.declarations.phrase_symbol:
         return batch.allowed(Constraints.joined(list(map(constraints_of, batch.melodies))))
     (first, last), plain = batch.notes.ends("phrase_of"), batch.plain
     is_marked = (first[plain.begin] == plain.begin) & (last[plain.begin] == plain.end - 1)
-    return np.asarray(is_marked | ~batch.scheme.rules_of(symbol, labels=False)[plain.rule])
+    return np.asarray(is_marked | ~batch.scheme.phrase_rules[plain.rule])
 
 
 def _example(batch: Batch, layout: Layout, allowed: Bools) -> tuple[Example, _Seen]:

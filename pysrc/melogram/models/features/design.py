@@ -18,7 +18,10 @@ OF_HEADS = frozenset({"head", "dependant"})
 OF_RULES = ("label", "nonterminal", "drawn")
 # The column of a layout that each variable follows from.
 _COLUMNS = {
-    **{"first": "begin", "last(1)": "split", "first(2)": "split", "last": "end"},
+    "first": "begin",
+    "last(1)": "split",
+    "first(2)": "split",
+    "last": "end",
     **{name: name for name in OF_HEADS},
     **dict.fromkeys(OF_RULES, "rule"),
 }

@@ -92,7 +92,7 @@ class Notes:
     def table(self, expression: Expression) -> Array:
         """Give the value that an expression of one place has if that place is each note."""
         if expression not in self._tables:
-            values = self.at({name: self.places for name in expression.variables}, by_note=True)
+            values = self.at(dict.fromkeys(expression.variables, self.places), by_note=True)
             self._tables[expression] = values.compute(expression)
         return self._tables[expression]
 
@@ -175,7 +175,11 @@ class Values:
             result = -range_maxima(-table, rows, begin, final + 1)
         else:
             result = range_maxima(table, rows, begin, final + 1)
-        return np.where(empty, NOWHERE if key == "best/2" else np.nan, result) if some_empty else result
+        return (
+            np.where(empty, NOWHERE if key == "best/2" else np.nan, result)
+            if some_empty
+            else result
+        )
 
     def _over_notes(
         self, body: Expression, outer: list[Expression], columns: list[Array]
@@ -212,7 +216,9 @@ def _runs(codes: Ints, following: Ints, ones: Ints, others: Ints) -> Floats:
     for row in range(len(ones)):
         one, other, length = ones[row], others[row], 0
         if min(one, other) != NOWHERE:
-            while min(one, other) != NOWHERE and length < LONGEST_RUN and codes[one] == codes[other]:
+            while (
+                min(one, other) != NOWHERE and length < LONGEST_RUN and codes[one] == codes[other]
+            ):
                 one, other, length = following[one], following[other], length + 1
             runs[row] = length
     return runs

@@ -101,8 +101,10 @@ class Checker:
             if operation == "variable":
                 used = frozenset({str(detail)})
             elif operation in operations.OVER_NOTES:
-                used = arguments[0].variables.difference([EACH]).union(
-                    *(it.variables for it in arguments[1:])
+                used = (
+                    arguments[0]
+                    .variables.difference([EACH])
+                    .union(*(it.variables for it in arguments[1:]))
                 )
             self._known[key] = Expression(operation, kind, arguments, detail, used)
             self.operations_used.add(operation)
@@ -168,11 +170,15 @@ class Checker:
     ) -> tuple[Kind, list[Expression]]:
         operation, parts = operations.OPERATIONS[key], list[Expression]()
         self._check_given(term, operation.needs)
-        for at, (argument, kind) in enumerate(zip(term.arguments or (), operation.takes, strict=True)):
+        for at, (argument, kind) in enumerate(
+            zip(term.arguments or (), operation.takes, strict=True)
+        ):
             inner = {EACH: "place"} if key in operations.OVER_NOTES and not at else {}
             parts += self._checked(argument, kind, {**variables, **inner})  # type: ignore[dict-item]
         if key in operations.RUNS and parts[0].variables != {EACH}:
-            raise self._fault(term, f"the first argument of {term} must read `each` and no other note")
+            raise self._fault(
+                term, f"the first argument of {term} must read `each` and no other note"
+            )
         if key in operations.AGGREGATES and EACH in variables and parts[0].variables - {EACH}:
             raise self._fault(term, f"within another aggregate, {term} can read only `each`")
         if key == "bucket/2" and list(bounds := parts[1].detail) != sorted(bounds):  # type: ignore[call-overload]

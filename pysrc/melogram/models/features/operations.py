@@ -133,7 +133,10 @@ OPERATIONS = {
     "next/1": Operation(("place",), "place"),
     "previous/1": Operation(("place",), "place"),
     "later/2": Operation(("place", "value"), "place", needs=frozenset({"rhythm"})),
-    **{key: Operation(("value", "span"), "place" if "best" in key else "value") for key in AGGREGATES},
+    **{
+        key: Operation(("value", "span"), "place" if "best" in key else "value")
+        for key in AGGREGATES
+    },
     **dict.fromkeys(RUNS, Operation(("value", "place", "place"), "value")),
 }
 NAMES = [

@@ -40,8 +40,13 @@ class Weights:
             for name, codes in each.items():
                 by_name[name].append(codes)
         for name, tables in by_name.items():
-            tables += [it for it in [start.codes.get(name)] if it is not None and len(it) == len(tables[0])]
-        every = {name: np.unique(np.hstack(it), axis=1) if len(it[0]) else it[0][:, :1] for name, it in by_name.items()}
+            tables += [
+                it for it in [start.codes.get(name)] if it is not None and len(it) == len(tables[0])
+            ]
+        every = {
+            name: np.unique(np.hstack(it), axis=1) if len(it[0]) else it[0][:, :1]
+            for name, it in by_name.items()
+        }
         return cls(every, start.of(cls(every).keys))
 
     @cached_property
@@ -66,12 +71,16 @@ class Weights:
 
     def _by_feature(self) -> Iterator[tuple[str, Ints, Floats]]:
         first = offsets([codes.shape[1] for codes in self.codes.values()])
-        for (name, codes), values in zip(self.codes.items(), np.split(self.values, first[1:]), strict=False):
+        for (name, codes), values in zip(
+            self.codes.items(), np.split(self.values, first[1:]), strict=False
+        ):
             yield name, codes, values
 
     def rounded(self) -> "Weights":
         """Round the weights as they are stored, so that a model is the same once it is saved."""
-        codes = {name: codes[:, np.abs(own) >= _SMALLEST] for name, codes, own in self._by_feature()}
+        codes = {
+            name: codes[:, np.abs(own) >= _SMALLEST] for name, codes, own in self._by_feature()
+        }
         return Weights(codes, self.values[np.abs(self.values) >= _SMALLEST].round(_DECIMALS))
 
     def rows(self) -> dict[str, list[list[Any]]]:

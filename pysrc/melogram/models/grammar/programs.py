@@ -26,23 +26,32 @@ def encoding_of(program: Program) -> Encoding:
     return Encoding.of(program.options.get("viewpoint", re.sub("[ ']", "", declared[0])))
 
 
-def fields_of(program: Program, priors: Priors, training: Training) -> Fields:
+def text_fields(program: Program) -> Fields:
     """Give the fields that every saved model with a grammar begins with."""
     return {
         "name": Path(program.origin).name,
         "grammar": program.text,
         "used": [use._replace(origin=Path(use.origin).name)._asdict() for use in program.used],
         "options": dict(program.options),
-        "priors": asdict(priors),
-        "training": asdict(training),
     }
+
+
+def program_from(stored: Fields, *, trusted: bool) -> Program:
+    """Rebuild the grammar of `text_fields`."""
+    used = tuple(Used(**use) for use in stored.get("used", ()))
+    return Program(stored["grammar"], str(stored["name"]), stored["options"], trusted, used)
+
+
+def fields_of(program: Program, priors: Priors, training: Training) -> Fields:
+    """Give the first fields of a saved model whose grammar has switches."""
+    return text_fields(program) | {"priors": asdict(priors), "training": asdict(training)}
 
 
 def from_fields(stored: Fields, trusted: bool) -> tuple[Program, Priors]:
     """Rebuild the grammar and the priors of `fields_of`."""
-    priors, used = stored["priors"], tuple(Used(**use) for use in stored.get("used", ()))
+    priors = stored["priors"]
     fixed = {name: probabilities or "uniform" for name, probabilities in priors["fixed"].items()}
     return (
-        Program(stored["grammar"], str(stored["name"]), stored["options"], trusted, used),
+        program_from(stored, trusted=trusted),
         Priors().updated(priors["alpha"], priors["decay"], fixed, priors["shared"]),
     )

@@ -16,6 +16,7 @@ from melogram.models.message import Message
 from melogram.scores import pitch
 from melogram.scores.piece import Piece
 from melogram.slg.methods import DEFAULT, METHODS, Search
+from melogram.tasks.comparing.comparison import check_comparable
 from melogram.tasks.errors import evidence, joint
 from melogram.tasks.errors.error_model import STEPS, STEPWISE, Corrections, erratum_bits
 from melogram.tasks.training import bundled_melodies
@@ -59,6 +60,7 @@ class Recipe(NamedTuple):
         if (name := text.strip().lower()) in (*METHODS, "slg"):
             return cls(name, Search(DEFAULT if name == "slg" else name, seed=settings.seed))
         model = registry.resolve("ppm" if name == JOINT else text, settings)
+        check_comparable({text: model})
         check_encoding(text, model.encoding)
         return cls(name, model)
 

@@ -14,7 +14,7 @@ import numpy as np
 from melogram.arrays import Floats, Ints, joined, offsets
 from melogram.compiled import inline, vector_kernel
 from melogram.scores import metre
-from melogram.scores.piece import Piece
+from melogram.scores.piece import Piece, with_phrases
 
 # The odds, against unrelated notes, that two matched notes differ by 0, 1, 2... semitones,
 # metrical levels, and tenths of a phrase.
@@ -43,7 +43,11 @@ class Tunes(NamedTuple):
         """Collect the notes of each piece's melody."""
         melodies = [piece.melody for piece in pieces]
         notes = np.concatenate([melody.notes for melody in melodies])
-        onsets = [it.notes["onset"] for melody in melodies for it in melody.phrases]
+        onsets = [
+            it.notes["onset"]
+            for melody in with_phrases(melodies)
+            for it in melody.split_at_phrases()
+        ]
         times = np.array(
             [np.bincount(it.pitches, it.notes["duration"] + 1e-9, 128) for it in melodies]
         )

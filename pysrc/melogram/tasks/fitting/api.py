@@ -37,6 +37,9 @@ def fit(
 ) -> FittedModel:
     """Fit a model to some melodies. A grammar learns the probabilities of its switches.
 
+    A conditional grammar, such as ``gttm``, learns the weights of its features from the source's
+    trees, whole or partial; and ``grouping`` learns from its marked phrases.
+
     An option that is written after the model's name overrides the argument of the same name. A
     model ignores the arguments that mean nothing to it, as ``ppm`` ignores the priors.
 

@@ -71,7 +71,8 @@ class FittedModel(NamedModel):
         ``prior``.
 
         ``ppm`` has no switches, and gives the ``weight`` in its mixture of each ``memory``,
-        ``viewpoint`` and ``order``. A model with nothing to show gives an empty table.
+        ``viewpoint`` and ``order``. A conditional grammar, such as ``gttm``, gives the ``weight``
+        of each ``value`` of each ``feature``. A model with nothing to show gives an empty table.
         """
         return pd.DataFrame(self.fitted.switch_rows())
 

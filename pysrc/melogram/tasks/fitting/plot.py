@@ -13,13 +13,15 @@ from melogram.libraries import pd
 from melogram.tasks.options import documented
 from melogram.tasks.training import NamedModel
 
+_MOST_WEIGHTS = 30
+
 
 @documented
 def plot_switches(model: NamedModel, switch: str | None = None, ax: Axes | None = None) -> Axes:
     """Plot the probabilities that a model has learned.
 
     One switch is drawn as bars, and several as a heat map. For ``ppm``, the heat map shows the
-    weights of its mixture.
+    weights of its mixture. For a conditional grammar, bars show its largest weights.
 
     Parameters
     ----------
@@ -27,7 +29,8 @@ def plot_switches(model: NamedModel, switch: str | None = None, ax: Axes | None 
         A model from `fit` or `load_model`.
     switch
         A switch's full name, such as "i(2)", or a name that several switches share, such as "i". By
-        default it is the name whose switches have the greatest expected count.
+        default it is the name whose switches have the greatest expected count. For a conditional
+        grammar it is a feature's name, and by default all the features are taken together.
 
     Returns
     -------
@@ -41,6 +44,8 @@ def plot_switches(model: NamedModel, switch: str | None = None, ax: Axes | None 
     >>> mg.save_figure(mg.plot_switches(model), "switches.svg")
     """
     table = pd.DataFrame(model.fitted.switch_rows())
+    if "feature" in table:
+        return _weights(table, switch, ax)
     if "weight" in table:
         table = table.assign(
             switch=table["memory"] + " " + table["viewpoint"], value=table["order"]
@@ -60,6 +65,19 @@ def plot_switches(model: NamedModel, switch: str | None = None, ax: Axes | None 
     ax.bar(range(len(chosen)), chosen["probability"], color=PALETTE[0])
     ax.set_xticks(*_ticks(chosen["value"].tolist(), 18))
     return tidy(ax, plain(switch), "probability")
+
+
+def _weights(table: "pd.DataFrame", feature: str | None, ax: Axes | None) -> Axes:
+    """Draw the largest weights of one feature, or of them all, as bars."""
+    if feature is not None and feature not in (known := dict.fromkeys(table["feature"])):
+        raise MelogramError(unknown("feature", feature, known))
+    table = table if feature is None else table[table["feature"] == feature]
+    table = table.loc[table["weight"].abs().nlargest(_MOST_WEIGHTS).index].sort_values("weight")
+    ax = axes(ax, 6, 1 + 0.2 * len(table))
+    ax.barh(range(len(table)), table["weight"], color=PALETTE[0])
+    names = (f"{it.feature}({it.value})" for it in table.itertuples())
+    ax.set_yticks(range(len(table)), list(map(plain, names)), fontsize="small")
+    return tidy(ax, "weight", "")
 
 
 def _ticks(names: list[Any], most: int) -> tuple[range, list[str]]:

@@ -14,7 +14,7 @@ from melogram.libraries import pd
 from melogram.models import trees
 from melogram.models.base import Trained
 from melogram.models.message import Message, place_of
-from melogram.models.trees import Node, Ranking, Roles, Span
+from melogram.models.trees import Node, NoteRole, Ranking, Span
 from melogram.scores.piece import Piece
 from melogram.tasks.parsing import reduction
 
@@ -31,15 +31,19 @@ class Parse:
     melody
         The `Piece` that was parsed.
     rank
-        The place of this parse in order of probability, from 1.
+        The place of this parse, from 1, in order of ``expected_accuracy`` if it has that, and
+        otherwise in order of probability.
     log2_probability
         The base-2 logarithm of this derivation's probability. Under a grammar of intervals, it
-        leaves out the melody's first pitch.
+        leaves out the melody's first pitch. Under a conditional grammar, the notes are given.
     posterior
         This parse's share of the probability of all the melody's parses.
     relative_probability
         Its probability divided by that of the best parse that was not returned, or None if every
         parse was returned.
+    expected_accuracy
+        Under a grammar that ranks by agreement, such as ``gttm``, the share of this tree's parents
+        and constituents that the grammar expects an analyst's tree to have. Otherwise None.
 
     Examples
     --------
@@ -56,7 +60,8 @@ class Parse:
     log2_probability: float
     posterior: float
     relative_probability: float | None
-    _roles: Roles
+    expected_accuracy: float | None
+    _roles: Callable[[Node], list[NoteRole]]
     _tree: Callable[[], Node]
 
     @cached_property
@@ -65,9 +70,10 @@ class Parse:
 
         A node has a ``symbol``; the ``label`` of its rule, which is None for a terminal; the values
         that the rule ``draws``; its ``children``; and the ``posterior`` probability that its symbol
-        spans just its notes. Those notes are ``begin:end``, counted from 0.
+        spans just its notes. Those notes are ``begin:end``, counted from 0. In a grammar with
+        heads, ``head`` is the note that stands for them.
         """
-        return trees.collapse(self._tree(), self._roles)
+        return self._tree()
 
     @cached_property
     def reaches_on(self) -> bool:
@@ -80,21 +86,33 @@ class Parse:
     @property
     def tree(self) -> Tree:
         """The tree together with its melody and its posterior, in the form that is drawn."""
-        return Tree(self.root, self.melody, self.posterior)
+        return Tree(self.root, self.melody, self.posterior, [it.role for it in self._notes])
+
+    @cached_property
+    def _notes(self) -> list[NoteRole]:
+        return self._roles(self.root)
 
     @cached_property
     def roles(self) -> list[tuple[str, int]]:
         """A list of each note's role and depth, as pairs.
 
-        The role is that of the rule that added the note, such as "passing", or else "structural".
+        The role says how the note elaborates another, as "passing" does, or else is "structural".
         The depth is the number of elaborations above the note, its own included.
         """
-        return [(role, depth) for role, depth, _ in trees.note_roles(self.root, self._roles)]
+        return [(role, depth) for role, depth, _ in self._notes]
 
     @cached_property
     def governors(self) -> list[int | None]:
         """For each note, the index of the note that it elaborates, or None if it is structural."""
-        return [governor for *_, governor in trees.note_roles(self.root, self._roles)]
+        return [None if role == trees.STRUCTURAL else parent for role, _, parent in self._notes]
+
+    @cached_property
+    def parents(self) -> list[int]:
+        """For each note, the number of the note on which it depends, from 1, or 0 if there is none.
+
+        In a tree with heads only one note has 0. Otherwise every structural note has.
+        """
+        return [0 if parent is None else parent + 1 for *_, parent in self._notes]
 
     def reductions(self) -> list[Piece]:
         """Reduce the melody, level by level.
@@ -116,7 +134,7 @@ class Parse:
         -------
         str
             The tree, with each nonterminal written as symbol:rule. Round brackets within a symbol
-            become square ones.
+            become square ones. In a tree with heads, a star marks the child that has the head.
         """
         return trees.bracketed(self.root)
 
@@ -126,10 +144,11 @@ class Parse:
         Returns
         -------
         str
-            An object with the fields of `figures`; ``notes``, which has each note's role and depth;
-            and ``nodes``, a flat list in which each node names its parent.
+            An object with the fields of `figures`; ``notes``, which has each note's role, depth
+            and parent; and ``nodes``, a flat list in which each node names its parent.
         """
-        roles = [{"role": role, "depth": depth} for role, depth in self.roles]
+        pairs = zip(self.roles, self.parents, strict=True)
+        roles = [{"role": role, "depth": depth, "parent": it} for (role, depth), it in pairs]
         return trees.to_json(self.root, **self.figures(), notes=roles)
 
     def figures(self) -> dict[str, Any]:
@@ -139,12 +158,17 @@ class Parse:
         -------
         dict
             The melody's ``piece``, ``voice`` and ``phrase``, and the parse's ``rank``,
-            ``log2_probability``, ``posterior`` and ``relative_probability``.
+            ``log2_probability``, ``posterior`` and ``relative_probability``; and its
+            ``expected_accuracy``, if it has one.
         """
-        names = ("rank", "log2_probability", "posterior", "relative_probability")
+        names: tuple[str, ...] = ("rank", "log2_probability", "posterior", "relative_probability")
+        names += ("expected_accuracy",) * (self.expected_accuracy is not None)
         return place_of(self.melody) | {name: getattr(self, name) for name in names}
 
     def _heading(self) -> str:
+        if self.expected_accuracy is not None:
+            figures = f"expected accuracy {self.expected_accuracy:.3f}"
+            return f"parse {self.rank}: {figures}, log2 P {self.log2_probability:.2f}"
         relative = (
             "" if self.relative_probability is None else f", RP {self.relative_probability:.3g}"
         )
@@ -162,7 +186,7 @@ class Parse:
 class Parses(Sequence[Parse]):
     """The best parses of one melody or phrase, with figures that are taken over all its parses.
 
-    It is a sequence of `Parse`, with the most probable first. `FittedModel.parse` returns one, and
+    It is a sequence of `Parse`, with the best first. `FittedModel.parse` returns one, and
     the items of `Analyses` are of this class.
 
     Attributes
@@ -173,9 +197,9 @@ class Parses(Sequence[Parse]):
         The best parses, as a tuple.
     log2_probability
         The base-2 logarithm of the summed probability of all the parses. Under a grammar of
-        intervals, it leaves out the melody's first pitch.
+        intervals, it leaves out the melody's first pitch. Under a conditional grammar it is 0.
     log2_parses
-        The base-2 logarithm of the number of parses.
+        The base-2 logarithm of the number of parses, without any that were pruned.
     entropy
         The entropy of the posterior distribution over all the parses, in bits.
 
@@ -249,7 +273,9 @@ class Parses(Sequence[Parse]):
         count = f"{self.parses:,}" if isinstance(self.parses, int) else f"2^{self.log2_parses:.1f}"
         return (
             f"{printable(self.melody.place)}: {count} parse{'s' * (count != '1')}, "
-            f"entropy {self.entropy:.2f} bits, log2 P {self.log2_probability:.2f}"
+            f"entropy {self.entropy:.2f} bits"
+            + f", log2 P {self.log2_probability:.2f}"
+            * bool(self.log2_probability)
         )
 
     def __repr__(self) -> str:
@@ -260,15 +286,23 @@ class Parses(Sequence[Parse]):
         return f"<p>{html.escape(self._summary())}</p>{''.join(pictures)}"
 
 
-def parser(top: int) -> Callable[[Trained, Message], list[Parses]]:
-    """Give the function that finds the `top` best parses of each melody under a trained model."""
+def parser(top: int, *, constrained: bool = False) -> Callable[[Trained, Message], list[Parses]]:
+    """Give the function that finds the `top` best parses of each melody under a trained model.
+
+    If `constrained`, the parses keep to the melodies' own `trees`.
+    """
     if not 1 <= top <= MAX_TOP:
         raise MelogramError(f"top must be from 1 to {MAX_TOP}, not {top!r}")
-    return lambda fitted, message: [*map(_parses, message.melodies, fitted.parse(message, top))]
+
+    def parse(fitted: Trained, message: Message) -> list[Parses]:
+        rankings = (fitted.parse_within if constrained else fitted.parse)(message, top)
+        return list(map(_parses, message.melodies, rankings))
+
+    return parse
 
 
 def _parses(melody: Piece, ranking: Ranking) -> Parses:
-    roles, scores, totals, tree, spans = ranking
+    roles, scores, totals, tree, spans, accuracies = ranking
     *shown, runner_up = scores
     if shown[0] == -math.inf:
         raise GrammarError(f"the model gives every parse of {melody.place} a probability of 0")
@@ -279,6 +313,7 @@ def _parses(melody: Piece, ranking: Ranking) -> Parses:
             score / _LN2,
             min(math.exp(score - totals[0]), 1.0),
             math.exp(min(score - runner_up, 700.0)) if runner_up > -math.inf else None,
+            accuracies[rank] if accuracies else None,
             roles,
             partial(tree, rank),
         )

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from melogram.exceptions import MelogramError
 from melogram.models import registry
 from melogram.models.base import Model
 from melogram.models.family import Settings
-from melogram.models.message import Unit
+from melogram.models.message import Message, Unit
 from melogram.models.priors import Weights
 from melogram.models.registry import ModelName
 from melogram.scores.loading import Source
@@ -28,8 +29,14 @@ from melogram.tasks.options import documented
 from melogram.tasks.parsing.parses import Parses, parser
 from melogram.tasks.report.findings import SLG, PieceStudy, VoiceStudy
 from melogram.tasks.report.study import Study
-from melogram.tasks.session import check_output, corpus_of, with_chords, working
-from melogram.tasks.training import DEFAULT_MODEL, DEFAULT_TRAINING, bundled_melodies
+from melogram.tasks.session import are_symbols, check_output, corpus_of, with_chords, working
+from melogram.tasks.training import (
+    DEFAULT_MODEL,
+    DEFAULT_TRAINING,
+    bundled_melodies,
+    default_parser,
+    no_weights,
+)
 
 _Key = tuple[str, int]
 
@@ -59,7 +66,8 @@ def analyse(
     ----------
     models
         The models that give each note's bits, of which the first also gives the trees; by default,
-        gilbert2 and ppm. The bits of ``slg`` are always added.
+        gttm for the trees, and gilbert2 and ppm for the bits. With ``train``, or if there is no
+        rhythm, gilbert2 gives the trees. The bits of ``slg`` are always added.
     output
         Write the report to this file, as one HTML page.
     top
@@ -106,16 +114,22 @@ def analyse(
         if output and len(corpus) == 1:
             engraving.check_size(fuller[0])
         chosen = corpus_of(corpus, voice)
+        trees = next(iter(found.items()))
+        if not models and train is None and alpha in (1, "1") and not are_symbols(chosen):
+            trees = (name := default_parser(chosen)), registry.resolve(name, settings)
+        if trees[1].is_conditional:
+            found.pop(trees[0], None)
+        codes = {name: model.coded for name, model in found.items()}
         training = bundled_melodies() if train is None else corpus_of(train, "top")
         lines = [line for piece in chosen for line in piece.lines]
         marked = [it for it in lines if np.ptp(it.notes["phrase"]) and unit == "melody"]
         parts = splits.apart(training, lines)
-        phrases = _parses(found[names[0]], parts, lines, "phrase", top)
-        wholes = _parses(found[names[0]], parts, marked, "melody", 1)
+        phrases = _parses(trees[1], parts, lines, "phrase", top)
+        wholes = _parses(trees[1], parts, marked, "melody", 1)
         found[SLG] = registry.resolve(SLG, settings)
         by_model = runtime.parallel(lambda it: _bits(it, parts, lines, unit), [*found.values()])
         bits = dict(zip(found, by_model, strict=True))
-        codes = {name: model.coded for name, model in found.items()}
+        codes[SLG] = found[SLG].coded
 
         def one(piece: Piece) -> PieceStudy:
             grammar = Input.of_pieces(piece.name, [piece], "interval").compress(search, transforms)
@@ -137,7 +151,7 @@ def analyse(
                 chosen, alike, unit=unit, alpha=alpha, voice="all", seed=seed, trusted=trusted
             )
     taught = DEFAULT_TRAINING if train is None else f"{len(training):,} melodies"
-    study = Study(studies, taught, codes, table)
+    study = Study(studies, taught, codes, table, trees[0])
     if output:
         study.save(output, pieces=pieces)
     return study
@@ -148,10 +162,19 @@ def _parses(
 ) -> dict[_Key, list[Parses]]:
     """Parse some of the voices that the splits test."""
     wanted, found = set(lines), defaultdict[_Key, list[Parses]](list)
-    parts = [Split(train, [it for it in test if it in wanted]) for train, test in parts]
-    for melody, parses in splits.applied(
-        parser(top), model, [it for it in parts if it.test], lines, unit
-    ):
+    if model.is_conditional:
+        if not (trained := model.pretrained()):
+            raise no_weights(model.name)
+        # A tree that was given the marked phrases could not be said to find them.
+        hidden = [replace(it, marked=frozenset()) if unit == "melody" else it for it in lines]
+        message = Message.of(hidden, unit)
+        pairs = list(
+            zip(message.melodies, parser(top)(trained, message) if lines else [], strict=True)
+        )
+    else:
+        parts = [Split(train, [it for it in test if it in wanted]) for train, test in parts]
+        pairs = splits.applied(parser(top), model, [it for it in parts if it.test], lines, unit)
+    for melody, parses in pairs:
         found[_key(melody)].append(parses)
     return found
 

@@ -130,6 +130,7 @@ class Findings:
     training: str
     codes: Mapping[str, str]
     comparison: "pd.DataFrame | None" = None
+    parser: str = ""
 
     def note_bits(self) -> "pd.DataFrame":
         """List the information content of each note under each model.

@@ -81,7 +81,7 @@ def _piece(findings: Findings, study: PieceStudy, glyphs: Glyphs) -> dict[str, A
         "name": tables.printable(study.piece.name),
         "title": "" if title == study.piece.name else tables.printable(study.piece.title),
         "ranks": ranks,
-        "model": next(iter(study.voices[0].bits)),
+        "model": findings.parser,
         "melody": shapes.spans(sheet.notes(study.voices[0].line.top).tolist()),
         "systems": [Markup(shapes.svg(it, glyphs)) for it in sheet.drawings()],
         "sounds": _sounds(study.fuller),

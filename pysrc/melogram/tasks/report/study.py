@@ -27,6 +27,8 @@ class Study(Findings):
     comparison
         The table of `compare` for the models that code the same as ``slg``, or None if there is
         only one piece.
+    parser
+        The name of the model that gave the trees.
 
     Examples
     --------
