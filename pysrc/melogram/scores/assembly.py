@@ -9,6 +9,7 @@ import numpy as np
 
 from melogram.arrays import Floats
 from melogram.scores import lines, melody, metre, phrasing, tempo, tonality, unfolding
+from melogram.scores.annotating import annotations
 from melogram.scores.lines import Note
 from melogram.scores.piece import NOTE, Notes, Piece, chord_rows
 from melogram.scores.reading import Reading
@@ -51,7 +52,7 @@ def assemble(score: Score, reading: Reading) -> Piece:
         staves = [lines.merge_ties(notes) for notes in staves]
     voices = _voices(score, staves, spell=reading.chords == "spell")
     if not voices:
-        if chords := _chords(score, end, passages, cuts[0] if cuts else []):
+        if chords := _chords(score, end, passages, cuts[0] if cuts else [], alone=True):
             return chords
         raise ReadError("it has no pitched note")
     numbers, top = _numbers(score, voices), _melody(voices, staves)
@@ -68,14 +69,18 @@ def assemble(score: Score, reading: Reading) -> Piece:
         top=numbers[top],
         marked=frozenset(number for number, voice in ordered if cuts[voice.staff]),
         title=score.title,
-        chords=_chords(score, end, passages, cuts[voices[top].staff]),
+        chords=_chords(score, end, passages, cuts[voices[top].staff], alone=False),
+        trees=annotations(score, [(number, it.staff, it.notes) for number, it in ordered]),
     )
 
 
-def _chords(score: Score, end: float, passages: Passages, cuts: list[int]) -> Piece | None:
+def _chords(
+    score: Score, end: float, passages: Passages, cuts: list[int], *, alone: bool
+) -> Piece | None:
     """Return a score's chord symbols as a piece, or None if it has none.
 
-    Each chord lasts until the next. Of two that begin together, the first in the list counts.
+    Each chord lasts until the next. Of two that begin together, the first in the list counts. If
+    the chords are `alone`, with no notes beside them, the score's trees are theirs.
     """
     if not score.chords:
         return None
@@ -91,7 +96,10 @@ def _chords(score: Score, end: float, passages: Passages, cuts: list[int]) -> Pi
     tonality.place_chords_in_keys(rows, score.keys, written)
     table = tuple(texts[chord.written] for chord in played)
     marked = frozenset([1] if cuts else [])
-    return Piece(score.name, rows, {1: "chords"}, 1, marked, score.title, symbol_table=table)
+    trees = annotations(score, [(1, 0, played)]) if alone else {}
+    return Piece(
+        score.name, rows, {1: "chords"}, 1, marked, score.title, symbol_table=table, trees=trees
+    )
 
 
 def _checked_end(score: Score) -> float:
@@ -203,7 +211,10 @@ def _fill(
             own["phrase"][1:] += np.cumsum(passed[1:] != passed[:-1])
     metre.place_in_bars(rows, score, written, end)
     rows["seconds"] = tempo.seconds_at(rows["onset"], score.tempi, passages)
+    counted = rows["beat"].copy()
     for field, values in score.stated.items():
         places = [(it.staff, note.written, note.pitch) for _, it in voices for note in it.notes]
         rows[field] = list(map(values.get, places, rows[field].tolist()))
+    if "metre" in score.stated:
+        metre.follow_stated_beats(rows, counted)
     return written

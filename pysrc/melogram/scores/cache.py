@@ -18,6 +18,7 @@ import numpy as np
 from melogram import saving
 from melogram.exceptions import MelogramError
 from melogram.scores import readers
+from melogram.scores.annotation import Annotation
 from melogram.scores.entries import Entry
 from melogram.scores.piece import CHORD, NOTE, ChordRows, Notes, Piece
 from melogram.scores.reading import Reading
@@ -36,11 +37,16 @@ def _reader_version(reader: str) -> bytes:
     return digest.digest()
 
 
-def key_for(data: bytes, suffix: str, reading: Reading) -> str:
-    """Return the name of the cache file for a score file with this content."""
+def key_for(data: bytes, suffix: str, reading: Reading, *others: bytes) -> str:
+    """Return the name of the cache file for a score file with this content.
+
+    `others` is whatever else its entries depend on, such as the content of a tree file.
+    """
     digest = hashlib.sha256(_reader_version(readers.FORMATS.get(suffix.lower(), suffix)))
     digest.update(repr(reading).encode())
-    digest.update(data)
+    for part in (data, *others):
+        digest.update(len(part).to_bytes(8))
+        digest.update(part)
     return digest.hexdigest()[:40]
 
 
@@ -60,19 +66,23 @@ def store(path: Path, entries: list[Entry]) -> None:
 
 def _describe(piece: Piece) -> list[Any]:
     voices, chords = list(piece.voices.items()), piece.chords and _describe(piece.chords)
-    marked = sorted(piece.marked)
-    return [len(piece), voices, piece.top, marked, piece.title, piece.symbol_table, chords]
+    marked, trees = sorted(piece.marked), list(piece.trees.items())
+    return [len(piece), voices, piece.top, marked, piece.title, piece.symbol_table, chords, trees]
 
 
 def _restore(name: str, described: list[Any], content: bytes, at: int) -> tuple[Piece, int]:
     """Rebuild the piece whose rows begin at byte `at`, and return it with the offset after it."""
-    count, voices, top, marked, title, table, chords = described
+    count, voices, top, marked, title, table, chords, trees = described
     array, fields = (np.ndarray, NOTE) if table is None else (ChordRows, CHORD)
     rows: Notes = array(count, fields, content, at)
     at += rows.nbytes
     if chords:
         chords, at = _restore(name, chords, content, at)
     beside = {"chords": chords, "symbol_table": table and tuple(table)}
+    beside["trees"] = {
+        voice: Annotation(tuple(map(tuple, parents)), tuple(map(tuple, units)), tuple(structural))
+        for voice, (parents, units, structural) in trees
+    }
     return Piece(name, rows, dict(voices), top, frozenset(marked), title, **beside), at
 
 

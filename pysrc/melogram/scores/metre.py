@@ -10,6 +10,7 @@ from melogram.scores.score import MAX_BARS, NEAR, ReadError, Score, snapped
 
 _LEVELS = 6
 _LARGEST = 1024
+_ROUNDING = 0.02
 
 
 def is_compound(count: int) -> bool:
@@ -79,6 +80,24 @@ def place_in_bars(notes: Notes, score: Score, onsets: Floats, end: float) -> Non
             beat[here] = np.round(1 + offset[here] / beat_length(count, unit), 9)
             strength[here] = _strengths(offset[here] * unit / (4 * count), count)
     notes["bar"], notes["metre"] = np.array(numbers)[bar], np.array(bar_metres)[bar]
+
+
+def follow_stated_beats(notes: Notes, counted: Floats) -> None:
+    """Make each note's strength agree with the metre and the beat that a note list states for it.
+
+    `counted` has the beats that the bar lines gave. They are exact, so they replace a stated beat
+    that differs only by rounding.
+    """
+    beat, strength = notes["beat"], notes["strength"]
+    rounded = np.abs(beat - counted) < _ROUNDING
+    beat[rounded] = counted[rounded]
+    for count, unit in set(map(tuple, notes["metre"].tolist())):
+        here = (notes["metre"] == (count, unit)).all(axis=1)
+        if unit:
+            offset = (beat[here] - 1) * beat_length(count, unit)
+            strength[here] = _strengths(offset * unit / (4 * count), count)
+        else:
+            beat[here] = strength[here] = np.nan
 
 
 def _strengths(fraction: Floats, count: int) -> Floats:

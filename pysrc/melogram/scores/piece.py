@@ -204,7 +204,10 @@ class Piece:
             return self
         (number,) = found
         notes = self.notes[self.notes["voice"] == number]
-        return replace(self, notes=notes, voices={number: self.voices[number]}, top=number)
+        trees = {number: self.trees[number]} if number in self.trees else {}
+        return replace(
+            self, notes=notes, voices={number: self.voices[number]}, top=number, trees=trees
+        )
 
     def renamed(self, name: str, label: str | None) -> "Piece":
         """Give the piece another name and label.

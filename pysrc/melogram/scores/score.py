@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
+from melogram.scores.trees import Tree
+
 REST = -1000
 UNSPELLED = -1000
 # The bits of Event.marks.
@@ -122,6 +124,9 @@ class Score:
     stated
         What a note list states outright, by the field of the note array: a value for each staff,
         onset and pitch. A chord symbol has staff 0 and the pitch REST.
+    trees
+        Each analyst's tree, after the events that it counts along. In a score with no pitched
+        note, those are rests at the onsets of the chords.
     sections, form
         Where each labelled section begins, and the order in which sections are played.
     warnings, fault
@@ -141,7 +146,8 @@ class Score:
     tempi: list[tuple[float, float]] = field(default_factory=list)
     chords: list[tuple[float, str]] = field(default_factory=list)
     symbols: list[Hashable] = field(default_factory=list)
-    stated: dict[str, dict[tuple[int, float, int], float]] = field(default_factory=dict)
+    stated: dict[str, dict[tuple[int, float, int], float | Metre]] = field(default_factory=dict)
+    trees: list[tuple[list[Event], Tree]] = field(default_factory=list)
     signs: list[Sign] = field(default_factory=list)
     sections: list[tuple[float, str]] = field(default_factory=list)
     form: list[str] = field(default_factory=list)

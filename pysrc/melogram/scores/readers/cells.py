@@ -11,6 +11,8 @@ _NAME = re.compile(r"([a-g])([#♯sx]*|[b♭f-]*|[n♮]) ?(\d)")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?", re.IGNORECASE)
 _FRACTION = re.compile(r"(?:(\d{1,9}) )?(-?\d{1,9})/([1-9]\d{0,8})")
 _KEY = re.compile(r"([A-Ga-g])[ -]?([#♯]|sharp|[b♭]|flat|)[ :_-]*([a-z]*)", re.IGNORECASE)
+_SIGNATURE = re.compile(r"(?:([A-G][#♯b♭]?) with )?([0-9]{1,2}) (sharp|flat)s?", re.IGNORECASE)
+_DATE = re.compile(r"\d+[-. ]+[^\W\d]{3,}\.?|[^\W\d]{3,}[-. ]+\d+|\d+[-/.]\d+[-/.]\d+.*")
 _METRE = re.compile(r"([1-9]\d{0,2}(?:\+[1-9]\d?)*) ?/ ?(1|2|4|8|16|32|64)")
 _METRE_SIGNS = {"c": (4, 4), "c|": (2, 2)}
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -58,7 +60,13 @@ def label(text: str) -> str:
 
 
 def key(line: int, text: str) -> Key:
-    """A key such as 'Eb major', 'F#m' or 'D dorian'. With no mode, a small letter is minor."""
+    """A key such as 'Eb major', 'F#m' or 'D dorian'. With no mode, a small letter is minor.
+
+    It may also be a signature, alone or after a tonic: '3 flats', or 'D with 2 flats'.
+    """
+    if found := _SIGNATURE.fullmatch(" ".join(text.split())):
+        sharps = int(found[2]) * (1 if found[3].lower() == "sharp" else -1)
+        return Key(0.0, sharps, key(line, found[1]).tonic if found[1] else None)
     if found := _KEY.fullmatch(re.sub(r"(?<=^[A-Ga-g])-(?=$| )", "b", " ".join(text.split()))):
         letter, sign, word = found[1], found[2].lower(), found[3]
         short = {"": "min" if letter.islower() else "maj", "m": "min", "M": "maj"}
@@ -74,7 +82,11 @@ def metre(line: int, text: str) -> tuple[int, int]:
     if found := _METRE.fullmatch(text):
         return sum(map(int, found[1].split("+"))), int(found[2])
     if text.lower() not in _METRE_SIGNS:
-        raise ReadError(f"line {line}: the metre {text!r} is not a time signature such as 3/4")
+        hint = ": a spreadsheet has made a date of it, so import that column as text"
+        raise ReadError(
+            f"line {line}: the metre {text!r} is not a time signature such as 3/4"
+            + hint * bool(_DATE.fullmatch(text))
+        )
     return _METRE_SIGNS[text.lower()]
 
 

@@ -10,11 +10,13 @@ from itertools import islice
 from melogram.scores.readers import cells
 from melogram.scores.score import ReadError
 
+# The column "note", where it counts the notes. No file has this heading.
+NOTE_NUMBER = "note_number"
 # The headings that each column goes by, the best first. Spaces and punctuation do not count.
 _HEADINGS = {
     "pitch": "pitch midi midipitch midinote midinumber midinotenumber midinum notenumber notenum "
     "pitchmidi mnn cpitch pitches notename note notes namewithoctave",
-    "chord": "chord chords chordsymbol harmony romannumeral numeral",
+    "chord": "chord chords chordsymbol harmony romannumeral numeral symbol",
     "piece": "piece pieces pieceid tune song melody melid melodyid tuneid songid",
     "collection": "piecename songname tunename title work workid movement fname filename file "
     "corpus",
@@ -36,6 +38,8 @@ _HEADINGS = {
     "metre": "metre meter timesig timesignature ts",
     "bar": "bar measure mn barnumber measurenumber",
     "beat": "beat",
+    "parent": "parent",
+    "number": NOTE_NUMBER,
     "resolution": "divspq ticksperquarter ticksperbeat ppq tpq",
 }
 _TIMES = {

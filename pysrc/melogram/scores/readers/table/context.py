@@ -8,7 +8,8 @@ from melogram.scores import metre
 from melogram.scores.readers import cells
 from melogram.scores.readers.table.columns import Table
 from melogram.scores.readers.table.dialects import IN_BAR
-from melogram.scores.score import Key, Score
+from melogram.scores.readers.table.times import exact
+from melogram.scores.score import FREE_METRE, NEAR, Key, Metre, Score
 
 _NEAR = 5e-3
 
@@ -42,18 +43,31 @@ class Context:
                 return [Key(onsets[row], int(self._signatures[row])) for row in signed]
         return []
 
-    def add_bars(self, score: Score, onsets: Mapping[int, float], end: float) -> None:
-        """Give a score its metres and bars, if its rows have a metre. `onsets` are by row."""
+    def add_bars(self, score: Score, onsets: Mapping[int, float], end: float) -> dict[int, Metre]:
+        """Give a score its metres and bars, if its rows have a metre. `onsets` are by row.
+
+        If the bars and beats of the rows agree with their onsets, return each row's metre. The rows
+        then say outright where they are, which bar lines alone cannot do around a short bar.
+        """
         rows = sorted(onsets, key=onsets.__getitem__)
         changes = _changes([row for row in rows if self._metres[row]], self._metres)
         if not changes:
-            return
+            return {}
         changed = {row: cells.metre(self._lines[row], self._metres[row]) for row in changes}
         metres, current = {}, changed[changes[0]]
         for row in rows:
             metres[row] = current = changed.get(row, current)
         first = min(onsets[rows[0]], 0.0)
-        starts = self._stated_starts(rows, onsets, metres) or self._counted(rows, onsets, metres)
+        # Where the other rows have both, one with neither a metre nor a beat is in free metre.
+        free = {row for row in rows if math.isnan(self.beats[row])}
+        if any(bool(self._metres[row]) == (row in free) for row in rows):
+            free = set()
+        measured = [row for row in rows if row not in free]
+        placed = {}
+        if starts := self._stated_starts(measured, onsets, metres):
+            rows = measured
+            placed = {} if self._in_bar else metres | dict.fromkeys(free, FREE_METRE)
+        starts = starts or self._counted(rows, onsets, metres)
         # Rounded times must not make several bar lines of one.
         bars: list[tuple[float, int]] = []
         for start, row in sorted(zip(starts, rows, strict=True)):
@@ -71,6 +85,7 @@ class Context:
                 start = start if score.bars else start - _whole_bars(start - first, metres[row])
                 grid = metre.regular_bars([(start, *metres[row])], stop - _NEAR)
                 score.bars += [(max(onset, first), None) for onset, _ in grid]
+        return placed
 
     def _stated_starts(
         self, rows: list[int], onsets: Mapping[int, float], metres: dict[int, tuple[int, int]]
@@ -80,12 +95,17 @@ class Context:
             return [onsets[row] - self._in_bar[row] for row in rows]
         if not all(self.beats[row] >= 1 and not math.isnan(self.bars[row]) for row in rows):
             return []
-        starts = [onsets[at] - (self.beats[at] - 1) * metre.beat_length(*metres[at]) for at in rows]
+        offsets = ((self.beats[at] - 1) * metre.beat_length(*metres[at]) for at in rows)
+        starts = [onsets[at] - exact(it, NEAR) for at, it in zip(rows, offsets, strict=True)]
         # Whole beats, or beats of another length, would put the bar line in several places.
         for _, run in groupby(zip(rows, starts, strict=True), lambda it: self.bars[it[0]]):
-            own = [start for _, start in run]
-            if max(own) - min(own) > _NEAR:
-                return []
+            (row, line), *others = run
+            for _, start in others:
+                # A bar that is repeated at once has the same number twice.
+                if abs(start - line - 4 * metres[row][0] / metres[row][1]) <= _NEAR:
+                    line = start
+                elif abs(start - line) > _NEAR:
+                    return []
         return starts
 
     def _counted(

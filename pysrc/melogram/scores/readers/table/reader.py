@@ -3,25 +3,35 @@
 import functools
 import math
 import re
-from fractions import Fraction
+from dataclasses import replace
 from itertools import pairwise
 
 from melogram.scores import pitch as pitches
 from melogram.scores import score as marks
 from melogram.scores import symbols
 from melogram.scores.readers import cells, text_of
-from melogram.scores.readers.table import columns, dialects
+from melogram.scores.readers.table import columns, dialects, parents
 from melogram.scores.readers.table.columns import Table
 from melogram.scores.readers.table.context import Context
 from melogram.scores.readers.table.groups import grouped, labels_in, refuse_unknown_groups
-from melogram.scores.readers.table.times import times_of
-from melogram.scores.score import MAX_QUARTERS, NO_LENGTH, REST, UNSPELLED, Event, ReadError, Score
+from melogram.scores.readers.table.times import exact, times_of
+from melogram.scores.score import (
+    MAX_QUARTERS,
+    NEAR,
+    NO_LENGTH,
+    REST,
+    UNSPELLED,
+    Event,
+    ReadError,
+    Score,
+)
 
 _FALSE = {"", "0", "false", "no", "none", "nan", "na"}
 # The numbers are those of ms3.
 _TIE_NAMES = {"1": "start", "0": "continue", "-1": "stop", "end": "stop"}
 _PITCH_CLASS = re.compile(r"\d|1[01]")
 _WHOLE = re.compile(r"\d{1,9}")
+_THREE_DECIMALS = 6e-4
 # Morphetic pitch numbers count letter names with middle C at 60.
 _MORPHETIC_SHIFT = 60 - pitches.step_of("C", 4)
 
@@ -32,6 +42,8 @@ def read(data: bytes) -> list[Score]:
     if (table := columns.table_in(text)) is None:
         table = columns.bare_pitches(text)
         table.warnings += symbols.ambiguity_warnings(table.columns["pitch"])
+    parents.settle_headings(table)
+    parents.refuse_several_ranks(table)
     _leave_out_unsounded(table)
     dialects.translate(table)
     _complete_pitches(table)
@@ -55,7 +67,13 @@ def _leave_out_unsounded(table: Table) -> None:
     """Drop the rows of grace notes and percussion."""
     for heading in table.headings("silent"):
         flags = enumerate(table.columns[heading])
-        table.keep([row for row, flag in flags if not _is_true(flag)])
+        kept = [row for row, flag in flags if not _is_true(flag)]
+        if len(kept) < len(table.lines) and table.has("parent") and not table.headings("number"):
+            raise ReadError(
+                "it is not clear whether 'parent' counts the grace notes and percussion: remove "
+                "their rows, or number the notes in a column 'note'"
+            )
+        table.keep(kept)
     if not table.lines:
         raise ReadError("it has no pitched note")
 
@@ -92,6 +110,7 @@ class _Rows:
         self.onsets, self.durations, self.seconds = times_of(table)
         self.pitches, self.chords = table.cells("pitch"), table.cells("chord")
         self.ties = _ties(table)
+        self.parents = parents.Parents(table) if table.has("parent") else None
         self.spellings = [table.cells(it) for it in ("name", "fifths", "morphetic", "letter")]
         self.phrases = labels_in(table, ["phrase"])
         # Where staves and voices are both numbered, a voice is a layer of its staff.
@@ -102,9 +121,11 @@ class _Rows:
         labels = labels_in(table, roles, "instrument")
         self.staff_names = [" ".join(label).lower() for label in labels]
         self.staff_numbers = staves
-        if self.engraved:
+        # The layers of a staff must align, and a treebank has often been through a spreadsheet.
+        if self.engraved or self.parents:
+            within = _THREE_DECIMALS if self.engraved else NEAR
             self.onsets, self.durations = (
-                [*map(_exact, it)] for it in (self.onsets, self.durations)
+                [exact(time, within) for time in it] for it in (self.onsets, self.durations)
             )
 
     def _are_chords(self, rows: list[int]) -> bool:
@@ -137,7 +158,9 @@ class _Rows:
         events: dict[int, Event] = {}
         for staff, rows in enumerate(staves.values()):
             for voice in grouped(rows, self.layers).values() if pitched else [rows]:
-                events |= self._events(staff, voice, pitched=pitched)
+                own = self._events(staff, voice, pitched=pitched)
+                self._add_tree(score, own, pitched=pitched)
+                events |= own
         score.events = list(events.values())
         for event in score.events:
             if not event.duration and event.pitch != REST:
@@ -148,20 +171,20 @@ class _Rows:
             return score
         in_order = [sorted(rows, key=onsets.__getitem__) for rows in staves.values()]
         score.keys = self.context.keys(in_order, onsets)
-        self.context.add_bars(score, onsets, end)
+        placed = self.context.add_bars(score, onsets, end)
         chords = self._chord_rows(sorted(every, key=onsets.__getitem__), onsets, pitched=pitched)
         score.chords = [(onsets[row], self.chords[row]) for row in chords]
 
         places = [(row, (it.staff, it.onset, it.pitch)) for row, it in events.items()]
         places += [(row, (0, onsets[row], REST)) for row in chords]
         stated = {"seconds": self.seconds, "duration": [] if pitched else self.durations}
-        if not score.metres:
+        if placed or not score.metres:
             stated |= {"bar": self.context.bars, "beat": self.context.beats}
         for field, values in stated.items():
-            if given := {
-                at: values[row] for row, at in places if values and not math.isnan(values[row])
-            }:
-                score.stated[field] = given
+            if known := [it for it in places if values and not math.isnan(values[it[0]])]:
+                score.stated[field] = {at: values[row] for row, at in known}
+        if placed:
+            score.stated["metre"] = {at: placed[row] for row, at in places}
         return score
 
     def _events(self, staff: int, rows: list[int], *, pitched: bool) -> dict[int, Event]:
@@ -182,6 +205,20 @@ class _Rows:
             events[row] = Event(staff, self.layers[row], onset, duration, pitch, step, flags)
             now, phrase = onset + duration, self.phrases[row]
         return events
+
+    def _add_tree(self, score: Score, events: dict[int, Event], *, pitched: bool) -> None:
+        """Give a score the tree of one voice, if it has one. `events` are by row."""
+        if self.parents is None:
+            return
+        notes, rests = list[int](), list[int]()
+        for row, event in events.items():
+            sounds = event.pitch != REST if pitched else self.chords[row]
+            (notes if sounds else rests).append(row)
+        if tree := self.parents.tree(score.name, notes, rests):
+            counted = [events[row] for row in notes]
+            score.trees.append(
+                (counted if pitched else [replace(it, layer=0) for it in counted], tree)
+            )
 
     def _pitch(self, row: int) -> tuple[int, int]:
         line, (name, fifths, morphetic, letter) = self.table.lines[row], self.spellings
@@ -236,12 +273,3 @@ def _spelled(pitch: int, fifths: str, morphetic: str, letter: str) -> int:
     if len(letter) == 1 and letter.upper() in pitches.LETTERS:
         steps += [pitches.step_of(letter, pitch // 12 - octaves) for octaves in range(3)]
     return next((step for step in steps if abs(pitch - pitches.natural(step)) <= 2), UNSPELLED)
-
-
-@functools.lru_cache(maxsize=4096)
-def _exact(time: float) -> float:
-    """Restore a rounded time such as 0.333 to its fraction, so that the layers of a staff align."""
-    if not math.isfinite(time):
-        return time
-    fraction = float(Fraction(time).limit_denominator(64))
-    return fraction if abs(fraction - time) < 6e-4 else time

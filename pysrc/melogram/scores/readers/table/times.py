@@ -1,7 +1,9 @@
 """A note list's onsets and durations in quarter notes, whatever unit its columns are in."""
 
+import functools
 import math
 import re
+from fractions import Fraction
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -140,3 +142,12 @@ def _seconds(table: Table) -> list[float]:
             values = iter(cells.numbers("time in seconds", given))
             return [size * next(values) if cell else math.nan for cell in table.columns[heading]]
     return []
+
+
+@functools.lru_cache(maxsize=4096)
+def exact(time: float, within: float) -> float:
+    """Restore a rounded time such as 0.333 to its fraction, if it is `within` so much of one."""
+    if not math.isfinite(time):
+        return time
+    fraction = float(Fraction(time).limit_denominator(64))
+    return fraction if abs(fraction - time) < within else time
