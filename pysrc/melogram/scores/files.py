@@ -2,15 +2,16 @@
 
 import errno
 import functools
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from melogram import locations, runtime
 from melogram.exceptions import ScoreError
-from melogram.scores import cache, readers
+from melogram.scores import cache, companions, readers
 from melogram.scores.corpus import Corpus, Problem
-from melogram.scores.entries import Entry, entries_in
+from melogram.scores.entries import Entry, analysed_entry, entries_in
 from melogram.scores.reading import Reading
 from melogram.scores.score import ReadError
 
@@ -43,18 +44,35 @@ def _entries(path: Path, reading: Reading, folder: Path, *, parse: bool) -> list
     """Parse a file and cache its entries if `parse`, or else fetch them from the cache."""
     try:
         data = content(path)
+        score = companions.score_beside(path)
+        music = _score_content(score) if score else data
     except OSError as error:
         return [Entry("", "", None, error.strerror or str(error))]
-    place = folder / cache.key_for(data, path.suffix, reading)
+    except ReadError as error:
+        return [Entry("", "", None, str(error))]
+    others = (data, path.suffix.lower().encode(), os.fsencode(score.name)) if score else ()
+    place = folder / cache.key_for(music, (score or path).suffix, reading, *others)
     if not parse:
         return cache.fetch(place)
-    entries = entries_in(data, path.suffix, reading)
+    if score:
+        entries = [analysed_entry(data, path.suffix, music, score.name, reading)]
+    else:
+        entries = entries_in(data, path.suffix, reading)
     cache.store(place, entries)
     return entries
 
 
+def _score_content(score: Path) -> bytes:
+    """Return the bytes of the score beside a tree file, or raise a ReadError that names it."""
+    try:
+        return content(score)
+    except OSError as error:
+        raise ReadError(f"its score, {score.name}: {error.strerror}") from None
+
+
 def _parse(paths: list[Path], reading: Reading, folder: Path) -> Iterator[list[Entry] | None]:
-    seconds = sum(_PACE.get(p.suffix.lower(), _TEXT_PACE) * p.stat().st_size for p in paths) / 1e6
+    read = companions.with_scores(paths)
+    seconds = sum(_PACE.get(p.suffix.lower(), _TEXT_PACE) * p.stat().st_size for p in read) / 1e6
     if seconds > _PARALLEL_ABOVE_SECONDS:
         runtime.notice(f"Reading {len(paths):,} score file(s). Their notes are kept for next time.")
     if seconds <= _PARALLEL_ABOVE_SECONDS or min(runtime.jobs(), len(paths)) == 1:

@@ -20,6 +20,7 @@ from melogram.scores.corpus import Corpus, Problem
 from melogram.scores.entries import Entry, entries_in, entry_of
 from melogram.scores.piece import Piece, Voice
 from melogram.scores.readers import cells
+from melogram.scores.readers.brackets.syntax import begins_with_tree
 from melogram.scores.readers.table import columns
 from melogram.scores.reading import Reading
 from melogram.scores.score import Event, ReadError, Score
@@ -108,7 +109,7 @@ def _symbols_in_file(source: str | os.PathLike[str], options: dict[str, Any]) ->
     if not path.is_file() or is_score or suffix == ".toml":
         return _chords_of(source, options)
     text = files.read_text(path)
-    if columns.has_header(text, "chord"):
+    if columns.has_header(text, "chord") or (suffix == ".txt" and begins_with_tree(text)):
         return _chords_of(source, options)
     if not (corpus := _lines_of_symbols(text, path.stem)):
         raise ScoreError(f"{path}: it has no symbol")

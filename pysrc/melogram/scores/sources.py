@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from melogram.exceptions import ScoreError, unknown
-from melogram.scores import files, manifests, readers
+from melogram.scores import companions, files, manifests, readers
 from melogram.scores.corpus import Corpus
 from melogram.scores.labels import read_labels
 from melogram.scores.manifests import Manifest
@@ -31,7 +31,7 @@ def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
     corpus = files.read_files(_candidate_files(stems, wanted), reading)
     if wanted:
         corpus = _pick(corpus, wanted, whole, stems.values())
-    if len(paths) != 1 or not readers.is_note_list(paths[0]):
+    if len(paths) != 1 or not readers.names_its_pieces(paths[0]):
         corpus = _without_chord_charts(corpus)
     labels: dict[str, str] = {}
     if manifest.labels:
@@ -73,6 +73,7 @@ def files_of(source: str | os.PathLike[str]) -> list[Path]:
         manifest, folder, paths = _locate(_split_piece_name(os.fsdecode(source))[0])
     except ScoreError:
         return []
+    paths = companions.with_scores(paths)
     return [it for it in (*paths, manifest.path, folder / manifest.labels) if it.is_file()]
 
 
@@ -113,7 +114,7 @@ def _locate(source: str) -> tuple[Manifest, Path, list[Path]]:
             raise ScoreError(
                 f"there is no such file, and it is an {unknown('corpus', source, named)}"
             )
-        return manifest, path, _scores_among(matches, source)
+        return manifest, path, companions.one_for_each_piece(_scores_among(matches, source))
     elif path.is_dir():
         layouts = (manifests.read_manifest(each) for each in named.values())
         matching = (each for each in layouts if each.layout and any(path.glob(each.layout)))
@@ -128,7 +129,8 @@ def _locate(source: str) -> tuple[Manifest, Path, list[Path]]:
         inner = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
         paths += _scores_among([folder / each for each in inner], str(folder / pattern))
     labels = folder / manifest.labels
-    return manifest, folder, [each for each in dict.fromkeys(paths) if each != labels]
+    paths = [each for each in dict.fromkeys(paths) if each != labels]
+    return manifest, folder, companions.one_for_each_piece(paths)
 
 
 def _scores_among(paths: list[Path], place: str) -> list[Path]:
@@ -155,13 +157,13 @@ def _scores_among(paths: list[Path], place: str) -> list[Path]:
 def _candidate_files(stems: dict[Path, str], wanted: list[str]) -> dict[Path, str]:
     """Select the files that may hold the wanted pieces.
 
-    A piece's name begins with its file's stem, except in a note list, so every note list is kept.
+    A piece's name begins with its file's stem, unless the file names its pieces. Those are kept.
     """
     prefixes = {name[: cut.start()] for name in wanted for cut in re.finditer("-|$", name)}
     return {
         path: stem
         for path, stem in stems.items()
-        if not wanted or stem in prefixes or readers.is_note_list(path)
+        if not wanted or stem in prefixes or readers.names_its_pieces(path)
     }
 
 

@@ -15,13 +15,27 @@ FORMATS = {
     **dict.fromkeys((".mid", ".midi"), "midi.reader"),
     **dict.fromkeys((".musicxml", ".mxl", ".xml"), "musicxml.reader"),
     **dict.fromkeys((".csv", ".tsv"), "table.reader"),
+    ".tree": "brackets.reader",
 }
 MUSESCORE = (".mscz", ".mscx")
+# The root elements of the GTTM database's files: that of the trees, and those that are not read.
+TIME_SPANS = "tstree"
+OTHER_ANALYSES = {
+    "GPR": "grouping",
+    "MPR": "metrical",
+    "prtree": "prolongational",
+    "region": "harmonic",
+}
 
 
 def is_note_list(path: Path) -> bool:
     """Whether a file's suffix is that of a table of notes."""
     return FORMATS.get(path.suffix.lower()) == "table.reader"
+
+
+def names_its_pieces(path: Path) -> bool:
+    """Whether a file may give its pieces names that have nothing to do with its own."""
+    return is_note_list(path) or path.suffix.lower() in (".tree", ".txt")
 
 
 def read(data: bytes, suffix: str) -> list[Score]:

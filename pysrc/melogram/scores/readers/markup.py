@@ -3,13 +3,15 @@
 import functools
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
+from typing import BinaryIO
 from xml.etree import ElementTree
 
 from melogram.scores.pitch import LETTERS
 from melogram.scores.score import ReadError
 
+_ROOT_WITHIN, _CHUNK = 1 << 15, 1 << 9
 _DECIMAL = re.compile(r"\s*[+-]?(\d{1,12}(\.\d{0,30})?|\.\d{1,30})\s*")
 
 
@@ -21,6 +23,18 @@ def parse(data: bytes) -> ElementTree.Element:
         raise ReadError(f"it is not well-formed XML: {error}") from None
     except (LookupError, ValueError):
         raise ReadError("its first line names an encoding that is not read: use UTF-8") from None
+
+
+def root_name(file: BinaryIO) -> str:
+    """The name of the root element, from the start of a file alone, or '' if it has none there."""
+    parser: ElementTree.XMLPullParser[ElementTree.Element] = ElementTree.XMLPullParser(["start"])
+    start = file.read(_ROOT_WITHIN).lstrip()
+    with suppress(ElementTree.ParseError, LookupError, ValueError):
+        for at in range(0, len(start), _CHUNK):
+            parser.feed(start[at : at + _CHUNK])
+            for *_, element in parser.read_events():
+                return str(getattr(element, "tag", ""))
+    return ""
 
 
 @contextmanager

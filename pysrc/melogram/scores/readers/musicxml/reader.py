@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
-from melogram.scores.readers import MAX_BYTES, markup
+from melogram.scores.readers import MAX_BYTES, OTHER_ANALYSES, TIME_SPANS, markup
 from melogram.scores.readers.musicxml import rewriting
 from melogram.scores.readers.musicxml.directions import NOTE_VALUES, Directions
 from melogram.scores.readers.stream import scores_of
@@ -22,13 +22,26 @@ _NOTATIONS = {"fermata", "tied", "tuplet"}
 _SCORE_NAME = re.compile(r"(?!META-INF/|__MACOSX/).*\.(music)?xml", re.IGNORECASE)
 
 
-def read(data: bytes) -> list[Score]:
-    """Return the file's one score, in a list."""
+def root_of(data: bytes) -> Element:
+    """Return the <score-partwise> of a file in any of MusicXML's forms."""
     root = _unpack(data) if data.startswith(b"PK") else markup.parse(data)
     if root.tag == "score-timewise":
         root = _partwise(root)
+    if root.tag in OTHER_ANALYSES:
+        raise ReadError(
+            f"it is a {OTHER_ANALYSES[root.tag]} analysis from the GTTM database, which is not "
+            "read: name the time-span tree (TS), the score or their folder"
+        )
+    if root.tag == TIME_SPANS:
+        raise ReadError("it is a time-span tree, which is read as an .xml file beside its score")
     if root.tag != "score-partwise":
         raise ReadError(f"it is not MusicXML: its root element is <{root.tag}>")
+    return root
+
+
+def read(data: bytes) -> list[Score]:
+    """Return the file's one score, in a list."""
+    root = root_of(data)
     directions, warnings = Directions(), []
     for part in root.iterfind("part"):
         with markup.place(_declare(part, root)):

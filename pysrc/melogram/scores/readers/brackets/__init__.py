@@ -1,0 +1,1 @@
+"""Trees as bracketed text, in the notations of NLTK and of qtree."""
