@@ -30,6 +30,17 @@ NOTES = "piece,voice,phrase,pitch,onset,duration\n" + "".join(
 ABC = (
     "X:1\nM:6/8\nL:1/8\nP:AAB\nK:Ador\nP:A\n|:A>B (3cde [FA]2-|1 HF3 z3:|2 ^G6|]\nP:B\n{g}a2 b'|\n"
 )
+PARENTS = """piece,phrase,rank,note,pitch,parent,onset,bar,beat,metre,key
+a,1,1,1,60,2,0,0,3,3/4,C minor
+a,1,1,2,62,0,1,1,1,3/4,C minor
+a,2,1,1,63,0,2.5,1,2.5,3/4,3 flats
+a,2,1,2,65,?,4,2,,,
+"""
+BRACKETS = "Air: ((C4*:1.5 D4) E4*)\n(S (N* C4) (N D4))\n[.E4 [.D4 C4 D4:2 ] E4 ]\n"
+HEADS = [f'<head><chord><note id="P1-1-{at}"/></chord></head>' for at in (1, 2)]
+TIME_SPANS = f"""<tstree><ts>{HEADS[0]}
+<primary><ts>{HEADS[0]}</ts></primary><secondary><ts>{HEADS[1]}</ts></secondary>
+</ts></tstree>"""
 MANIFEST = (
     'version = 1\nfiles = ["*.csv"]\npieces = ["a"]\nreading = { ties = "split" }\nvoice = "1"'
 )
@@ -94,7 +105,20 @@ def use_score(path):
     mg.save(corpus[0], path.with_name("out.mid"))
 
 
+def use_time_spans(path):
+    note = "<note><pitch><step>C</step><octave>4</octave></pitch><duration>1</duration></note>"
+    part = f'<part id="P1"><measure number="1">{note * 2}</measure></part>'
+    path.with_name("MSC-1.xml").write_text(f"<score-partwise>{part}</score-partwise>")
+    mg.load(path)
+
+
 TEXTS = {
+    "parents.csv": (PARENTS, use_score),
+    "trees.tree": (BRACKETS, use_score),
+    "chords.tree": ("[.C [.G7 Dm7 G7:2 ] C ]\n(C (G7 Dm7 G7) C)\n", mg.load),
+    # This one has the score a.csv beside it.
+    "a.tree": ("((C4* D4 E4) (F4 G4*) (6 7 8 9 10 11*)*)", mg.load),
+    "TS-1.xml": (TIME_SPANS, use_time_spans),
     "notes.csv": (NOTES, use_score),
     "tune.abc": (ABC, use_score),
     "phrases.krn": ((HERE / "inputs/phrases.krn").read_text(), use_score),
