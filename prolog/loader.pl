@@ -258,6 +258,11 @@ declaration(feature(Name, Where, Values), feature(Name),
             ( atom(Name), ( atom(Where) ; is_of_type(list(atom), Where) ), is_list(Values) ),
             "feature(Name, Where, [Value, ...]), where Where is a rule's label, a nonterminal's \c
              bare name or a list of those, and a value has no variable").
+declaration(preference(Name, Where, _), feature(Name),
+            ( atom(Name), ( atom(Where) ; is_of_type(list(atom), Where) ) ),
+            "preference(Name, Where, Weight), where Where is as for a feature").
+declaration(prune_with(Names), prune_with, is_of_type(list(atom), Names),
+            "prune_with(List), with the names of some features").
 declaration(note_role(Role, _), note_role(Role), atom(Role),
             "note_role(Role, Condition), with no variable").
 declaration(default(Name, Value), default(Name), ( atom(Name), atomic(Value) ),
@@ -330,6 +335,8 @@ refers_to(role(Label, _, _), [label], Label).
 refers_to(head(Label, _), [label], Label).
 refers_to(longest(Name, _), [nonterminal], Name).
 refers_to(phrases(Name), [nonterminal], Name).
+refers_to(preference(Preference, Where, _), Kinds, Name) :-
+    refers_to(feature(Preference, Where, _), Kinds, Name).
 refers_to(feature(_, Where, _), [label, nonterminal], Name) :-
     (   is_list(Where) -> member(Name, Where) ; Name = Where ).
 

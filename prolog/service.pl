@@ -161,10 +161,13 @@ record(sample(Seeds, Longest), Record) :-
 %   The declarations whose arguments Python takes apart.
 
 described(given(Parts), _, given, Parts).
+described(prune_with(Names), Line, prune_with, [Line|Names]).
 described(feature(Name, Where, Values), Line, feature, [Name, Line, Count|Fields]) :-
     flatten([Where], Names),
     length(Names, Count),
     phrase(( Names, expression(Values, Line) ), Fields).
+described(preference(Name, Where, Weight), Line, preference, Fields) :-
+    described(feature(Name, Where, [Weight]), Line, _, Fields).
 described(note_role(Role, Condition), Line, note_role, [Role, Line|Fields]) :-
     phrase(expression(Condition, Line), Fields).
 

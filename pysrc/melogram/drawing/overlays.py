@@ -25,10 +25,11 @@ from melogram.drawing.shapes import (
     box,
     spans,
 )
-from melogram.drawing.trees import DOUBTFUL, Tree, node_text
-from melogram.models.trees import Node, is_of_moves
+from melogram.drawing.trees import DOUBTFUL, Tree, branches_of, node_text
+from melogram.models.trees import STRUCTURAL, Node, is_of_moves
 
 _LEVEL, _LEAF, _LANE, _STRIP = 17.0, 15.0, 15.0, 30.0
+_BRANCH = 7.0
 # The information content, in bits, at which a column reaches its full height.
 FULL_STRIP = 10.0
 
@@ -70,6 +71,8 @@ def tree(
     parse: Tree, notes: Ints, places: Places, kind: str = "", data: Mapping[str, object] = {}
 ) -> dict[int, Band]:
     """Draw a parse tree above its notes. `kind` and `data` are attached to each of its groups."""
+    if parse.root.head is not None:
+        return _headed_tree(parse, notes, places, kind, data)
     nodes, stack, reach = [], [parse.root], is_of_moves(parse.root)
     while stack:
         nodes.append(node := stack.pop())
@@ -103,6 +106,47 @@ def tree(
             groups[at].append(Group(shapes, f"{kind} node", tags, tip))
             tops[at] = min(tops[at], y - 13)
     return {at: Band(tops[at], groups[at]) for at in groups}
+
+
+def _headed_tree(
+    parse: Tree, notes: Ints, places: Places, kind: str, data: Mapping[str, object]
+) -> dict[int, Band]:
+    """Draw a line up from each note, under a mark of its role, and join it to that of its parent."""
+    groups: dict[int, list[Group]] = defaultdict(list)
+    levels, tops = dict[int, int](), defaultdict[int, int](int)
+    branches = branches_of(parse.root)
+    for branch in branches:
+        levels[branch.note] = branch.level
+        ends = sorted(places.of[int(notes[it])] for it in (branch.note, branch.parent))
+        colour = FAINT if branch.node.posterior < DOUBTFUL else INK
+        tags = {**data, "notes": spans(notes[branch.node.begin : branch.node.end].tolist())}
+        tip = f"{parse.roles[branch.note]}, posterior {branch.node.posterior:.2f}"
+        for at, low, high in places.stretches(*ends):
+            line = Line(f"M{low:.1f} {-_LEAF - _BRANCH * branch.level}H{high:.1f}", 1.0, colour)
+            groups[at].append(Group([line], f"{kind} node", tags, tip))
+            tops[at] = max(tops[at], branch.level)
+    for note, (index, role) in enumerate(zip(notes.tolist(), parse.roles, strict=True)):
+        (at, x), is_structural = places.of[index], role == STRUCTURAL
+        level = levels.get(note, max(levels.values(), default=0) + 1)
+        stem = f"M{x:.1f} {-2 if is_structural else -_LEAF + 2}V{-_LEAF - _BRANCH * level}"
+        shapes: list[Shape] = [Line(stem, 1.8 if is_structural else 1.0)]
+        shapes += [] if is_structural else [Label(_mark(role), x, -4, 8)]
+        tags = {**data, "notes": spans([index]), "leaf": index}
+        groups[at].append(Group(shapes, f"{kind} leaf", tags, role))
+        tops[at] = max(tops[at], level)
+    return {at: Band(-_LEAF - _BRANCH * tops[at] - 3, groups[at]) for at in groups}
+
+
+def _mark(role: str) -> str:
+    """Shorten a role to the initials of its words, or to the first two letters of its one word."""
+    words = role.replace("_", " ").split()
+    return "".join(word[0] for word in words).upper() if len(words) > 1 else role[:2].title()
+
+
+def legend(parses: Sequence[Tree]) -> str:
+    """Explain the marks of the roles in some trees. Trees with no heads have none."""
+    roles = {role for it in parses if it.root.head is not None for role in it.roles} - {STRUCTURAL}
+    return ", ".join(f"{_mark(role)} is {role}" for role in sorted(roles))
 
 
 def _fitting(texts: list[str], low: float, high: float, y: float, colour: str) -> list[Shape]:

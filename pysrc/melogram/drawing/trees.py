@@ -1,4 +1,8 @@
-"""Parse trees drawn from the top down, with the terminals and their notes along the bottom."""
+"""Parse trees in characters, or as plain SVG.
+
+A tree is drawn from the top down, with the terminals and their notes along the bottom. One with heads
+lies on its side, so that a whole melody fits a terminal.
+"""
 
 import html
 import shutil
@@ -115,8 +119,61 @@ def _drawing(root: Node, tree: Tree) -> str:
     return "\n".join("".join(row).rstrip() for row in rows).rstrip()
 
 
+class Branch(NamedTuple):
+    """Where a `note` joins its `parent` in a tree with heads: at `node`, so many levels up."""
+
+    note: int
+    parent: int
+    level: int
+    node: Node
+
+
+def branches_of(root: Node) -> list[Branch]:
+    """List the branches of a tree with heads, each after those below it."""
+    levels, branches = dict[Node, int](), []
+    for node, _ in reversed(list(root.walk())):
+        levels[node] = max(map(levels.__getitem__, node.children), default=0)
+        for child in node.children:
+            if child.head != node.head and child.head is not None and node.head is not None:
+                levels[node] += 1
+                branches.append(Branch(child.head, node.head, levels[node], node))
+    return branches
+
+
+def _on_its_side(tree: Tree) -> str:
+    """Draw a tree with heads in a row for each note, whose line runs on to join its parent's."""
+    branches, melody = branches_of(tree.root), tree.melody
+    width = 2 * max((it.level for it in branches), default=0) + 2
+    rows, doubts = [["─"] * width for _ in tree.roles], [""] * len(tree.roles)
+    for note, parent, level, node in branches:
+        rows[note][2 * level - 1 :] = ("┐" if note < parent else "┘").ljust(width - 2 * level + 1)
+        rows[parent][2 * level - 1] = "┴" if note < parent else "┬"
+        doubts[note] = "?" * (node.posterior < DOUBTFUL)
+    for note, parent, level, _ in branches:
+        for row in rows[min(note, parent) + 1 : max(note, parent)]:
+            row[2 * level - 1] = "│"
+    times = melody.notes[["bar", "beat"]].tolist()
+    names = melody.symbols or [pitch.name(*it) for it in melody.notes[["pitch", "step"]].tolist()]
+    columns = [
+        ["note", *(str(at + 1) for at in range(len(melody)))],
+        ["bar", *(str(bar) for bar, _ in times)],
+        ["beat", *(f"{beat:.3g}" for _, beat in times)],
+        ["", *(printable(str(name)) for name in names)],
+        [
+            "role",
+            *(printable(role) + doubt for role, doubt in zip(tree.roles, doubts, strict=True)),
+        ],
+    ]
+    columns[1:3] = columns[1:3] if melody.notes["metre"].any() else []
+    padded = ([cell.ljust(size) for cell in it] for it in columns for size in [max(map(len, it))])
+    lines = zip(*padded, ["", *map("".join, rows)], strict=True)
+    return "\n".join("  ".join(cells).rstrip() for cells in lines)
+
+
 def as_text(tree: Tree, heading: str) -> str:
     """Draw a tree in characters, wrapped to the terminal's width."""
+    if tree.root.head is not None:
+        return f"{heading}\n{_on_its_side(tree)}\n"
     width = shutil.get_terminal_size((100, 24)).columns
     return "\n".join([heading, *(_drawing(it, tree) + "\n" for it in _systems(tree, width))])
 

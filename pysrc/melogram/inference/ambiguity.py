@@ -42,7 +42,7 @@ def ambiguity(
 
     `weights` is as for `inside`, and the later arguments have the shape (rules,). `left_words` is 1
     for a rule whose left child is a terminal and otherwise 0, and `right_words` is the same for the
-    right child. Derivations are counted by an inside pass in which every weight is 1. The entropy
+    right child. Derivations are counted by an inside pass in which every weight is 1, but for that of an edge which is ruled out. The entropy
     is the log inside value less the expected log weight of a derivation.
     """
     node_first, edge_first, edges = block
@@ -57,7 +57,8 @@ def ambiguity(
         np.zeros(nodes, np.int64),
     )
     mantissa, depth = np.empty(nodes), np.empty(nodes, np.int64)
-    ones, counts = np.ones(len(weights)), np.zeros(len(weights))
+    ones = (weights > 0.0) * 1.0 if by_edge else np.ones(len(weights))
+    counts = np.zeros(len(weights))
     for sentence in range(sentences):
         low, high = node_first[sentence], node_first[sentence + 1]
         first, root = edge_first[low : high + 1], high - low - 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melogram.arrays import Ints
+from melogram.arrays import Bools, Ints, offsets
 from melogram.compiled import inline
 
 # An edge is one int64: a rule (one of at most 2**19), then its left child, then its right.
@@ -31,6 +31,16 @@ class Block(NamedTuple):
     node_first: Ints
     edge_first: Ints
     edges: Ints
+
+
+def select(block: Block, sentence: int, kept: Bools | None = None) -> Block:
+    """Take one sentence's forest out of a block, perhaps with only the `kept` ones of its edges."""
+    low, high = block.node_first[sentence : sentence + 2]
+    first = block.edge_first[low : high + 1]
+    edges, first = block.edges[first[0] : first[-1]], first - first[0]
+    if kept is not None:
+        edges, first = edges[kept], offsets(kept)[first]
+    return Block(np.array([0, high - low]), first, edges)
 
 
 def pack(rule: Ints, left: Ints | int, right: Ints | int) -> Ints:

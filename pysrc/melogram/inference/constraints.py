@@ -88,44 +88,45 @@ class Constraints(NamedTuple):
     def __bool__(self) -> bool:
         return self.are_on_heads or bool(self.units)
 
-    def allow(self, layout: Layout, head_child: Ints) -> Bools:
+    def allow(self, layout: Layout, head_child: Ints, attaches: Bools | None = None) -> Bools:
         """Mark the edges that keep to the constraints.
 
-        `head_child`, of shape (rules,), is 1 for a rule whose head is in its second child, and
-        otherwise 0. An edge closes its other child off. So no word there may have a dependant
-        outside that child, or a parent outside the edge.
+        An edge closes off the child that does not hold its head. So no word there may have a
+        dependant outside that child, or a parent outside the edge.
+
+        Parameters
+        ----------
+        head_child : (rules,)
+            1 for a rule whose head is in its second child, and otherwise 0.
+        attaches : (rules,)
+            If this is given, only the rules that it marks make one child depend on the other. The
+            rest leave both with no parent, and a structural word is one that has none.
         """
         allowed = Units.of(len(self.parents), self.units).allow(layout.begin, layout.end)
         if not self.are_on_heads:
             return allowed
-        binary = np.flatnonzero(
-            allowed & (layout.begin < layout.split) & (layout.split < layout.end)
-        )
-        begin, split, end = layout.begin[binary], layout.split[binary], layout.end[binary]
-        second = head_child[layout.rule[binary]] == 1
+        has_two = (layout.begin < layout.split) & (layout.split < layout.end)
+        edges = np.flatnonzero(allowed & has_two)
+        rule, begin, split, end = (it[edges] for it in layout[1:5])
+        second, words = head_child[rule] == 1, np.arange(len(self.parents))
         low, high = np.where(second, begin, split), np.where(second, split, end)
-        earliest, latest, first_parent, last_parent = (
-            range_maxima(it[None], 0, low, high) for it in self._reaches()
-        )
-        marked = offsets(self.structural)
-        in_dependant = marked[high] - marked[low]
-        allowed[binary] = (
-            (-earliest >= low)
-            & (latest < high)
-            & (-first_parent >= begin)
-            & (last_parent < end)
-            & ((in_dependant == 0) | (in_dependant < marked[end] - marked[begin]))
-        )
-        return allowed
 
-    def _reaches(self) -> tuple[Ints, Ints, Ints, Ints]:
-        """Give each word's first and last dependant, and its parent twice, the first of each negated.
+        def lie_within(least: Ints, greatest: Ints, start: Ints, stop: Ints) -> Bools:
+            least, greatest = (range_maxima(it[None], 0, low, high) for it in (-least, greatest))
+            return (start <= -least) & (greatest < stop)
 
-        A word with no known dependant or parent stands for it itself.
-        """
-        words = np.arange(len(self.parents))
+        # A word with no known dependant or parent stands for it itself.
         earliest, latest, known = words.copy(), words.copy(), self.parents >= 0
         np.minimum.at(earliest, self.parents[known], words[known])
         np.maximum.at(latest, self.parents[known], words[known])
-        parents = np.where(self.parents == UNKNOWN, words, self.parents)
-        return -earliest, latest, -parents, parents
+        parents, before = np.where(known, self.parents, words), offsets(self.structural)
+        in_child, in_edge = before[high] - before[low], before[end] - before[begin]
+        roots = offsets(self.parents == ROOT)
+        joins = lie_within(parents, parents, begin, end) & (roots[high] == roots[low])
+        if attaches is None:
+            joins &= (in_child == 0) | (in_child < in_edge)
+        else:
+            apart = lie_within(parents, parents, low, high)
+            joins = np.where(attaches[rule], joins & (in_child == 0), apart)
+        allowed[edges] = joins & lie_within(earliest, latest, low, high)
+        return allowed

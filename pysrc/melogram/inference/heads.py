@@ -55,8 +55,8 @@ def lexicalise(layout: Layout, kept: Bools, head_child: Ints, reach: Ints) -> tu
     block, source, head, dependant = _lexicalise(layout.block, *spans, kept, head_child, reach)
     if np.diff(block.node_first).max() > NODE_MASK:
         raise TooLargeError
-    columns = (it[source] for it in (layout.rule, *spans))
-    return Layout(block, *columns, head, dependant), source
+    rule, begin, split, end = (it[source] for it in (layout.rule, *spans))
+    return Layout(block, rule, begin, split, end, head, dependant), source
 
 
 @kernel
@@ -101,9 +101,9 @@ def _lexicalise(
     """
     node_first, edge_first, edges = block
     most_nodes, most_edges = len(node_first) * 2, 0
-    for index in np.flatnonzero(kept):
-        most_nodes += end[index] - begin[index]
-        most_edges += (split[index] - begin[index]) * max(end[index] - split[index], 1)
+    for edge in np.flatnonzero(kept):
+        most_nodes += end[edge] - begin[edge]
+        most_edges += (split[edge] - begin[edge]) * max(end[edge] - split[edge], 1)
     new_node_first, new_first = np.zeros_like(node_first), np.zeros(most_nodes, np.int64)
     # The bound may be far too high, but memory that is never written is never taken.
     rows = np.empty((4, min(most_edges, 1 << 28)), np.int64)

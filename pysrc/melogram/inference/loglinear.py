@@ -39,29 +39,29 @@ def keys_of(seed: int, columns: Ints, chosen: Ints) -> Ints:
 def distinct(keys: Ints) -> tuple[Indices, Ints]:
     """Number some hashed keys from 0 as they first appear. Also return where each first does."""
     numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
-    count, bits = 0, 8
-    table = np.full(1 << bits, -1, np.int32)
-    for row in range(len(keys)):
-        slot = _slot(table, bits, keys, firsts, keys[row])
-        if table[slot] < 0:
-            table[slot], firsts[count] = count, row
-            count += 1
-        numbers[row] = table[slot]
-        if 4 * count > len(table):
-            bits += 2
-            table = np.full(1 << bits, -1, np.int32)
-            for known in range(count):
-                table[_slot(table, bits, keys, firsts, keys[firsts[known]])] = known
+    count, row, bits = 0, 0, 8
+    while row < len(keys):
+        bits += 3
+        table = np.full((1 << bits, 2), -1, np.int64)
+        for known in range(count):
+            slot = _slot(table, bits, keys[firsts[known]])
+            table[slot, 0], table[slot, 1] = keys[firsts[known]], known
+        while row < len(keys) and 4 * count < len(table):
+            slot = _slot(table, bits, keys[row])
+            if table[slot, 1] < 0:
+                table[slot, 0], table[slot, 1], firsts[count] = keys[row], count, row
+                count += 1
+            numbers[row] = table[slot, 1]
+            row += 1
     return numbers, firsts[:count].copy()
 
 
 @inline
-def _slot(table: Indices, bits: int, keys: Ints, firsts: Ints, key: int) -> int:
-    """Find a key in a table with open addressing, or else the empty slot where it belongs."""
-    mask = (1 << bits) - 1
-    slot = key >> 64 - bits & mask
-    while table[slot] >= 0 and keys[firsts[table[slot]]] != key:
-        slot = slot + 1 & mask
+def _slot(table: Ints, bits: int, key: int) -> np.uint64:
+    """Find a key in a hash table of (key, number) rows, or else the empty row where it belongs."""
+    slot, mask = np.uint64(key) >> np.uint64(64 - bits), np.uint64(len(table) - 1)
+    while table[slot, 0] != key and table[slot, 1] >= 0:
+        slot = slot + np.uint64(1) & mask
     return slot
 
 
@@ -98,16 +98,17 @@ class Parts(NamedTuple):
 class Design(NamedTuple):
     """The design matrix of some forests, in factored form: which weights add up in each edge.
 
-    `keys` has the hashed name of each weight that the `parts` refer to.
+    `keys` has the hashed name of each weight that the `parts` refer to, and `fixed` has the part
+    of each edge's score that is not learned.
     """
 
-    edges: int
+    fixed: NDArray[np.float32]
     parts: list[Parts]
     keys: Ints
 
     def scores(self, weights: Floats) -> Floats:
         """Return each edge's log weight, given a weight for each of the `keys`."""
-        scores = np.zeros(self.edges)
+        scores = self.fixed.astype(np.float64)
         for each in self.parts:
             _gather(each, weights, scores)
         return scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE, out=scores)

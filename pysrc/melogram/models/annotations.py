@@ -1,8 +1,10 @@
 """An analyst's statements about a melody's tree, as constraints on its notes by number."""
 
+import warnings
+
 import numpy as np
 
-from melogram.exceptions import GrammarError
+from melogram.exceptions import GrammarError, MelogramWarning
 from melogram.inference.constraints import ROOT, UNKNOWN, Constraints, Span
 from melogram.scores.annotation import Annotation
 from melogram.scores.piece import Piece
@@ -34,3 +36,18 @@ def no_tree(name: str, melody: Piece, constrained: bool) -> GrammarError:
     """Return the error for a melody that a grammar has no tree for."""
     cause = " that keeps to the constraints: do two of them cross, or contradict each other?"
     return GrammarError(f"{name} has no tree for {melody.place}" + cause * constrained)
+
+
+def report_underivable(name: str, places: list[str], total: int) -> None:
+    """Warn of the annotations that a grammar has no tree for, or raise an error if all are such."""
+    cause = f"{name} has no tree that agrees with the annotation"
+    if len(places) == total:
+        raise GrammarError(f"{cause} of {places[0]}, or of any other: do its branches cross?")
+    pass_over(f"{cause}, which was passed over", places)
+
+
+def pass_over(cause: str, places: list[str]) -> None:
+    """Warn that training leaves some melodies out, if there are any."""
+    if places:
+        more = f" and {len(places) - 1} more" * (len(places) > 1)
+        warnings.warn(f"{cause}: {places[0]}{more}", MelogramWarning, stacklevel=2)

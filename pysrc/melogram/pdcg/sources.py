@@ -41,14 +41,16 @@ def trained() -> dict[str, Path]:
 def find(name: str, user: Path) -> tuple[Path, str]:
     """Return the path that `use_grammar(name)` means in the file `user`, and its name in messages.
 
-    A file in the same folder as `user` is preferred to a shipped grammar.
+    A file in the same folder as `user` is preferred to a shipped grammar, or to one of the shipped
+    files of definitions.
     """
     beside = {path.stem: path for path in sorted(user.parent.glob("*.pl")) if path.is_file()}
     if name in beside and user.parent != locations.MODELS:
         return beside[name], str(beside[name])
-    if name in shipped():
-        return shipped()[name], name
-    raise GrammarError(unknown("grammar", name, beside | shipped()))
+    known = shipped() | {path.stem: path for path in locations.MODELS.glob("library/*.pl")}
+    if name in known:
+        return known[name], name
+    raise GrammarError(unknown("grammar", name, beside | known))
 
 
 def read(path: Path) -> str:

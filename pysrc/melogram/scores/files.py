@@ -5,13 +5,17 @@ import functools
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from melogram import locations, runtime
 from melogram.exceptions import ScoreError
 from melogram.scores import cache, companions, readers
 from melogram.scores.corpus import Corpus, Problem
 from melogram.scores.entries import Entry, analysed_entry, entries_in
+from melogram.scores.piece import with_phrases
 from melogram.scores.reading import Reading
 from melogram.scores.score import ReadError
 
@@ -86,6 +90,8 @@ def _parse(paths: list[Path], reading: Reading, folder: Path) -> Iterator[list[E
 def read_files(stems: dict[Path, str], reading: Reading) -> Corpus:
     """Read some files into a corpus. `stems` gives each path the stem of its pieces' names."""
     folder = locations.cache_folder().absolute() / "scores"
+    if reading.phrases == "guess":
+        return with_guessed_phrases(read_files(stems, replace(reading, phrases="marks")))
     found = {path: _entries(path, reading, folder, parse=False) for path in stems}
     if missing := [path for path, entries in found.items() if entries is None]:
         with runtime.task("Reading scores", len(missing)) as advance:
@@ -93,6 +99,21 @@ def read_files(stems: dict[Path, str], reading: Reading) -> Corpus:
                 found[path] = entries
                 advance()
     return gather([(str(path), stems[path], found[path] or []) for path in stems])
+
+
+def with_guessed_phrases(corpus: Corpus) -> Corpus:
+    """Replace the phrases of every voice with guessed ones, which then count as marked."""
+    of_notes = [piece for piece in corpus if piece.symbol_table is None]
+    lines = iter(with_phrases([line for piece in of_notes for line in piece.lines], always=True))
+    guessed = {
+        piece: replace(
+            piece,
+            notes=np.concatenate([next(lines).notes for _ in piece.voices]),
+            marked=frozenset(piece.voices),
+        )
+        for piece in of_notes
+    }
+    return Corpus((guessed.get(piece, piece) for piece in corpus), corpus.problems)
 
 
 def gather(groups: Sequence[tuple[str, str, list[Entry]]]) -> Corpus:

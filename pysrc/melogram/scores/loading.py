@@ -195,7 +195,8 @@ def _corpus(source: Source, name: str, options: dict[str, Any]) -> Corpus:
     else:
         numbered = ((f"{name}-{index}", item) for index, item in enumerate(items, 1))
         return _join(numbered, options, rename=False)
-    return files.gather([(name, name, entries)])
+    corpus = files.gather([(name, name, entries)])
+    return files.with_guessed_phrases(corpus) if reading.phrases == "guess" else corpus
 
 
 def _is_note(item: object) -> bool:

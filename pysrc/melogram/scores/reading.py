@@ -8,7 +8,7 @@ from melogram.exceptions import MelogramError, unknown
 Ties = Literal["merge", "split"]
 Chords = Literal["top", "spell"]
 Repeats = Literal["written", "unfold"]
-Phrases = Literal["marks", "lines"]
+Phrases = Literal["marks", "lines", "guess"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class Reading:
     repeats
         Music is taken as it is written, or as it is played.
     phrases
-        Phrases end at phrase marks and fermatas, or where the lines of an ABC file end.
+        Phrases end at phrase marks and fermatas, or where the lines of an ABC file end, or
+        where the grammar of phrases guesses.
     """
 
     ties: Ties = "merge"

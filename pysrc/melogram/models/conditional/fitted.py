@@ -39,9 +39,10 @@ def no_bits(name: str) -> MelogramError:
 
 
 def fingerprint(melody: Piece) -> int:
-    """Hash a melody's intervals, or its symbols, so that a model can tell what it learned from."""
+    """Hash a melody's rhythm and its intervals or symbols, to tell what a model learned from."""
     content = melody.symbols or np.diff(melody.pitches).tolist()
-    return zlib.crc32(repr(content).encode(errors="replace"))
+    rhythm = np.diff(melody.notes["onset"]).round(3).tolist()
+    return zlib.crc32(repr((content, rhythm)).encode(errors="replace"))
 
 
 def prepared(declarations: Declarations, melodies: Sequence[Piece], longest: int) -> list[Piece]:

@@ -84,7 +84,7 @@ class Batch:
 
     def design(self, layout: Layout) -> tuple[Design, dict[str, Ints]]:
         """Evaluate all the features that some forests can show, as `design_of` does."""
-        features = self.scheme.headless_features if layout.head is None else self.scheme.features
+        features = self.scheme.plain_features if layout.head is None else self.scheme.features
         return design_of(features, layout, self.notes, self.scheme.by_rule)
 
     def scores(self, layout: Layout, weights: Weights) -> Floats:
@@ -126,8 +126,8 @@ class Batch:
         logs = inside.log_insides(layout.block, np.exp(self.scores(layout, fine)), True)
         nodes = np.flatnonzero(np.diff(layout.block.edge_first))
         edges = layout.block.edge_first[nodes]
-        begin = layout.begin[edges]
-        whole = (begin == start[begin]) & (layout.end[edges] == stop[begin])
+        first = layout.begin[edges]
+        whole = (first == start[first]) & (layout.end[edges] == stop[first])
         merit = np.full(len(reach), -np.inf)
         np.maximum.at(merit, layout.head[edges[whole]], logs[nodes[whole]])
         for begin, end in spans:

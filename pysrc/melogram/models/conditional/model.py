@@ -28,10 +28,10 @@ class ConditionalGrammar(Model):
     """
 
     declarations: Declarations
-    encoding: Encoding
     seed: int
     start: TrainedGrammar
     ready: TrainedGrammar | None
+    encoding: Encoding
 
     @classmethod
     def of(
@@ -45,12 +45,12 @@ class ConditionalGrammar(Model):
             else Declarations.of(program)
         )
         if not program.declared("viewpoint"):
-            declarations.scheme(())
+            declarations.scheme(()).check()
         start, ready = TrainedGrammar(declarations), own
         if START in program.options:
             start = ready = _read(program.options[START], settings.trusted)
         ready = ready and replace(ready, declarations=declarations)
-        return cls(declarations, declarations.encoding, settings.seed, start, ready)
+        return cls(declarations, settings.seed, start, ready, declarations.encoding)
 
     @classmethod
     def shipped(
@@ -67,7 +67,7 @@ class ConditionalGrammar(Model):
 
     @property
     def source(self) -> str:
-        return self.declarations.program.source
+        return self.declarations.program.source + self.start.weights.fine.values.tobytes().hex()
 
     @property
     def coded(self) -> str:

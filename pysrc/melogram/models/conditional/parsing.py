@@ -101,7 +101,7 @@ class Scored:
         """The posterior of each edge's symbol over its span, and one edge of each such pair."""
         layout, symbols = self.layout, self.batch.scheme.ground.grammar.head
         numbers, firsts = distinct_rows(symbols[layout.rule], layout.begin, layout.end)
-        return np.bincount(numbers, self.posteriors)[numbers], firsts
+        return np.asarray(np.bincount(numbers, self.posteriors), np.float64)[numbers], firsts
 
     @cached_property
     def _agreement(self) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from melogram.arrays import Bools, Floats, Ints
-from melogram.exceptions import GrammarError
+from melogram.exceptions import GrammarError, unknown
 from melogram.inference import chart, structure
 from melogram.inference.constraints import UNLIMITED
 from melogram.inference.grammar import NONE
@@ -16,7 +16,7 @@ from melogram.models.encoding import Encoding
 from melogram.models.features import operations
 from melogram.models.features.design import OF_HEADS, OF_RULES, Feature
 from melogram.models.features.expressions import Checker, Expression, Term
-from melogram.models.features.operations import Kind
+from melogram.models.features.operations import VALUE, Kind
 from melogram.models.grammar.programs import encoding_of
 from melogram.models.priors import bare_name
 from melogram.models.trees import STRUCTURAL, Roles, roles_of
@@ -51,7 +51,7 @@ class Declarations:
     Attributes
     ----------
     features
-        The name of each, the labels and nonterminals that it is about, and its values.
+        Each feature or preference, after the labels and nonterminals that it is about.
     roles
         The condition for each role, in the order in which they are tried.
     reads_phrases
@@ -60,7 +60,7 @@ class Declarations:
 
     program: Program
     encoding: Encoding
-    features: list[tuple[str, list[str], tuple[Expression, ...]]]
+    features: list[tuple[list[str], Feature]]
     roles: dict[str, Expression]
     reads_phrases: bool
 
@@ -75,24 +75,26 @@ class Declarations:
                 "pitch and chords"
             )
         checker = Checker(frozenset(it for part in given for it in _NEEDS[part]), program.place)
-        variables = _places("first", "last", "last(1)", "first(2)") | dict.fromkeys(
-            OF_RULES, "value"
-        )
+        variables = _places("first", "last", "last(1)", "first(2)")
+        variables |= dict.fromkeys(OF_RULES, VALUE)
         variables |= _places(*OF_HEADS) if program.declared("head") else {}
-        features = []
-        for name, _, count, *fields in [_RULE, *program.declared("feature")]:
+        # A grammar's own feature of a name replaces the one that every grammar has.
+        declared = [(it, False) for it in (_RULE, *program.declared("feature"))]
+        features = {}
+        for (name, _, count, *fields), fixed in declared + [
+            (it, True) for it in program.declared("preference")
+        ]:
             values = Term.read(iter(fields[int(count) :])).arguments or ()
             checked = tuple(checker.value(it, variables) for it in values)
-            features.append((_names([name])[0], _names(fields[: int(count)]), checked))
-        # A grammar's own feature of a name replaces the one that every grammar has.
-        features = list({it[0]: it for it in features}.values())
+            name, *where = _names([name, *fields[: int(count)]])
+            features[name] = (where, Feature(name, checked, fixed))
         roles = dict(_roles(program, checker))
         encoding = Encoding.of("symbols" if "chords" in given else "pitch")
         encoding = encoding_of(program) if program.declared("viewpoint") else encoding
         reads_phrases = any("phrase_of" in it for it in checker.operations_used)
         if reads_phrases and program.declared("phrases"):
             raise GrammarError(f"{program.origin}: a grammar of phrases cannot read phrase_of")
-        return cls(program, encoding, features, roles, reads_phrases)
+        return cls(program, encoding, list(features.values()), roles, reads_phrases)
 
     @property
     def has_heads(self) -> bool:
@@ -186,6 +188,10 @@ class Scheme:
                 "terminals are, as in :- viewpoint(interval)."
             )
 
+    def check(self) -> None:
+        """Raise now any mistake that parsing would find in the grammar."""
+        _ = self.plain_features, self.tables
+
     @cached_property
     def _texts(self) -> dict[str, list[Hashable]]:
         """The label, the nonterminal and the drawn value of each ground rule."""
@@ -218,19 +224,27 @@ class Scheme:
         """Every feature."""
         every = np.ones(self.ground.grammar.rules, np.bool_)
         return [
-            Feature(name, self.rules_of(*where) if where else every, values)
-            for name, where, values in self.declarations.features
+            feature._replace(rules=self.rules_of(*where) if where else every)
+            for where, feature in self.declarations.features
         ]
 
     @cached_property
-    def headless_features(self) -> list[Feature]:
-        """The features that a plain forest can show."""
-        return [it for it in self.features if not it.variables & OF_HEADS]
+    def plain_features(self) -> list[Feature]:
+        """The features of a plain forest: all if there is one pass, and else those that prune."""
+        headless = [it for it in self.features if not it.variables & OF_HEADS]
+        for line, *fields in self.declarations.program.declared("prune_with"):
+            names, known = _names(fields), [it.name for it in headless]
+            for name in sorted(set(names).difference(known)):
+                cause = unknown("feature without heads", name, known)
+                raise GrammarError(f"{self.declarations.program.place(int(line))}: {cause}")
+            if self.is_lexicalised:
+                return [it for it in headless if it.fixed or it.name in names]
+        return headless
 
-    @property
+    @cached_property
     def is_lexicalised(self) -> bool:
         """Whether a feature looks at heads, so that forests must be split by them."""
-        return len(self.headless_features) < len(self.features)
+        return any(it.variables & OF_HEADS for it in self.features)
 
     @cached_property
     def is_cubic(self) -> bool:
@@ -249,7 +263,7 @@ class Scheme:
         heads = self.declarations.program.declared("head")
         second = _names([label for label, child in heads if child == "2"])
         marked = np.array([label in second for label in self._texts["label"]])
-        return (marked & (self.ground.grammar.right != NONE)).astype(np.int64)
+        return np.asarray(marked & (self.ground.grammar.right != NONE), np.int64)
 
     @cached_property
     def tables(self) -> chart.Tables:

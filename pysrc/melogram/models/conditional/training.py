@@ -1,6 +1,5 @@
 """Fitting both passes of a conditional grammar to annotated melodies."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,12 +7,12 @@ import numpy as np
 
 from melogram import runtime
 from melogram.arrays import Bools, Ints
-from melogram.exceptions import MelogramError, MelogramWarning
+from melogram.exceptions import MelogramError
 from melogram.inference import conditional, heads
 from melogram.inference.conditional import Example, Schedule
 from melogram.inference.constraints import Constraints
 from melogram.inference.layout import Layout
-from melogram.models.annotations import constraints_of
+from melogram.models.annotations import constraints_of, pass_over, report_underivable
 from melogram.models.conditional import segments
 from melogram.models.conditional.forests import Batch, Stages
 from melogram.models.conditional.scheme import Scheme
@@ -89,17 +88,12 @@ class Trainer:
         ]
         if not usable:
             raise MelogramError(f"{name} learns from {what}, and no piece has any")
-        if bare := [it.place for it in melodies if not declarations.is_annotated(it)]:
-            _warn(f"{name} learns from {what}, and passed over what has none", bare)
+        bare = [it.place for it in melodies if not declarations.is_annotated(it)]
+        pass_over(f"{name} learns from {what}, and passed over what has none", bare)
         size = -(-len(usable) // _MOST_EXAMPLES)
         groups = [usable[at : at + size] for at in range(0, len(usable), size)]
         found = runtime.parallel(self._batch, groups)
-        lost = [place for _, places in found for place in places]
-        cause = f"{name} has no tree that agrees with the annotation"
-        if len(lost) == len(usable):
-            raise MelogramError(f"{cause} of {lost[0]}, or of any other: do its branches cross?")
-        if lost:
-            _warn(f"{cause}, which was passed over", lost)
+        report_underivable(name, [place for _, lost in found for place in lost], len(usable))
         return [batch for batch, _ in found if batch]
 
     def _cut(self, melody: Piece) -> list[Piece]:
@@ -133,8 +127,3 @@ def _annotated_edges(batch: Batch) -> Bools:
 def _example(batch: Batch, layout: Layout, allowed: Bools) -> tuple[Example, _Seen]:
     design, seen = batch.design(layout)
     return Example(layout.block, design, allowed), seen
-
-
-def _warn(text: str, places: list[str]) -> None:
-    more = f" and {len(places) - 1} more" * (len(places) > 1)
-    warnings.warn(f"{text}: {places[0]}{more}", MelogramWarning, stacklevel=2)

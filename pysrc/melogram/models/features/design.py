@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melogram.arrays import Bools, Floats, Ints, joined
+from melogram.arrays import Bools, Floats, Ints, joined, offsets
 from melogram.inference import loglinear
 from melogram.inference.layout import Layout
-from melogram.inference.loglinear import Design, Parts
-from melogram.models.features.evaluation import NOWHERE, Array, Notes, codes_of
+from melogram.inference.loglinear import Design, Indices, Parts
+from melogram.models.features.evaluation import NOWHERE, Array, Notes, Values, encode
 from melogram.models.features.expressions import Expression
 
 OF_HEADS = frozenset({"head", "dependant"})
@@ -41,11 +41,15 @@ _KINDS_OF_PART = [
 
 
 class Feature(NamedTuple):
-    """A conjunction of values. It is about the ground rules that `rules` marks."""
+    """A conjunction of values. It is about the ground rules that `rules` marks.
+
+    If it is `fixed`, it learns nothing: it has one value, which is itself the weight.
+    """
 
     name: str
-    rules: Bools
     values: tuple[Expression, ...]
+    fixed: bool = False
+    rules: Bools = np.zeros(0, np.bool_)
 
     @property
     def variables(self) -> frozenset[str]:
@@ -71,39 +75,75 @@ def design_of(
         columns = {_COLUMNS[it] for it in feature.variables}
         kind = next(it for it in _KINDS_OF_PART if columns <= it)
         groups[kind, feature.rules.tobytes()].append(feature)
-    parts, keys, seen, count = [], [], {}, 0
+    found, fixed = [], np.zeros(len(layout.rule), np.float32)
     for (kind, _), members in groups.items():
         of_edge, edges = _parts(layout, kind, members[0].rules)
-        values = notes.at(_variables(layout, edges, by_rule))
-        expressions = list(dict.fromkeys(it for member in members for it in member.values))
-        codes = np.empty((len(expressions), len(edges)), np.int64)
-        for row, expression in zip(codes, expressions, strict=True):
-            row[:] = codes_of(values(expression))
-        weights = np.empty((len(members), len(edges)), np.int32)
-        for row, member in zip(weights, members, strict=True):
-            chosen = np.array([expressions.index(it) for it in member.values], np.int64)
-            numbers, firsts = loglinear.distinct(own := keys_of(member.name, codes, chosen))
-            np.add(numbers, count, out=row)
-            keys.append(own[firsts])
-            seen[member.name], count = codes[chosen[:, None], firsts], count + len(firsts)
-        parts.append(Parts(of_edge, weights))
-    return Design(len(layout.rule), parts, joined(keys)), seen
+        values = notes.at(_variables(layout, edges, by_rule, members))
+        found.append(_evaluate(members, values, of_edge, len(edges)))
+    for group, first in zip(found, offsets([len(it.keys) for it in found]).tolist(), strict=False):
+        np.add(group.parts.weights, first, out=group.parts.weights)
+        if group.fixed.any():
+            fixed += np.append(group.fixed, 0.0).take(group.parts.of_edge)
+    design = Design(
+        fixed, [it.parts for it in found if len(it.keys)], joined([it.keys for it in found])
+    )
+    return design, {name: codes for it in found for name, codes in it.seen.items()}
 
 
-def _parts(layout: Layout, kind: frozenset[str], rules: Bools) -> tuple[loglinear.Indices, Ints]:
+class _Group(NamedTuple):
+    """The features of one kind of part: their weights, by key and by value, and the fixed sum."""
+
+    parts: Parts
+    keys: Ints
+    seen: dict[str, Ints]
+    fixed: Floats
+
+
+def _evaluate(features: list[Feature], values: Values, of_edge: Indices, parts: int) -> _Group:
+    """Evaluate some features at so many parts, and number their weights from 0."""
+    fixed, learned = np.zeros(parts), [it for it in features if not it.fixed]
+    for (weight,) in (it.values for it in features if it.fixed):
+        fixed += np.nan_to_num(values(weight))
+    expressions = list(dict.fromkeys(it for feature in learned for it in feature.values))
+    codes = np.empty((len(expressions), parts), np.int64)
+    for row, expression in zip(codes, expressions, strict=True):
+        encode(values(expression).reshape(-1), row)
+    weights, keys, seen = np.empty((len(learned), parts), np.int32), list[Ints](), {}
+    for indices, feature in zip(weights, learned, strict=True):
+        chosen = np.array([expressions.index(it) for it in feature.values], np.int64)
+        numbers, firsts = loglinear.distinct(own := keys_of(feature.name, codes, chosen))
+        np.add(numbers, sum(map(len, keys)), out=indices)
+        keys.append(own[firsts])
+        seen[feature.name] = codes[chosen[:, None], firsts]
+    return _Group(Parts(of_edge, weights), joined(keys), seen, fixed)
+
+
+def _parts(layout: Layout, kind: frozenset[str], rules: Bools) -> tuple[Indices, Ints]:
     """Give the part of each edge of some rules, -1 for any other edge, and one edge of each part."""
     edges, of_edge = np.flatnonzero(rules[layout.rule]), np.full(len(layout.rule), -1, np.int32)
     columns = [it for name in sorted(kind) if (it := getattr(layout, name)) is not None]
+    if kind == _KINDS_OF_PART[-1] or (layout.head is None and "split" in kind):
+        # Such parts have one edge each, or a few that the parser wrote side by side.
+        is_new = np.ones(len(edges), np.bool_)
+        if "rule" not in kind:
+            is_new[1:] = np.any([np.diff(it.take(edges)) != 0 for it in columns], axis=0)
+        of_edge[edges] = is_new.cumsum() - 1
+        return of_edge, edges[is_new]
     numbers, firsts = loglinear.distinct_rows(*columns, among=edges)
     of_edge[edges] = numbers
     return of_edge, edges[firsts]
 
 
-def _variables(layout: Layout, edges: Ints, by_rule: Mapping[str, Floats]) -> dict[str, Array]:
-    split, end, rule = layout.split[edges], layout.end[edges], layout.rule[edges]
-    variables: dict[str, Array] = {name: values[rule] for name, values in by_rule.items()}
-    variables |= {"first": layout.begin[edges], "last(1)": split - 1, "last": end - 1}
-    variables["first(2)"] = np.where(split < end, split, NOWHERE)
-    if layout.head is not None and layout.dependant is not None:
-        variables |= {"head": layout.head[edges], "dependant": layout.dependant[edges]}
+def _variables(
+    layout: Layout, edges: Ints, by_rule: Mapping[str, Floats], features: list[Feature]
+) -> dict[str, Array]:
+    """Give the value that each variable of some features has at some edges."""
+    variables: dict[str, Array] = {}
+    for name in frozenset[str]().union(*(it.variables for it in features)):
+        column = getattr(layout, _COLUMNS[name]).take(edges)
+        if name == "first(2)":
+            column[column == layout.end.take(edges)] = NOWHERE
+        variables[name] = (
+            by_rule[name].take(column) if name in OF_RULES else column - name.startswith("last")
+        )
     return variables

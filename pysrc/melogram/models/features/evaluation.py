@@ -4,6 +4,7 @@ The melodies are laid end to end, and a place is an index into their notes. The 
 that does not exist, so every table of the notes has one more entry at its end for it.
 """
 
+import functools
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -25,19 +26,31 @@ Array = NDArray[Any]
 NOWHERE = -1
 # `alike` counts no further than this, and an aggregate's table has no more entries than that.
 LONGEST_RUN, _LARGEST_TABLE = 32, 20_000_000
-_NONE = np.iinfo(np.int64).min
+_MANY_ROWS = 4000
+_NONE, _SCALE = np.iinfo(np.int64).min, round(1 / TOLERANCE)
 _OF_RULES = frozenset({"label", "nonterminal", "drawn"})
 
 
 def codes_of(values: Array) -> Ints:
     """Turn values into integers, which are equal for values that are equal to four decimals."""
-    scaled = np.rint(np.multiply(values, 1 / TOLERANCE))
-    return np.asarray(np.fmax(np.minimum(scaled, 2.0**62), _NONE).astype(np.int64))
+    codes = np.empty(np.shape(values), np.int64)
+    encode(np.ascontiguousarray(values, np.float64).ravel(), codes.reshape(-1))
+    return codes
+
+
+@kernel
+def encode(values: Floats, codes: Ints) -> None:
+    """Write the `codes_of` some values. A single value stands for them all."""
+    for at in range(min(len(values), len(codes))):
+        scaled = np.rint(values[at] * _SCALE)
+        codes[at] = np.int64(scaled) if abs(scaled) < 2.0**62 else _NONE
+    if len(values) == 1 and len(codes):
+        codes[:] = codes[0]
 
 
 def values_of(codes: Ints) -> Floats:
     """Undo `codes_of`."""
-    return np.where(codes == _NONE, np.nan, codes / round(1 / TOLERANCE))
+    return np.where(codes == _NONE, np.nan, codes / _SCALE)
 
 
 class Notes:
@@ -46,10 +59,17 @@ class Notes:
     def __init__(self, melodies: Sequence[Piece]) -> None:
         self.melodies, self.first = melodies, offsets([len(it) for it in melodies])
         self.places = np.append(np.arange(self.first[-1]), NOWHERE)
-        self._tables: dict[object, Array] = {}
+        self._tables: dict[Viewpoint, Array] = {}
+        self._ends: dict[str, tuple[Ints, Ints]] = {}
+        self._by_note = Values(self, dict.fromkeys(operations.SCOPES, self.places), shared=False)
 
     def ends(self, unit: str) -> tuple[Ints, Ints]:
         """Give the first and the last note of each note's "melody_of" or "phrase_of"."""
+        if unit not in self._ends:
+            self._ends[unit] = self._find_ends(unit)
+        return self._ends[unit]
+
+    def _find_ends(self, unit: str) -> tuple[Ints, Ints]:
         cuts = self.first
         if unit == "phrase_of":
             cuts = np.union1d(cuts, np.flatnonzero(np.diff(self._field("phrase"))) + 1)
@@ -91,38 +111,59 @@ class Notes:
 
     def table(self, expression: Expression) -> Array:
         """Give the value that an expression of one place has if that place is each note."""
-        if expression not in self._tables:
-            values = self.at(dict.fromkeys(expression.variables, self.places), by_note=True)
-            self._tables[expression] = values.compute(expression)
-        return self._tables[expression]
+        return self._by_note(expression)
 
-    def at(self, variables: Mapping[str, Array], *, by_note: bool = False) -> "Values":
+    def at(self, variables: Mapping[str, Array]) -> "Values":
         """Prepare to evaluate expressions, given an array of values for each variable."""
-        return Values(self, variables, by_note)
+        return Values(self, variables)
 
 
 class Values:
-    """The values of expressions for some rows, such as the parts of a forest."""
+    """The values of expressions for some rows, such as the parts of a forest.
 
-    def __init__(self, notes: Notes, variables: Mapping[str, Array], by_note: bool) -> None:
-        self.notes, self.variables, self._by_note = notes, variables, by_note
+    An expression that reads one note is computed once for each note. One that reads two, such as
+    the length of a span, is computed once for each pair that the rows have.
+    """
+
+    def __init__(
+        self, notes: Notes, variables: Mapping[str, Array], *, shared: bool = True
+    ) -> None:
+        self.notes, self.variables, self._shared = notes, variables, shared
         self.known: dict[Expression, Array] = {}
+        self._pairs: dict[frozenset[str], tuple[Values, Array]] = {}
 
     def __call__(self, expression: Expression) -> Array:
-        """Evaluate an expression, by way of a table if it depends on only one note."""
-        if len(names := expression.variables) == 1 and not names & _OF_RULES and self._by_note:
-            return self.notes.table(expression)
-        if expression not in self.known:
-            if len(names) == 1 and not names & _OF_RULES:
-                (name,) = names
-                self.known[expression] = self.notes.table(expression)[self.variables[name]]
-            else:
-                self.known[expression] = self.compute(expression)
-        return self.known[expression]
+        """Evaluate an expression."""
+        if (values := self.known.get(expression)) is None:
+            values = self.known[expression] = self._evaluate(expression)
+        return values
+
+    def _evaluate(self, expression: Expression) -> Array:
+        names = expression.variables
+        if not (self._shared and expression.arguments and names) or names & _OF_RULES:
+            return self.compute(expression)
+        if len(names) == 1:
+            return self.notes.table(expression).take(self.variables[min(names)])
+        if (
+            len(names) > 2
+            or EACH in names
+            or len(self.variables) < 3
+            or len(self.variables[min(names)]) < _MANY_ROWS
+        ):
+            return self.compute(expression)
+        if names not in self._pairs:
+            rows, firsts = distinct_rows(*(self.variables[it] for it in names))
+            pairs = self.notes.at({it: self.variables[it][firsts] for it in names})
+            self._pairs[names] = pairs, rows.astype(np.intp)
+        pairs, numbers = self._pairs[names]
+        return pairs(expression).take(numbers)
 
     def compute(self, expression: Expression) -> Array:
         """Apply an expression's own operation to the values of its arguments."""
         key, detail, notes = expression.operation, expression.detail, self.notes
+        if (operation := operations.OPERATIONS.get(key)) and operation.function:
+            with np.errstate(all="ignore"):
+                return np.asarray(operation.function(*map(self, expression.arguments)))
         if key in operations.AGGREGATES:
             return self._aggregate(key, *expression.arguments)
         if key in operations.RUNS:
@@ -143,15 +184,14 @@ class Values:
                 return notes.moved(arguments[0], 1 if way == "next" else -1)
             case ["later"]:
                 return notes.later(*arguments)
+            case ["marked"]:
+                marked = [it.top in it.marked for it in notes.melodies]
+                return np.append(np.repeat(marked, np.diff(notes.first)), np.nan)[arguments[0]]
             case ["position"]:
                 (places,) = arguments
                 return np.where(places == NOWHERE, np.nan, places - notes.bounds[0][places] + 1)
-            case [end, unit]:
-                return np.asarray(notes.ends(unit)[end == "last"][arguments[0]])
-        function = operations.OPERATIONS[key].function
-        assert function is not None
-        with np.errstate(all="ignore"):
-            return np.asarray(function(*arguments))
+            case words:
+                return np.asarray(notes.ends(words[1])[words[0] == "last"][arguments[0]])
 
     def _aggregate(self, key: str, body: Expression, first: Expression, last: Expression) -> Array:
         """Sum a value over each span, or find its extreme there. An empty span gives none."""
@@ -201,6 +241,7 @@ class Values:
         return np.broadcast_to(values(body), (len(firsts), len(notes.places))), rows
 
 
+@functools.lru_cache(maxsize=1024)
 def _outer_parts(body: Expression) -> list[Expression]:
     """List the largest parts of an aggregate's first argument that vary, but not with `each`."""
     if EACH not in body.variables:

@@ -14,6 +14,7 @@ import numpy as np
 from melogram.arrays import Floats
 
 Kind = Literal["value", "place", "span", "list"]
+VALUE: Kind = "value"
 # Values that are closer than this are equal, so that three thirds of a beat make a beat.
 TOLERANCE = 1e-4
 _FIRST_TEXT = 1 << 32
@@ -122,7 +123,7 @@ AGGREGATES, RUNS = ("sum/2", "greatest/2", "least/2", "best/2"), ("alike/3", "al
 OVER_NOTES = (*AGGREGATES, *RUNS)
 OPERATIONS = {
     **{
-        key: Operation(("value",) * int(key[-1]), "value", function)
+        key: Operation((VALUE,) * int(key[-1]), "value", function)
         for key, function in (
             _ARITHMETIC | {key: _as_number(it) for key, it in _CONDITIONS.items()}
         ).items()
@@ -130,6 +131,7 @@ OPERATIONS = {
     "bucket/2": Operation(("value", "list"), "value", _bucket),
     "member/2": Operation(("value", "list"), "value", _as_number(_member)),
     "position/1": Operation(("place",), "value"),
+    "marked/1": Operation(("place",), "value"),
     "next/1": Operation(("place",), "place"),
     "previous/1": Operation(("place",), "place"),
     "later/2": Operation(("place", "value"), "place", needs=frozenset({"rhythm"})),

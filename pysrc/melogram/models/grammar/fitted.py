@@ -66,6 +66,9 @@ class Fitted(Trained):
     def parse(self, message: Message, top: int) -> list[Ranking]:
         return parsing.rankings(self.posterior, message, top)
 
+    def parse_within(self, message: Message, top: int) -> list[Ranking]:
+        return parsing.constrained_rankings(self.posterior, message, top)
+
     def bits(self, message: Message) -> Floats:
         """Return each melody's information content in bits, its first pitch and end included.
 

@@ -18,6 +18,7 @@ from melogram.models.base import CodeLength, Model, Training
 from melogram.models.encoding import Encoding, side_bits
 from melogram.models.family import choice, flag, number
 from melogram.models.grammar import backoff
+from melogram.models.grammar.annotated import AnnotatedForests
 from melogram.models.grammar.explained import Explainer
 from melogram.models.grammar.fitted import Fitted
 from melogram.models.grammar.posterior import Posterior
@@ -34,6 +35,7 @@ class Learning:
     method: Method = choice("vb", get_args(Method))
     restarts: int = number(1, 1, 9999)
     anneal: bool = flag(False)
+    annotated: bool = flag(False)
     route: str = choice("auto", ("auto", "tabled"))
 
 
@@ -59,6 +61,12 @@ class ProbabilisticModel(Model):
     def source(self) -> str:
         return self.program.source
 
+    @property
+    def coded(self) -> str:
+        if self.learning.annotated:
+            raise MelogramError(f"{self.name}: annotated is for fit, parse and evaluate")
+        return super().coded
+
     def fit(self, message: Message) -> Fitted:
         """Ground the grammar for a message, and learn its switches' probabilities.
 
@@ -83,7 +91,9 @@ class ProbabilisticModel(Model):
         if not ground and (unused := self._unknown_names(explained.ground)):
             text = f"{self.name}: no melody uses {unused[0]}, so its prior has no effect"
             warnings.warn(text, MelogramWarning, stacklevel=2)
-        ground, method = explained.ground, self.learning.method
+        ground, method, derivations = explained.ground, self.learning.method, explained.explanation
+        if self.learning.annotated:
+            derivations = AnnotatedForests(self.program, explained, message.melodies)
 
         def learn(priors: Priors, start: Floats | None = None) -> Fit:
             estimator = Estimator(ground.grammar.switches, *priors.arrays(ground.switches), method)
@@ -92,7 +102,7 @@ class ProbabilisticModel(Model):
                     f"{method} takes the posterior's mode, so needs weights of 1 or more"
                 )
             return learning.learn(
-                explained.explanation,
+                derivations,
                 estimator,
                 restarts=self.learning.restarts,
                 seed=self.seed,
@@ -118,7 +128,7 @@ class ProbabilisticModel(Model):
             message.notes,
             fit.history,
             fit.converged,
-            length if method == "vb" else None,
+            length if method == "vb" and not self.learning.annotated else None,
         )
         learned = replace(prior, priors=priors, consulted=ground.consulted)
         return Fitted(replace(learned, switches=ground.switches, counts=fit.counts), training)

@@ -16,7 +16,17 @@ from melogram.pdcg.program import Program
 # These may be followed by a dot and the name of a switch.
 BY_SWITCH = ("alpha", "decay", "fixed")
 # A grammar that makes any of these declarations is a conditional one.
-CONDITIONAL = ("given", "feature", "head", "note_role", "phrases", "longest", "respect", "default")
+CONDITIONAL = (
+    "given",
+    "feature",
+    "preference",
+    "head",
+    "note_role",
+    "phrases",
+    "longest",
+    "respect",
+    "default",
+)
 _LEARNING = [each.name for each in fields(Learning)]
 
 

@@ -96,13 +96,13 @@ def evaluate(
         if models is None and params is None:
             source, voice = corpus_of(source, voice), "all"
             named = [FOR_CHORDS if are_symbols(source) else FOR_MELODIES]
-        # Folds are dealt below, once the melodies with no annotation are left out.
-        options = {"train": train, "params": params, "uniform": folds is not None}
-        if folds is not None and (
-            params is not None or any(isinstance(it, NamedModel) for it in named)
-        ):
+        if folds is not None and (params or any(isinstance(it, NamedModel) for it in named)):
             raise MelogramError("folds fits a model to the source: give no fitted model or params")
-        choices = [Choice.of(source, it, settings, voice, **options) for it in named]
+        # Folds are dealt below, once the melodies with no annotation are left out.
+        choices = [
+            Choice.of(source, it, settings, voice, train=train, params=params, uniform=bool(folds))
+            for it in named
+        ]
         if len(kinds := {it.model.finds_phrases for it in choices}) > 1:
             raise MelogramError("phrases and trees have different measures: evaluate them apart")
         phrases = kinds.pop()

@@ -8,6 +8,7 @@ from melogram.exceptions import MelogramError, unknown
 from melogram.libraries import pd
 from melogram.models import trees
 from melogram.models.message import content_of, place_of
+from melogram.scores.listing import context_columns
 from melogram.scores.piece import Piece
 from melogram.tasks.parsing import reduction
 from melogram.tasks.parsing.parses import Parses
@@ -47,10 +48,13 @@ class Analyses(list[Parses]):
               ``relative_probability`` of the `Parse`; the ``parses`` and ``entropy`` of its
               `Parses`; and the ``tree`` as bracketed text.
             - "notes" has the parse's ``rank``, the number of the ``note``, its ``pitch`` or
-              ``symbol``, its ``role`` and its ``depth``.
+              ``symbol``, its ``role``, its ``depth`` and the number of its ``parent``, which is 0 if
+              it has none. Its ``name``, ``onset``, ``duration``, ``bar``, ``beat``, ``metre`` and
+              ``key`` follow, so that the table can be corrected and read back as a treebank.
             - "nodes" has the parse's ``rank``, the numbers of the ``node`` and of its ``parent``,
               its ``symbol``, the ``rule`` that expands it, the values that the rule ``draws``, its
-              ``first_note`` and ``last_note``, and its ``posterior``.
+              ``first_note`` and ``last_note``, its ``head_note`` if it has one, and its
+              ``posterior``.
             - "spans" has the columns of `Parses.spans`.
         """
         if rows not in get_args(Rows):
@@ -99,5 +103,8 @@ def _rows(parses: Parses, kind: Rows) -> Iterable[dict[str, Any]]:
             yield from (ranked | row for row in trees.node_rows(parse.root))
         else:
             what, values = content_of(melody)
-            for note, (value, (role, depth)) in enumerate(zip(values, parse.roles, strict=True), 1):
-                yield ranked | {"note": note, what: value, "role": role, "depth": depth}
+            roles, depths = zip(*parse.roles, strict=True)
+            columns = {"note": range(1, len(melody) + 1), what: values, "role": roles}
+            columns |= {"depth": depths, "parent": parse.parents, **context_columns(melody)}
+            rows = zip(*columns.values(), strict=True)
+            yield from (ranked | dict(zip(columns, row, strict=True)) for row in rows)

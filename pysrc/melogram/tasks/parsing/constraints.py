@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Stated(NamedTuple):
         (melody,) = melodies
         self._check(melody, unit)
         own = melody.trees.get(melody.top, Annotation()) if keep else Annotation()
-        onsets = [None, *melody.notes["onset"].tolist()]
+        onsets: list[Any] = [None, *melody.notes["onset"].tolist()]
         parents = dict(own.parents) | {onsets[note]: onsets[it] for note, it in self.elaborates}
         annotation = Annotation(
             tuple(parents.items()),

@@ -179,6 +179,10 @@ class Parse:
         return as_text(self.tree, self._heading())
 
     def _repr_svg_(self) -> str:
+        if self.root.head is not None:
+            from melogram.drawing import shapes, sheets
+
+            return shapes.svg(sheets.tree_sheet(self.tree).whole())
         return as_svg(self.tree, self._heading())
 
 

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from melogram.drawing import sheets
+from melogram.drawing import overlays, sheets
 from melogram.drawing.figures import draw
 from melogram.drawing.shapes import Drawing, Group, Label
 from melogram.drawing.sheets import Over
@@ -41,9 +41,11 @@ def plot_tree(
     for parse in each:
         drawing, relative = sheets.tree_sheet(parse.tree, over).whole(), parse.relative_probability
         words = f"{parse.melody.place}, parse {parse.rank}"
-        title = Label(
-            words + (f", RP {relative:.3g}" if relative else ""), 4, y + 12, 10, anchor="start"
-        )
+        if legend := overlays.legend([parse.tree]):
+            words += f" ({legend})"
+        elif relative:
+            words += f", RP {relative:.3g}"
+        title = Label(words, 4, y + 12, 10, anchor="start")
         groups += [Group([title]), *(it._replace(dy=it.dy + y + 14) for it in drawing.groups)]
         y, width = y + drawing.height + 14, max(width, drawing.width, title.width + 8)
     return draw(Drawing(width, y, groups), ax)

@@ -53,8 +53,8 @@ def load(
         Read repeats as written (the default), or unfold them as they are played. The values are
         "written" and "unfold".
     phrases
-        Take phrases from marks and fermatas (the default), or from the lines of an ABC file. The
-        values are "marks" and "lines".
+        Take phrases from marks and fermatas (the default), from the lines of an ABC file, or from
+        the grammar grouping, whatever the marks. The values are "marks", "lines" and "guess".
     strict
         Stop at a score that would be skipped or repaired. Otherwise each such score gives a
         `MelogramWarning`, and is listed in the corpus's ``problems``.

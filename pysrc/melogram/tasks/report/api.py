@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -80,7 +79,8 @@ def analyse(
     effort
         How much work the search for rules does, as a multiple of the usual amount.
     unit
-        What one sentence is, for the bits: a melody or a phrase. The trees are always by phrase.
+        What one sentence is, for the bits: a melody or a phrase. The trees of gttm are of whole
+        melodies, and those of gilbert2 are by phrase.
     voice
         The voices that get trees and bits: a number, a name, top or all. Rules are found in all the
         voices.
@@ -122,14 +122,20 @@ def analyse(
         codes = {name: model.coded for name, model in found.items()}
         training = bundled_melodies() if train is None else corpus_of(train, "top")
         lines = [line for piece in chosen for line in piece.lines]
-        marked = [it for it in lines if np.ptp(it.notes["phrase"]) and unit == "melody"]
         parts = splits.apart(training, lines)
-        phrases = _parses(trees[1], parts, lines, "phrase", top)
-        wholes = _parses(trees[1], parts, marked, "melody", 1)
+        marked = [it for it in lines if np.ptp(it.notes["phrase"]) and unit == "melody"]
+        if trees[1].is_conditional:
+            # Such a tree keeps to the marked phrases, so it cannot be said to find them.
+            phrases, wholes = _whole_trees(trees[1], lines, top), {}
+        else:
+            phrases = _parses(trees[1], parts, lines, "phrase", top)
+            wholes = _parses(trees[1], parts, marked, "melody", 1)
         found[SLG] = registry.resolve(SLG, settings)
         by_model = runtime.parallel(lambda it: _bits(it, parts, lines, unit), [*found.values()])
         bits = dict(zip(found, by_model, strict=True))
         codes[SLG] = found[SLG].coded
+
+        with_ends = set(map(_key, marked))
 
         def one(piece: Piece) -> PieceStudy:
             grammar = Input.of_pieces(piece.name, [piece], "interval").compress(search, transforms)
@@ -137,7 +143,8 @@ def analyse(
             for line in chosen[piece.name].lines:
                 key, whole = _key(line), wholes.get(_key(line), [None])[0]
                 own = {name: it[key] for name, it in bits.items()}
-                voices.append(VoiceStudy(line, phrases[key], whole, own))
+                has_ends = key in with_ends
+                voices.append(VoiceStudy(line, phrases[key], whole, own, has_ends))
             advance()
             return PieceStudy(piece, fuller[piece.name], grammar, voices)
 
@@ -157,24 +164,22 @@ def analyse(
     return study
 
 
+def _whole_trees(model: Model, lines: Sequence[Piece], top: int) -> dict[_Key, list[Parses]]:
+    """Parse each voice whole, with the weights that a conditional grammar has."""
+    if not (trained := model.pretrained()):
+        raise no_weights(model.name)
+    return {_key(it.melody): [it] for it in parser(top)(trained, Message.of(lines))}
+
+
 def _parses(
     model: Model, parts: list[Split], lines: Sequence[Piece], unit: Unit, top: int
 ) -> dict[_Key, list[Parses]]:
     """Parse some of the voices that the splits test."""
     wanted, found = set(lines), defaultdict[_Key, list[Parses]](list)
-    if model.is_conditional:
-        if not (trained := model.pretrained()):
-            raise no_weights(model.name)
-        # A tree that was given the marked phrases could not be said to find them.
-        hidden = [replace(it, marked=frozenset()) if unit == "melody" else it for it in lines]
-        message = Message.of(hidden, unit)
-        pairs = list(
-            zip(message.melodies, parser(top)(trained, message) if lines else [], strict=True)
-        )
-    else:
-        parts = [Split(train, [it for it in test if it in wanted]) for train, test in parts]
-        pairs = splits.applied(parser(top), model, [it for it in parts if it.test], lines, unit)
-    for melody, parses in pairs:
+    parts = [Split(train, [it for it in test if it in wanted]) for train, test in parts]
+    for melody, parses in splits.applied(
+        parser(top), model, [it for it in parts if it.test], lines, unit
+    ):
         found[_key(melody)].append(parses)
     return found
 

@@ -28,18 +28,21 @@ class VoiceStudy:
     line
         The voice, as a piece of its own.
     phrases
-        The best parses of each phrase.
+        The best parses of each phrase; or under a conditional grammar, of the whole voice.
     whole
         The voice parsed as one sentence, to see whether the tree finds the marked phrase ends. It
-        is None if there are none to find, or if the unit is the phrase.
+        is None if there are none to find, if the unit is the phrase, or if the tree is given them.
     bits
         For each model, the bits of each note and then those of the end.
+    has_ends
+        Whether there are marked phrase ends for the rules and the bits to find.
     """
 
     line: Piece
     phrases: Sequence[Parses]
     whole: Parses | None
     bits: Mapping[str, Floats]
+    has_ends: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +103,10 @@ class PieceStudy:
             rules, intervals = {(it.first, it.last) for it in brackets}, len(voice.line) - 1
             tree, found = agreement.constituents(voice.phrases), agreement.posteriors(voice.phrases)
             figures = list(agreement.brackets(tree, rules, found, intervals))
-            if voice.whole:
+            if voice.has_ends:
                 ends = np.flatnonzero(np.diff(voice.line.notes["phrase"]))
-                spans = {"tree": agreement.constituents([voice.whole]), "rules": rules}
+                spans = {"tree": agreement.constituents([voice.whole])} if voice.whole else {}
+                spans["rules"] = rules
                 signs = {name: agreement.openness(it, intervals) for name, it in spans.items()}
                 signs |= {f"{name} bits": bits[1:-1] for name, bits in voice.bits.items()}
                 figures += [agreement.phrase_ends(*it, ends) for it in signs.items()]

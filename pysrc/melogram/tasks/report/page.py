@@ -82,6 +82,7 @@ def _piece(findings: Findings, study: PieceStudy, glyphs: Glyphs) -> dict[str, A
         "title": "" if title == study.piece.name else tables.printable(study.piece.title),
         "ranks": ranks,
         "model": findings.parser,
+        "legend": overlays.legend([parse.tree for it in study.voices for parse in it.phrases[0]]),
         "melody": shapes.spans(sheet.notes(study.voices[0].line.top).tolist()),
         "systems": [Markup(shapes.svg(it, glyphs)) for it in sheet.drawings()],
         "sounds": _sounds(study.fuller),
