@@ -121,7 +121,8 @@ def cadences(_):
             notes.set_index(["piece", "parent"]).index
         )
         print(
-            f"{title}: {ornaments:.3f} are ornaments, and {is_head[is_cadence].mean():.3f} have a dependant"
+            f"{title}: {ornaments:.3f} are ornaments, and",
+            f"{is_head[is_cadence].mean():.3f} have a dependant",
         )
         print(notes["role"].value_counts(normalize=True).round(3).to_dict())
         print("escape notes on a downbeat:", (notes.query("role == 'escape'")["beat"] == 1).mean())

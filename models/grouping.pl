@@ -68,7 +68,8 @@ steps_since(Beats) :=
 
 % It ends with a cadence,
 :- feature(last_degree, phrase, [is_close(last), mode(last), degree(last)]).
-:- feature(last_degrees, phrase, [is_close(last), scale_degree(previous(last)), scale_degree(last)]).
+:- feature(last_degrees, phrase,
+           [is_close(last), scale_degree(previous(last)), scale_degree(last)]).
 :- feature(arrival, phrase, [even, mode(last), scale_degree(last), move(previous(last))]).
 :- feature(approach, phrase,
            [is_close(last), move(previous(previous(last))), move(previous(last)), level(last) = 0]).
@@ -94,7 +95,8 @@ steps_since(Beats) :=
            [same_beat(resumes, first), same_beat(resumes, opening(last)), level(resumes)]).
 
 % They begin alike,
-:- feature(rhythm_repeats, phrase, [run(alike(gap(each), first, resumes)), same_beat(resumes, first)]).
+:- feature(rhythm_repeats, phrase,
+           [run(alike(gap(each), first, resumes)), same_beat(resumes, first)]).
 :- feature(tune_repeats, phrase,
            [run(alike(diatonic_interval(each), first, resumes)), pitch(first) = pitch(resumes)]).
 :- feature(opening_returns, phrase,

@@ -50,7 +50,8 @@ longest_gap := greatest(gap(each), inner(span)).
 % Proximity: boundaries fall after long notes and rests,
 :- feature(gap, span, [size, ratio(gap(ends), longest_gap)]).
 :- feature(gaps_around, span,
-           [size, rough_ratio(gap(ends), gap(previous(ends))), rough_ratio(gap(ends), gap(resumes))]).
+           [size, rough_ratio(gap(ends), gap(previous(ends))),
+            rough_ratio(gap(ends), gap(resumes))]).
 :- feature(rest, span, [size, rest_after(ends), greatest(rest_after(each), inner(span)) > 0]).
 :- feature(gap_after, span, [size, rough_ratio(gap(last), longest_gap), rest_after(last)]).
 :- feature(gap_before, span,
@@ -80,7 +81,8 @@ longest_gap := greatest(gap(each), inner(span)).
            [size, run(alike(gap(each), first, resumes)),
             alike(gap(each), first, resumes) >= count(1) - 1]).
 :- feature(tunes_alike, span,
-           [size, run(alike(diatonic_interval(each), first, resumes)), pitch(first) = pitch(resumes)]).
+           [size, run(alike(diatonic_interval(each), first, resumes)),
+            pitch(first) = pitch(resumes)]).
 :- feature(contours_alike, span, [size, run(alike(contour(each), first, resumes))]).
 :- feature(endings_alike, span,
            [size, run(alike_back(gap(previous(each)), ends, last)), same_beat(ends, last)]).
@@ -108,12 +110,13 @@ longest_gap := greatest(gap(each), inner(span)).
 :- feature(longest, span, [size, rough_ratio(gap(head), greatest(gap(each), span))]).
 :- feature(share_of_time, span, [label, scope, ratio(gap(head), time(span))]).
 :- feature(extreme, span,
-           [size, pitch(head) = greatest(pitch(each), span), pitch(head) = least(pitch(each), span)]).
+           [size, pitch(head) = greatest(pitch(each), span),
+            pitch(head) = least(pitch(each), span)]).
 
 % A note that is stable in the key, and that the rest of the span agrees with.
 :- feature(degree, span, [size, scale_degree(head)]).
 :- feature(prolonged, span,
-           [size, floor(5 * sum(gap(each) * (pitch_class(each) = pitch_class(head)), span) / time(span))]).
+           [size, floor(5 * sum(gap(each) * unison(each, head), span) / time(span))]).
 :- feature(consonance, span,
            [size, floor(5 * sum(gap(each) * consonant(each, head), span) / time(span))]).
 
@@ -144,8 +147,8 @@ accent := sign(level(head) - level(dependant)).
 % The first value if the head comes first, and otherwise the second.
 by_order(X, Y) := if(position(head) < position(dependant), X, Y).
 move_size(N) := bucket(abs(interval(N)), [0, 1, 3]).
-prevalence(N) := bucket(sum(gap(each) * (pitch_class(each) = pitch_class(N)), melody_of(N))
-                        / time(melody_of(N)), [0, 0.04, 0.1, 0.2, 0.3]).
+prevalence(N) := bucket(sum(gap(each) * unison(each, N), melody_of(N)) / time(melody_of(N)),
+                        [0, 0.04, 0.1, 0.2, 0.3]).
 
 % It is near,
 :- feature(distance, span, [label, bucket(distance, [1, 2, 3, 4, 6, 10])]).
@@ -155,27 +158,32 @@ prevalence(N) := bucket(sum(gap(each) * (pitch_class(each) = pitch_class(N)), me
 
 % weaker and shorter,
 :- feature(beats, span, [label, weight(head), weight(dependant)]).
-:- feature(earlier_beat, span, [label, min(distance, 3), by_order(weight(head), weight(dependant))]).
+:- feature(earlier_beat, span,
+           [label, min(distance, 3), by_order(weight(head), weight(dependant))]).
 :- feature(dependant_level, span, [label, scope, level(dependant)]).
 :- feature(lengths, span, [label, ratio(gap(head), gap(dependant)), accent]).
 :- feature(phrase_ends, span, [label, closes_phrase(head), closes_phrase(dependant), accent]).
 
 % less stable in the key and in the implied harmony,
 :- feature(degrees, span, [label, scale_degree(head), scale_degree(dependant)]).
-:- feature(tonic_triad, span, [label, mode(head), in_triad(head, 1), in_triad(dependant, 1), accent]).
+:- feature(tonic_triad, span,
+           [label, mode(head), in_triad(head, 1), in_triad(dependant, 1), accent]).
 :- feature(chord_tones, span, [label, foreignness(head), foreignness(dependant), same_bar]).
 :- feature(prevalence, span, [label, prevalence(head), prevalence(dependant)]).
 
 % and it moves as ornaments do.
 :- feature(interval, span,
-           [label, bucket(pitch(dependant) - pitch(head),
-                          [-13, -12, -11, -9, -7, -6, -5, -4, -2, 0, 1, 3, 5, 6, 7, 8, 10, 12, 13])]).
+           [label,
+            bucket(pitch(dependant) - pitch(head),
+                   [-13, -12, -11, -9, -7, -6, -5, -4, -2, 0, 1, 3, 5, 6, 7, 8, 10, 12, 13])]).
 :- feature(accented_step, span,
-           [label, same_bar, accent, bucket(steps(head, dependant), [-7, -4, -2, -1, 0, 1, 2, 3, 5])]).
+           [label, same_bar, accent,
+            bucket(steps(head, dependant), [-7, -4, -2, -1, 0, 1, 2, 3, 5])]).
 :- feature(figure, span, [label, motion(previous(dependant)), motion(dependant)]).
 :- feature(head_figure, span, [label, motion(previous(head)), motion(head)]).
 :- feature(resolution, span,
-           [label, by_order(level(head), level(dependant)), by_order(motion(head), motion(dependant)),
+           [label, by_order(level(head), level(dependant)),
+            by_order(motion(head), motion(dependant)),
             by_order(move_size(dependant), move_size(head))]).
 
                  /*******************************
@@ -212,7 +220,7 @@ stronger(A, B) := beat_strength(A) > beat_strength(B).
 % It is reached by step on a weak beat, and left by a leap the other way.
 :- note_role(escape,
              (same(parent, before), step(before, note), leap(note, after), \+ onward,
-              \+ stronger(note, before))).
+              stronger(before, note), \+ stronger(note, after))).
 % It is a consonant leap from the note that it elaborates.
 :- note_role(arpeggiation, (leap(note, parent), consonant(note, parent))).
 % What is left is a step from that note, and has none of the shapes above;

@@ -29,7 +29,8 @@ resumes := first(2).
 % The length in bars as a power of 2, and the same in just four classes.
 size := clip(round(log2(time(span) / if(has_metre(first), bar_length(first), pace(first)))), 0, 5).
 scope := clip(size, 1, 4).
-bars(Time) := bucket(Time / bar_length(first), [0, 1, 1.1, 2, 2.1, 3, 4, 4.1, 6, 8, 8.1, 12, 16, 16.1]).
+bars(Time) :=
+    bucket(Time / bar_length(first), [0, 1, 1.1, 2, 2.1, 3, 4, 4.1, 6, 8, 8.1, 12, 16, 16.1]).
 weight(N) := min(hyperlevel(N), 1).
 
 % Semitones up from the tonic to a chord's root, and from one root to another.
@@ -79,7 +80,8 @@ relation :=
 :- feature(begin_alike, progression, [scope, run(alike(symbols(each), first, resumes))]).
 :- feature(opening_returns, progression,
            [size, run(alike(symbols(each), opening(resumes), resumes))]).
-:- feature(beginnings, progression, [label, move(first, resumes), quality(first), quality(resumes)]).
+:- feature(beginnings, progression,
+           [label, move(first, resumes), quality(first), quality(resumes)]).
 :- feature(endings, progression, [label, move(ends, last), quality(ends), quality(last)]).
 
                  /*******************************
@@ -117,7 +119,8 @@ relation :=
 :- feature(going_on, progression, [label, progresses, move(head, next(head))]).
 % and by their places in time.
 :- feature(distance, progression,
-           [label, relation, bucket(abs(position(head) - position(dependant)), [1, 2, 3, 4, 6, 10])]).
+           [label, relation,
+            bucket(abs(position(head) - position(dependant)), [1, 2, 3, 4, 6, 10])]).
 :- feature(time_apart, progression, [label, relation, bars(abs(onset(head) - onset(dependant)))]).
 :- feature(beats, progression, [label, weight(head), weight(dependant)]).
 :- feature(beats_by_relation, progression, [label, relation, weight(head), weight(dependant)]).

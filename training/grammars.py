@@ -2,8 +2,8 @@
 
     MELOGRAM_DATA=corpora python training/grammars.py grouping gttm jazz
 
-`grouping` needs only the corpora that music21 has. `gttm` reads the phrases that `grouping` guesses,
-so train it again whenever that changes. docs/development.md says what MELOGRAM_DATA holds.
+`grouping` needs only the corpora that music21 has. `gttm` reads the phrases that `grouping`
+guesses, so train it again whenever that changes. docs/development.md says what MELOGRAM_DATA holds.
 """
 
 import argparse
@@ -46,7 +46,7 @@ def without_metre(melody: Piece) -> Piece:
 
 
 def for_grouping(songs: list[Piece], chorales: list[Piece]) -> list[Piece]:
-    """Mix the training of `grouping`. The few chorales count twice, and a third lose their metre."""
+    """Mix the training of `grouping`: the few chorales twice, and a third again with no metre."""
     melodies = [it for it in (*songs, *chorales, *chorales) if it.top in it.marked]
     return melodies + [without_metre(it) for it in melodies[::3]]
 
@@ -73,9 +73,7 @@ def main() -> None:
             model = ConditionalGrammar.of(Program.read(MODELS / f"{name}.pl", name, {}), Settings())
             trained = model.fit(Message.of(melodies_for(name)))
         storage.save(replace(trained, credit=CREDITS[name]), MODELS / f"{name}.json")
-        print(
-            f"{name}: {len(trained.weights.fine.values):,} weights from {trained.training.notes:,} notes"
-        )
+        print(f"{name}: {len(trained.weights.fine.values):,} weights")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,8 @@ size(S) :=
 degree(N) := (pitch(N) - tonic(N)) mod 12.
 % How a note is left: a leap, a third or a step down, no move, or the like upwards.
 motion(N) := bucket(interval(N), [-12, -4, -2, 0, 1, 3, 5]).
-% Unisons, thirds, fourths, fifths and sixths, in any octave.
+% One pitch class; and unisons, thirds, fourths, fifths and sixths in any octave.
+unison(A, B) := pitch_class(A) = pitch_class(B).
 consonant(A, B) := member((pitch(A) - pitch(B)) mod 12, [0, 3, 4, 5, 7, 8, 9]).
 % Letter names from one note to another, so that a step up is 1 and a third down is -2.
 steps(A, B) := diatonic_pitch(B) - diatonic_pitch(A).

@@ -35,7 +35,8 @@ def joined(strings: Sequence[Ints]) -> Ints:
 def range_maxima(table: NDArray[Any], rows: Ints | int, begin: Ints, end: Ints) -> NDArray[Any]:
     """The greatest of `table[row, begin:end]` for each of some ranges, none of which is empty.
 
-    Each range is covered by two windows of a power of two, as in a sparse table. NaN is passed over.
+    Each range is covered by two windows of a power of two, as in a sparse table. NaN is passed
+    over.
     """
     level = np.frexp(end - begin)[1] - 1
     windows = np.empty((int(level.max(initial=0)) + 1, *table.shape), table.dtype)

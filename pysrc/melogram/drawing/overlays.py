@@ -111,7 +111,7 @@ def tree(
 def _headed_tree(
     parse: Tree, notes: Ints, places: Places, kind: str, data: Mapping[str, object]
 ) -> dict[int, Band]:
-    """Draw a line up from each note, under a mark of its role, and join it to that of its parent."""
+    """Mark each note's role, and draw a line up from it that joins the line of its parent."""
     groups: dict[int, list[Group]] = defaultdict(list)
     levels, tops = dict[int, int](), defaultdict[int, int](int)
     branches = branches_of(parse.root)

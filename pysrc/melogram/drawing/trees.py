@@ -1,7 +1,7 @@
 """Parse trees in characters, or as plain SVG.
 
-A tree is drawn from the top down, with the terminals and their notes along the bottom. One with heads
-lies on its side, so that a whole melody fits a terminal.
+A tree is drawn from the top down, with the terminals and their notes along the bottom. One with
+heads lies on its side, so that a whole melody fits a terminal.
 """
 
 import html

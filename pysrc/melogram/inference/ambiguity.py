@@ -42,8 +42,9 @@ def ambiguity(
 
     `weights` is as for `inside`, and the later arguments have the shape (rules,). `left_words` is 1
     for a rule whose left child is a terminal and otherwise 0, and `right_words` is the same for the
-    right child. Derivations are counted by an inside pass in which every weight is 1, but for that of an edge which is ruled out. The entropy
-    is the log inside value less the expected log weight of a derivation.
+    right child. Derivations are counted by an inside pass in which every weight is 1, but for that
+    of an edge which is ruled out. The entropy is the log inside value less the expected log weight
+    of a derivation.
     """
     node_first, edge_first, edges = block
     sentences, nodes = len(node_first) - 1, node_first[-1]
@@ -57,7 +58,7 @@ def ambiguity(
         np.zeros(nodes, np.int64),
     )
     mantissa, depth = np.empty(nodes), np.empty(nodes, np.int64)
-    ones = (weights > 0.0) * 1.0 if by_edge else np.ones(len(weights))
+    ones = (weights > 0.0).astype(np.float64) if by_edge else np.ones(len(weights))
     counts = np.zeros(len(weights))
     for sentence in range(sentences):
         low, high = node_first[sentence], node_first[sentence + 1]

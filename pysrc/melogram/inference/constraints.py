@@ -1,8 +1,8 @@
 """Constraints on trees, as conditions that each edge of a forest meets or fails on its own.
 
 A derivation says which child of each node holds its head word, so it is also a dependency tree. It
-keeps to some constraints exactly if all its edges do. Giving the other edges a weight of 0 therefore
-restricts inside, outside and the k best to the trees that are wanted.
+keeps to some constraints exactly if all its edges do. Giving the other edges a weight of 0
+therefore restricts inside, outside and the k best to the trees that are wanted.
 """
 
 from collections.abc import Iterable

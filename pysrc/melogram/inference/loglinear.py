@@ -135,7 +135,7 @@ def _gather(parts: Parts, weights: Floats, scores: Floats) -> None:
 
 @kernel
 def _scatter(parts: Parts, uses: Floats, counts: Floats) -> None:
-    """Add the uses of each part's edges to the counts of its weights: the transpose of `_gather`."""
+    """Add the uses of each part's edges to the counts of its weights, transposing `_gather`."""
     features, count = parts.weights.shape
     sums = np.zeros(count + 1)
     for edge in range(len(uses)):

@@ -90,8 +90,8 @@ def _parse(paths: list[Path], reading: Reading, folder: Path) -> Iterator[list[E
 def read_files(stems: dict[Path, str], reading: Reading) -> Corpus:
     """Read some files into a corpus. `stems` gives each path the stem of its pieces' names."""
     folder = locations.cache_folder().absolute() / "scores"
-    if reading.phrases == "guess":
-        return with_guessed_phrases(read_files(stems, replace(reading, phrases="marks")))
+    # Guessed phrases are added later, and so share the cache of the marked ones.
+    reading = replace(reading, phrases="marks") if reading.phrases == "guess" else reading
     found = {path: _entries(path, reading, folder, parse=False) for path in stems}
     if missing := [path for path, entries in found.items() if entries is None]:
         with runtime.task("Reading scores", len(missing)) as advance:

@@ -44,7 +44,7 @@ def read_source(source: str, options: Mapping[str, Any]) -> Corpus:
             for it in corpus
         )
         corpus = Corpus(pieces, corpus.problems)
-    return corpus
+    return files.with_guessed_phrases(corpus) if reading.phrases == "guess" else corpus
 
 
 def _without_chord_charts(corpus: Corpus) -> Corpus:

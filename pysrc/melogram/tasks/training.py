@@ -47,7 +47,7 @@ def bundled_melodies(name: str = DEFAULT_TRAINING) -> Corpus:
 
 
 def has_rhythm(piece: Piece) -> bool:
-    """Tell whether a piece has a metre or notes of different lengths, as a list of pitches has not."""
+    """Tell whether a piece has a metre or notes of several lengths, unlike a list of pitches."""
     notes = piece.notes
     return bool(notes["metre"].any() or len(np.unique(notes["duration"].round(4))) > 1)
 

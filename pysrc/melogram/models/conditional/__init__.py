@@ -1,1 +1,1 @@
-"""Grammars with all the notes given, which are distributions over trees (conditional random fields)."""
+"""Grammars that are given the notes, and weigh their trees as conditional random fields do."""

@@ -1,8 +1,8 @@
 """The forests of some melodies under a conditional grammar, with a score for every edge.
 
 A grammar whose features look at heads is applied twice. The coarse pass uses its other features,
-with weights of their own, and prunes the plain forest. The fine pass uses them all, on what is left.
-A short melody loses nothing to the pruning.
+with weights of their own, and prunes the plain forest. The fine pass uses them all, on what is
+left. A short melody loses nothing to the pruning.
 """
 
 from collections.abc import Sequence
@@ -106,7 +106,7 @@ class Batch:
             raise self._too_long() from None
 
     def scored(self, weights: Stages, allowed: Bools | bool = True) -> tuple[Layout, Floats]:
-        """Give the forests that the grammar's distribution is over, and their edges' log weights."""
+        """Give the forests that the distribution is over, and the log weight of each edge."""
         if not self.scheme.is_lexicalised:
             return self.plain, np.where(allowed, self.scores(self.plain, weights.fine), -np.inf)
         kept = self.likeliest(np.where(allowed, self.scores(self.plain, weights.coarse), -np.inf))

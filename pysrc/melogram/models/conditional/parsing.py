@@ -1,4 +1,4 @@
-"""Reading the best trees, and the posteriors of their parts, off a conditional grammar's forests."""
+"""Reading the best trees and their posteriors off a conditional grammar's forests."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -86,7 +86,7 @@ class Scored:
     def of(
         cls, batch: Batch, constraints: Constraints, weights: Stages, by_agreement: bool
     ) -> "Scored":
-        """Weigh the trees that keep to some constraints. Raise GrammarError if a melody has none."""
+        """Weigh the trees that keep to some constraints. A melody with none raises an error."""
         layout, scores = batch.scored(weights, batch.allowed(constraints) if constraints else True)
         once = np.ones(len(batch.melodies))
         partitions, posteriors = inside.expect(layout.block, np.exp(scores), True, once)

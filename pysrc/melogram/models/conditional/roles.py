@@ -1,7 +1,7 @@
 """The role of each note in a headed tree, by the conditions that the grammar gives.
 
-A note is judged in the first reduction that has it, where its neighbours are the nearest notes of no
-greater depth. So a note can pass between two others although ornaments of its own stand between.
+A note is judged in the first reduction that has it, where its neighbours are the nearest notes of
+no greater depth. So a note can pass between two others although ornaments of its own stand between.
 """
 
 import numpy as np

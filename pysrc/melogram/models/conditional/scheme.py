@@ -248,7 +248,7 @@ class Scheme:
 
     @cached_property
     def is_cubic(self) -> bool:
-        """Whether the time to parse grows as the cube of the length, if nothing divides a melody."""
+        """Whether the time to parse an undivided melody grows as the cube of its length."""
         longest = self.declarations.program.declared("longest")
         return structure.is_cubic(self.ground.grammar) and not longest
 

@@ -1,4 +1,4 @@
-"""Dividing a melody into units that its tree must respect, so that a long one parses in linear time."""
+"""Dividing a melody into units that its tree respects, so that a long one takes linear time."""
 
 from itertools import pairwise
 

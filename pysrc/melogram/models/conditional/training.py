@@ -39,7 +39,7 @@ class Trainer:
     seed: int
 
     def fit(self, melodies: Sequence[Piece]) -> tuple[Stages, list[float], list[Piece]]:
-        """Return the weights, the last stage's loss in each pass, and the melodies that were used."""
+        """Return the weights, the last stage's loss in each pass, and the melodies used."""
         with runtime.task(f"Training {self.scheme.declarations.program.origin}"):
             batches = self._annotated(melodies)
             used = [melody for batch, _ in batches for melody in batch.melodies]
@@ -77,7 +77,7 @@ class Trainer:
         return replace(weights, values=values).rounded(), history
 
     def _annotated(self, melodies: Sequence[Piece]) -> list[tuple[Batch, Bools]]:
-        """Batch the melodies that have an annotation which the grammar can derive, with its edges."""
+        """Batch the melodies whose annotations the grammar can derive, and mark their edges."""
         declarations = self.scheme.declarations
         name, what = declarations.program.origin, declarations.annotation
         usable = [

@@ -30,6 +30,7 @@ _COLUMNS = {
 _KINDS_OF_PART = [
     frozenset(it.split())
     for it in (
+        "end",
         "begin split end",
         "head dependant rule",
         "begin split end rule",
@@ -119,7 +120,7 @@ def _evaluate(features: list[Feature], values: Values, of_edge: Indices, parts: 
 
 
 def _parts(layout: Layout, kind: frozenset[str], rules: Bools) -> tuple[Indices, Ints]:
-    """Give the part of each edge of some rules, -1 for any other edge, and one edge of each part."""
+    """Give the part of each edge of some rules, -1 for other edges, and one edge of each part."""
     edges, of_edge = np.flatnonzero(rules[layout.rule]), np.full(len(layout.rule), -1, np.int32)
     columns = [it for name in sorted(kind) if (it := getattr(layout, name)) is not None]
     if kind == _KINDS_OF_PART[-1] or (layout.head is None and "split" in kind):

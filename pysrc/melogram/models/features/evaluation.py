@@ -89,7 +89,7 @@ class Notes:
         return np.where(places == self.bounds[step > 0][places], NOWHERE, places + step)
 
     def later(self, places: Ints, quarters: Floats) -> Ints:
-        """Give the last note that has begun by some time after each place, while its melody lasts."""
+        """Give the last note to begin by some time after each place, while its melody lasts."""
         onsets, durations = self._field("onset"), self._field("duration")
         gaps = np.diff(onsets, prepend=onsets[0])
         gaps[self.first[:-1]] = 1

@@ -10,7 +10,7 @@ from melogram.inference.constraints import ROOT, UNKNOWN, Span
 
 
 def head_accuracy(found: Sequence[int], true: Sequence[int]) -> float:
-    """Give the share of the notes with a known parent, the root included, that have the right one."""
+    """Give the share of the known parents, that of the root included, which are found."""
     known = [one == other for one, other in zip(found, true, strict=True) if other != UNKNOWN]
     return sum(known) / len(known) if known else float("nan")
 

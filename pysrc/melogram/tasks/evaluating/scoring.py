@@ -112,7 +112,7 @@ def totals(rows: Sequence[Row]) -> Row:
 
 
 def summary(by_name: dict[str, list[Row]], seed: int) -> list[Row]:
-    """Give a row for each measure of each model, with intervals that are paired with the first's."""
+    """Give a row for each measure of each model, with intervals paired with the first model."""
     rows, first = [], next(iter(by_name.values()))
     values = [totals(own) for own in by_name.values()]
     for measure, columns in (OF_PHRASES if "marked" in first[0] else OF_TREES).items():

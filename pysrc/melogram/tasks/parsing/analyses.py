@@ -48,9 +48,9 @@ class Analyses(list[Parses]):
               ``relative_probability`` of the `Parse`; the ``parses`` and ``entropy`` of its
               `Parses`; and the ``tree`` as bracketed text.
             - "notes" has the parse's ``rank``, the number of the ``note``, its ``pitch`` or
-              ``symbol``, its ``role``, its ``depth`` and the number of its ``parent``, which is 0 if
-              it has none. Its ``name``, ``onset``, ``duration``, ``bar``, ``beat``, ``metre`` and
-              ``key`` follow, so that the table can be corrected and read back as a treebank.
+              ``symbol``, its ``role``, its ``depth`` and the number of its ``parent``, which is 0
+              if it has none. Its ``name``, ``onset``, ``duration``, ``bar``, ``beat``, ``metre``
+              and ``key`` follow, so that the table can be corrected and read back as a treebank.
             - "nodes" has the parse's ``rank``, the numbers of the ``node`` and of its ``parent``,
               its ``symbol``, the ``rule`` that expands it, the values that the rule ``draws``, its
               ``first_note`` and ``last_note``, its ``head_note`` if it has one, and its
