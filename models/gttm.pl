@@ -14,6 +14,7 @@
 :- head(left_branch, 2).
 :- default(rate, 0.04).
 :- default(margin, 1).
+:- default(temperature, 1.5).
 :- prune_with([rule, balance, length, gap, rest, gap_after, gap_before, phrase_boundary,
                strong_boundary, upbeats, rhythms_alike, stronger_side, edges]).
 
@@ -198,16 +199,19 @@ step(A, B) := abs(steps(A, B)) =< 1, member(abs(pitch(A) - pitch(B)), [1, 2, 3])
 leap(A, B) := abs(steps(A, B)) >= 2, abs(pitch(A) - pitch(B)) >= 3.
 onward := (pitch(note) - pitch(before)) * (pitch(after) - pitch(note)) > 0.
 stronger(A, B) := beat_strength(A) > beat_strength(B).
+% A guessed phrase may end anywhere, so its last note must be long to count as a cadence.
+cadence := closes_phrase(note), (marked(note) ; gap(note) >= 1.75 * pace(note)).
 
 % A phrase's cadence, or a note that stands for half of a phrase or more.
-:- note_role(structural, (closes_phrase(note) ; time(span) >= time(phrase_of(note)) / 2)).
+:- note_role(structural, (cadence ; time(span) >= time(phrase_of(note)) / 2)).
 % It is held over from before on to a strong beat, and resolves a step down.
 :- note_role(suspension,
              (pitch(note) = pitch(before), same(parent, after), stronger(note, after),
               step(note, after), pitch(after) < pitch(note))).
 % It sounds the next pitch early, on a weaker beat, and is reached by step.
 :- note_role(anticipation,
-             (step(before, note), pitch(note) = pitch(after), stronger(after, note))).
+             (step(before, note), same(after, next(note)), pitch(note) = pitch(after),
+              stronger(after, note))).
 % It has the pitch of the note that it elaborates.
 :- note_role(repeat, pitch(note) = pitch(parent)).
 % It moves by step from one note to another in one direction,

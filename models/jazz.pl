@@ -13,6 +13,7 @@
 :- head(left_branch, 2).
 :- default(rate, 0.07).
 :- default(margin, 1).
+:- default(temperature, 1.5).
 
 % A tune is one progression.
 tune :: whole ==> progression.
@@ -95,6 +96,10 @@ relation :=
 :- feature(tonics, progression,
            [label, scope, min(sum(root(each) = 0, 1), 2), min(sum(root(each) = 0, 2), 2)]).
 :- feature(root, whole, [is_close(head), root(head)]).
+% An opening tonic is prolonged by a later one. Whole choruses, which are all that the
+% treebank has, teach this too weakly for a progression of a few bars.
+:- preference(opening_tonic, left_branch,
+              -4 * (is_opening(dependant), root(dependant) = 0, root(head) \= 0)).
 
                  /*******************************
                  *  HOW A DEPENDANT RELATES TO  *
@@ -111,6 +116,8 @@ relation :=
 :- feature(functions, progression,
            [label, root(dependant), quality(dependant), root(head), quality(head)]).
 :- feature(dependant_chord, progression, [label, scope, root(dependant), quality(dependant)]).
+:- feature(opening_chord, progression,
+           [label, is_opening(dependant), root(dependant) = 0, root(head) = 0, is_close(head)]).
 % by the chords beside them,
 :- feature(leaving, progression,
            [label, progresses, quality(dependant), move(dependant, next(dependant))]).

@@ -119,9 +119,8 @@ def test_the_wheel_holds_the_grammars_and_the_manifests(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     packed = set(zipfile.ZipFile(wheel).namelist())
     for folder in ("prolog", "models", "corpora"):
-        assert {
-            f"melogram/_data/{folder}/{it.name}" for it in (CHECKOUT / folder).iterdir()
-        } <= packed
+        files = (it for it in (CHECKOUT / folder).rglob("*") if it.is_file())
+        assert {f"melogram/_data/{it.relative_to(CHECKOUT)}" for it in files} <= packed
 
 
 @pytest.mark.parametrize("command", ["notes", "parse", "errors", "analyse", "compare"])

@@ -158,10 +158,10 @@ def test_the_k_best_and_the_posteriors_agree_with_enumeration(world):
     check(world.model.parse(world.melody, top=6), world.trees, world.scores)
 
 
-def keeps_to(tree, together, structural, elaborates):
+def keeps_to(tree, constituent, structural, elaborates):
     parents = headed_trees.parents(tree)
     return (
-        all((first - 1, last) in {(it.begin, it.end) for it in tree} for first, last in together)
+        all((first - 1, last) in {(it.begin, it.end) for it in tree} for first, last in constituent)
         and all(parents[note - 1] in (0, *structural) for note in structural)
         and all(parents[note - 1] == parent for note, parent in elaborates.items())
     )
@@ -172,7 +172,7 @@ def test_constrained_parses_agree_with_enumeration(world):
     for _ in range(12):
         parents = headed_trees.parents(draw.choice(world.trees))
         constraints = {
-            "together": [tuple(sorted(draw.sample(notes, 2))) for _ in range(draw.randrange(2))],
+            "constituent": [tuple(sorted(draw.sample(notes, 2))) for _ in range(draw.randrange(2))],
             "structural": draw.sample(notes, draw.choice((0, 0, 1, 2))),
             "elaborates": {it: parents[it - 1] for it in draw.sample(notes, draw.randrange(3))},
         }

@@ -125,10 +125,10 @@ def test_a_bad_manifest(write, text, message):
         mg.load(write("mine.toml", text))
 
 
-def test_an_unmarked_melody_is_cut_at_rests_and_long_notes_and_the_output_says_so(cli, write):
-    path = write("a.abc", "X:1\nL:1/4\nK:C\nCDEF G3 AGFE D z CDEDC\n")
-    assert [len(phrase) for phrase in mg.load(path)[0].phrases] == [5, 5, 5]
-    assert "cut at rests" in cli("compare", path, "-m", "slg", "--unit", "phrase").err
+def test_an_unmarked_melody_is_cut_by_grouping_and_the_output_says_so(cli, write):
+    path = write("a.abc", "X:1\nL:1/4\nK:C\nCCGG AAG2 FFEE DDC2 GGFF EED2\n")
+    assert [len(phrase) for phrase in mg.load(path)[0].phrases] == [7, 7, 7]
+    assert "grouping guessed" in cli("compare", path, "-m", "slg", "--unit", "phrase").err
 
 
 @pytest.mark.parametrize("source", [[], [60, 200], [60.5], [[60], []], 7, [True]])

@@ -86,6 +86,13 @@ def check_compare(rows):
     assert 0 < min(bits) < max(bits) < 7 * sum(map(len, TUNES.values()))
 
 
+def check_evaluate(rows):
+    Path("tree.csv").write_text("pitch,duration,parent\n64,1,3\n62,1,1\n60,2,0\n")
+    figures = {(it["measure"], it["model"]): it["value"] for it in rows("evaluate tree.csv")}
+    assert figures["head_accuracy", "next-note"] == pytest.approx(1 / 3)
+    assert 0 <= figures["head_accuracy", "gttm"] <= 1
+
+
 def check_fit(rows):
     faces = [row for row in rows("fit throws -m die.pl -o die.json") if row["switch"] == "face"]
     assert column(faces, "count") == pytest.approx([2, 1, 0, 0])

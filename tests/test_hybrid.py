@@ -2,6 +2,7 @@ import json
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import melogram as mg
@@ -146,7 +147,9 @@ def test_a_saved_model_predicts_the_same(trained, chorales, tmp_path):
 
 def test_it_beats_ppm_and_serves_the_report_and_errors(chorales):
     assert mg.compare(chorales, ["ppm", "hybrid"])["model"].tolist() == ["hybrid", "ppm"]
-    study = mg.analyse(THEME * 2, "hybrid", train=chorales[:20])
+    theme = pd.DataFrame({"pitch": THEME * 2, "phrase": 1, "duration": 1})
+    theme = pd.concat([theme, theme[:3].assign(phrase=2)])
+    study = mg.analyse(theme, "hybrid", train=chorales[:20])
     assert "motif:1-10" in study.to_html()
     slipped = THEME * 3 + [*THEME[:5], 74, *THEME[6:]]
     assert mg.errors(slipped, "hybrid", train=chorales[:40], top=1)["note"][0] == 36

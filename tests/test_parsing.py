@@ -93,10 +93,10 @@ DRAWING = """\
 
 def test_parse_on_the_command_line(cli, chorales):
     phrases = chorales["bwv270"].phrases
-    text = cli("parse", "chorales185:bwv270", "--top", 4).out
+    text = cli("parse", "chorales185:bwv270", "-m", "gilbert2", "--top", 4).out
     assert len(re.findall(r"^parse \d", text, re.MULTILINE)) == 4 * len(phrases)
     assert max(map(len, text.splitlines())) <= 100
-    rows = cli("parse", "chorales185:bwv270", "--top", 2, "--format", "json").rows
+    rows = cli("parse", "chorales185:bwv270", "-m", "gilbert2", "--top", 2, "--format", "json").rows
     assert [(row["phrase"], row["rank"]) for row in rows[:3]] == [(1, 1), (1, 2), (2, 1)]
     assert rows[0]["relative_probability"] >= rows[1]["relative_probability"] >= 1
     for kind in ("notes", "nodes", "spans"):

@@ -45,7 +45,7 @@ def visit(browser):
 
 @pytest.fixture(scope="module")
 def study():
-    return mg.analyse("chorales185:bwv270")
+    return mg.analyse("chorales185:bwv270", ["gilbert2", "ppm"])
 
 
 @pytest.fixture
@@ -68,6 +68,17 @@ def test_leaves_line_up_with_their_notes(page, study):
     for note, (x, y) in leaves.items():
         assert abs(x - heads[note][0]) < 2
         assert 0 < heads[note][1] - y < 80
+
+
+def test_a_tree_with_heads_has_a_line_for_each_note_and_lights_its_spans(visit, tmp_path):
+    study = mg.analyse("chorales185:bwv270", output=tmp_path / "report.html")
+    page, best = visit(tmp_path / "report.html"), study.pieces[0].voices[0].phrases[0][0]
+    heads = page.locator(".score .note").evaluate_all(f"(all) => ({CENTRES})(all.reverse())")
+    leaves = page.locator(".leaf:not(.off)").evaluate_all(CENTRES)
+    assert len(leaves) == len(best.melody)
+    assert all(abs(x - heads[note][0]) < 2 for note, (x, _) in leaves.items())
+    page.locator(".node:not(.off)[data-notes='0-6']").first.dispatch_event("pointerover")
+    assert lit(page) == set(range(7))
 
 
 def test_the_switch_shows_another_parse(page, study):

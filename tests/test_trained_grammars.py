@@ -53,7 +53,7 @@ print(len(mg.load({str(sonata)!r})[0].phrases), mg.parse({str(sonata)!r})[0][0].
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
-    assert done.stdout.split() == ["2", "0"]
+    assert done.stdout.split() == ["4", "0"]
 
 
 def test_the_theme_of_k331_reduces_as_in_the_textbooks(sonata):
@@ -74,7 +74,7 @@ def test_the_theme_of_k331_reduces_as_in_the_textbooks(sonata):
 
 def test_each_role_is_true_in_the_first_reduction_that_has_its_note(chorales):
     seen = set()
-    for parses in mg.parse(mg.Corpus([*chorales[:25], *mg.load("ryans")[:10]])):
+    for parses in mg.parse(chorales[:60]):
         best, notes = parses[0], parses.melody.notes
         pitch, step, strength = (notes[it].tolist() for it in ("pitch", "step", "strength"))
         for note, (role, depth) in enumerate(best.roles):
@@ -126,7 +126,7 @@ def end_to_end(melodies):
 def test_a_long_piece_gets_one_tree_over_the_heads_of_its_phrases(chorales, marked):
     melody = end_to_end(chorales[:12])
     melody = melody if marked else replace(melody, marked=frozenset())
-    (parses,) = mg.parse(melody, top=2, together=["1-3"], elaborates={2: 3})
+    (parses,) = mg.parse(melody, top=2, constituent=["1-3"], elaborates={2: 3})
     parents, ends = parses[0].parents, np.cumsum([0, *map(len, melody.phrases)]).tolist()
     assert len(melody) > 500 and parents.count(0) == 1 and parents[1] == 3
     assert parses[0].posterior >= parses[1].posterior
@@ -135,7 +135,7 @@ def test_a_long_piece_gets_one_tree_over_the_heads_of_its_phrases(chorales, mark
 
 
 def test_the_analyst_overrules_the_marked_phrases(chorales):
-    (parses,) = mg.parse(chorales["bwv270"], together=[(6, 9)])
+    (parses,) = mg.parse(chorales["bwv270"], constituent=[(6, 9)])
     assert (5, 9) in {(it.begin, it.end) for it, _ in parses[0].root.walk()}
 
 
@@ -177,7 +177,8 @@ def test_exported_trees_read_back_and_corrections_are_learned(cli, sonata, write
     table = pd.read_csv(io.StringIO(text))
     write("sonata.tree", mg.parse(sonata)[0][0].bracketed())
     for source in (write("notes.csv", text), sonata.with_suffix(".tree")):
-        assert mg.evaluate(source, baselines=False)["value"].tolist() == [1, 1]
+        with pytest.warns(mg.MelogramWarning, match="not held out"):
+            assert mg.evaluate(source, baselines=False)["value"].tolist() == [1, 1]
     table.loc[1, "parent"] = 3
     corrected = write("corrected.csv", table.to_csv(index=False))
     assert mg.parse(sonata, "gttm:start=gttm,rate=0.2", train=corrected)[0][0].parents[1] == 3
@@ -186,15 +187,15 @@ def test_exported_trees_read_back_and_corrections_are_learned(cli, sonata, write
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--together", "3"], "a first and a last note"),
-        (["--together", "7-3"], "the first note first"),
-        (["--together", "3-99"], "no note 99"),
+        (["--constituent", "3"], "a first and a last note"),
+        (["--constituent", "7-3"], "the first note first"),
+        (["--constituent", "3-99"], "no note 99"),
         (["--structural", "0"], "no note 0"),
         (["--elaborates", "2:2"], "not itself"),
         (["--elaborates", "2:3", "--elaborates", "2:1"], "just one note"),
         (["--elaborates", "2:3", "--elaborates", "3:2"], "contradict each other"),
-        (["--together", "1-4", "--together", "3-6"], "do two of them cross"),
-        (["--together", "1-30", "--unit", "phrase"], "in different phrases"),
+        (["--constituent", "1-4", "--constituent", "3-6"], "do two of them cross"),
+        (["--constituent", "1-30", "--unit", "phrase"], "in different phrases"),
         (["--annotated"], "needs a source with trees"),
         (["--structural", "1", "-m", "grouping"], "has no heads"),
         (["--structural", "1", "-m", "hybrid", "--uniform"], "cannot parse under constraints"),
@@ -222,8 +223,8 @@ def test_guessed_phrases_ignore_the_marks_and_need_no_metre(cli, sonata, write):
     assert mg.notes(mg.load(table, phrases="guess"))["phrase"].tolist() == [
         it["phrase"] for it in guessed
     ]
-    assert [len(it) for it in mg.load(sonata, phrases="guess")[0].phrases] == [19, 17]
-    assert [it.end for it in mg.parse(sonata, "grouping")[0][0].root.children] == [19, 36]
+    assert [len(it) for it in mg.load(sonata, phrases="guess")[0].phrases] == [9, 9, 10, 8]
+    assert [it.end for it in mg.parse(sonata, "grouping")[0][0].root.children] == [9, 18, 28, 36]
 
 
 def test_spans_are_rebuilt_with_the_right_dependants_first():

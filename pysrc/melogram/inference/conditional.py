@@ -41,12 +41,16 @@ class Schedule(NamedTuple):
     margin
         What is added to the score of an edge that the annotation rules out, so that the annotated
         trees must win by more (softmax-margin; Gimpel and Smith, 2010).
+    temperature
+        What is learned is divided by this at the end. A margin makes posteriors too sure, and a
+        temperature above 1 mends that without changing which tree is best.
     """
 
     passes: int
     rate: float
     penalty: float
     margin: float
+    temperature: float = 1.0
 
 
 def gradient(example: Example, weights: Floats, margin: float = 0.0) -> tuple[float, Floats]:
@@ -86,7 +90,7 @@ def learn(
             mean[own] += change * min(2 * (steps - step) / steps, 1.0)
             loss, step = loss - likelihood, step + 1
         history.append(loss)
-    return mean, history
+    return start + (mean - start) / schedule.temperature, history
 
 
 # AdaGrad's sums begin here, so that a weight whose first gradient is tiny takes a tiny step.

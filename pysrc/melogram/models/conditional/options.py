@@ -13,7 +13,7 @@ START = "start"
 
 def _amount(name: str, text: str) -> float:
     try:
-        if 0 <= (value := float(text)) <= 1000:
+        if 0 <= (value := float(text)) <= 1000 and (value or name != "temperature"):
             return value
     except ValueError:
         pass
@@ -28,6 +28,7 @@ class Options:
     rate: float = option(0.1, _amount)
     penalty: float = option(1.0, _amount)
     margin: float = option(0.0, _amount)
+    temperature: float = option(1.0, _amount)
     beam: int = number(1000, 1, 1_000_000)
     rank: str = choice("probability", ("probability", "agreement"))
 
@@ -44,4 +45,4 @@ class Options:
     @property
     def schedule(self) -> Schedule:
         """The options that AdaGrad takes."""
-        return Schedule(self.passes, self.rate, self.penalty, self.margin)
+        return Schedule(self.passes, self.rate, self.penalty, self.margin, self.temperature)

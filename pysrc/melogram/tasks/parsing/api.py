@@ -27,7 +27,7 @@ def parse(
     params: ModelName | None = None,
     uniform: bool = False,
     unit: Unit | None = None,
-    together: Iterable[Pair] | None = None,
+    constituent: Iterable[Pair] | None = None,
     structural: Iterable[int] | None = None,
     elaborates: Mapping[int, int] | Iterable[Pair] | None = None,
     annotated: bool = False,
@@ -53,7 +53,7 @@ def parse(
     unit
         What gets one tree: by default a melody under a grammar such as gttm, and a phrase under
         one such as gilbert2. The values are "melody" and "phrase".
-    together
+    constituent
         Notes that make one unit, as FIRST-LAST. In Python it is a list of those, or of pairs. Like
         the next two options, it is for a source of one melody, whose notes count from 1.
     structural
@@ -76,7 +76,7 @@ def parse(
     >>> mg.parse([60, 62, 64], uniform=True, unit="melody").table()["tree"][0]
     '(s (i[4]:pass (i[2]:term 2) (i[2]:term 2)) (i[end]:term end))'
     """
-    stated = Stated.of(together, structural, elaborates)
+    stated = Stated.of(constituent, structural, elaborates)
     constrained = annotated or any(stated)
     work, settings = parser(top, constrained=constrained), Settings(seed, trusted, alpha)
     with working(jobs, progress):

@@ -18,21 +18,21 @@ Pair = str | tuple[int, int]
 class Stated(NamedTuple):
     """The constraints of `parse`, with the notes counted from 1 in the melody."""
 
-    together: list[tuple[int, ...]]
+    constituent: list[tuple[int, ...]]
     structural: list[tuple[int, ...]]
     elaborates: list[tuple[int, ...]]
 
     @classmethod
     def of(
         cls,
-        together: Iterable[Pair] | None,
+        constituent: Iterable[Pair] | None,
         structural: Iterable[int] | None,
         elaborates: Mapping[int, int] | Iterable[Pair] | None,
     ) -> "Stated":
         """Read the constraints as they were typed, or as Python gave them."""
         elaborates = elaborates.items() if isinstance(elaborates, Mapping) else elaborates
         return cls(
-            _numbers(together, 2, "together takes a first and a last note, as in 3-7"),
+            _numbers(constituent, 2, "constituent takes a first and a last note, as in 3-7"),
             _numbers(structural, 1, "structural takes the number of a note"),
             _numbers(elaborates, 2, "elaborates takes a note and its parent, as in 4:5"),
         )
@@ -55,7 +55,7 @@ class Stated(NamedTuple):
         parents = dict(own.parents) | {onsets[note]: onsets[it] for note, it in self.elaborates}
         annotation = Annotation(
             tuple(parents.items()),
-            (*own.units, *((onsets[first], onsets[last]) for first, last in self.together)),
+            (*own.units, *((onsets[first], onsets[last]) for first, last in self.constituent)),
             (*own.structural, *(onsets[note] for (note,) in self.structural)),
         )
         return [replace(melody, trees={melody.top: annotation})]
@@ -64,7 +64,7 @@ class Stated(NamedTuple):
         sentences = Message.of([melody], unit).melodies
         sentence = np.repeat(np.arange(len(sentences)), [len(it) for it in sentences])
         arcs = (pair if pair[1] else pair[:1] for pair in self.elaborates)
-        for notes in (*self.together, *self.structural, *arcs):
+        for notes in (*self.constituent, *self.structural, *arcs):
             if not 1 <= min(notes) <= max(notes) <= len(melody):
                 wrong = min(notes) if min(notes) < 1 else max(notes)
                 raise MelogramError(
@@ -78,9 +78,9 @@ class Stated(NamedTuple):
         for note, parent in self.elaborates:
             if parents.setdefault(note, parent) != parent or note == parent:
                 raise MelogramError(f"note {note} must elaborate just one note, and not itself")
-        for first, last in self.together:
+        for first, last in self.constituent:
             if first > last:
-                raise MelogramError(f"together takes the first note first, not {first}-{last}")
+                raise MelogramError(f"constituent takes the first note first, not {first}-{last}")
 
 
 def _numbers(items: Iterable[object] | None, count: int, usage: str) -> list[tuple[int, ...]]:
