@@ -38,6 +38,7 @@ FEATURES = {
     "compare-hybrid": ("ryans", "compare X -m hybrid", "compare(X, 'hybrid')"),
     "fit": ("ryans", "fit X", "fit(X).switches"),
     "parse": ("ryans", "parse X --format csv", "parse(X).table()"),
+    "parse-gilbert2": ("ryans", "parse X -m gilbert2 --format csv", "parse(X, 'gilbert2').table()"),
     "parse-hybrid": ("ryans", "parse X -m hybrid --format csv", "parse(X, 'hybrid').table()"),
     "surprise": ("ryans", "surprise X", "surprise(X)"),
     "sample": ("ryans", "sample -n N", "notes(mg.sample(count=N))"),

@@ -199,8 +199,9 @@ step(A, B) := abs(steps(A, B)) =< 1, member(abs(pitch(A) - pitch(B)), [1, 2, 3])
 leap(A, B) := abs(steps(A, B)) >= 2, abs(pitch(A) - pitch(B)) >= 3.
 onward := (pitch(note) - pitch(before)) * (pitch(after) - pitch(note)) > 0.
 stronger(A, B) := beat_strength(A) > beat_strength(B).
-% A guessed phrase may end anywhere, so its last note must be long to count as a cadence.
-cadence := closes_phrase(note), (marked(note) ; gap(note) >= 1.75 * pace(note)).
+% A guessed phrase may end anywhere, so its last note must be long or accented to be a cadence.
+cadence := closes_phrase(note),
+           (marked(note) ; gap(note) >= 1.75 * pace(note) ; stronger(note, previous(note))).
 
 % A phrase's cadence, or a note that stands for half of a phrase or more.
 :- note_role(structural, (cadence ; time(span) >= time(phrase_of(note)) / 2)).
