@@ -92,6 +92,10 @@ class Profile(NamedTuple):
         longer than the melody.
     entropy
         An array of the entropy of the prediction for each note, in bits.
+    onset_information, onset_entropy
+        If the model codes onsets too, the same two for each note's onset, and otherwise None. They
+        are 0 for the first note, whose onset is given. The first two arrays are then about each
+        pitch once its onset is known, and the end is still the last item of ``information``.
 
     Examples
     --------
@@ -106,6 +110,39 @@ class Profile(NamedTuple):
 
     information: Floats
     entropy: Floats
+    onset_information: Floats | None = None
+    onset_entropy: Floats | None = None
+
+    @property
+    def bits(self) -> float:
+        """All the melody's bits: those of its pitches, its end and any onsets."""
+        onsets = 0.0 if self.onset_information is None else self.onset_information.sum()
+        return float(self.information.sum() + onsets)
+
+
+class Distributions(NamedTuple):
+    """The whole predictions for one melody, as `Trained.distributions` gives them.
+
+    Attributes
+    ----------
+    pitch
+        An array with a row for each note and one for what follows the last, and a column for each
+        of the 128 MIDI pitches and one for the end. Each row sums to 1. If rhythm is given or
+        coded, each note is known to exist, so the last column is 0 and the last row is NaN.
+    onset
+        If the model codes onsets, an array with a row for each note, which has the probability of
+        each of the outcomes of ``melogram.models.onsets`` after that note. Otherwise None.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from melogram.models.base import Distributions
+    >>> Distributions(np.full((4, 129), 1 / 129)).onset is None
+    True
+    """
+
+    pitch: Floats
+    onset: Floats | None = None
 
 
 class Stored(NamedTuple):
@@ -245,6 +282,21 @@ class Trained(ABC):
             The information content and the entropy of the notes of each melody, in order.
         """
 
+    def distributions(self, message: Message) -> list[Distributions]:
+        """Give the whole prediction for each note. By default this raises an error.
+
+        Parameters
+        ----------
+        message
+            The melodies to predict.
+
+        Returns
+        -------
+        list of Distributions
+            The predictions for each melody, in order.
+        """
+        raise MelogramError(f"{self.name} gives no distribution over pitches")
+
     def bits(self, message: Message) -> Floats:
         """Give the total information content of each melody.
 
@@ -258,7 +310,7 @@ class Trained(ABC):
         numpy.ndarray
             The bits of each melody, with those of its first pitch and of its end.
         """
-        return np.array([profile.information.sum() for profile in self.information(message)])
+        return np.array([profile.bits for profile in self.information(message)])
 
     def training_bits(self, message: Message) -> Floats:
         """Give the bits that each training melody accounts for in ``training.length``.
@@ -291,9 +343,9 @@ class Trained(ABC):
         shares : numpy.ndarray
             Each melody's share of those bits.
         """
-        found = [profile.information for profile in self.information(message)]
-        bits = np.array([each.sum() for each in found])
-        opening = sum(each[0] for each in found) if self.encoding.of_notes else 0
+        found = self.information(message)
+        bits = np.array([each.bits for each in found])
+        opening = sum(each.information[0] for each in found) if self.encoding.of_notes else 0
         return CodeLength(float(bits.sum()), float(opening)), bits
 
     def alternatives(self, piece: Piece, line: Piece, pitches: Ints, steps: Ints) -> Floats:

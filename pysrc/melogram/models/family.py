@@ -38,6 +38,12 @@ class Settings:
         How many starts to try.
     anneal
         Whether each start begins with deterministic annealing.
+    given
+        What the receiver is given, and a model may therefore read: some of "rhythm" (every onset
+        and duration, and the metre) and "key".
+    target
+        What is coded: "pitch", or "pitch+onset". A family that cannot code the target must refuse
+        it; `~melogram.models.base.Model.coded` says what its models do code.
 
     Examples
     --------
@@ -55,6 +61,8 @@ class Settings:
     method: str | None = None
     restarts: int | None = None
     anneal: bool | None = None
+    given: frozenset[str] = frozenset()
+    target: str = "pitch"
 
 
 @dataclass(frozen=True)

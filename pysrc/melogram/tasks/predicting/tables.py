@@ -18,7 +18,7 @@ def note_rows(profiles: Iterable[tuple[Piece, Profile]], name: str) -> list[Row]
     add up to the melody's bits.
     """
     rows, counted = [], Counter[tuple[Any, ...]]()
-    for melody, (bits, entropies) in profiles:
+    for melody, (bits, entropies, *_) in profiles:
         place, count = place_of(melody), len(melody)
         voice = (place["piece"], place["voice"])
         (column, values), seconds = content_of(melody), melody.notes["seconds"].tolist()

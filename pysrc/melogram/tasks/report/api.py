@@ -193,7 +193,7 @@ def _bits(
     """
     found: dict[_Key, Floats] = {}
     profiles = splits.applied(lambda it, some: it.information(some), model, parts, lines, unit)
-    for melody, (bits, _) in profiles:
+    for melody, (bits, *_) in profiles:
         before = found.get(_key(melody), np.zeros(1))
         found[_key(melody)] = np.r_[before[:-1], before[-1] + bits[0], bits[1:]]
     return found
