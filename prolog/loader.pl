@@ -255,12 +255,21 @@ declaration(longest(Name, Notes), longest(Name),
 declaration(respect(What), respect, What == phrases, "respect(phrases)").
 declaration(phrases(Name), phrases, atom(Name), "phrases(Name), with a nonterminal's bare name").
 declaration(feature(Name, Where, Values), feature(Name),
-            ( atom(Name), ( atom(Where) ; is_of_type(list(atom), Where) ), is_list(Values) ),
+            ( atom(Name), valid_site(Where), is_list(Values) ),
             "feature(Name, Where, [Value, ...]), where Where is a rule's label, a nonterminal's \c
-             bare name or a list of those, and a value has no variable").
+             bare name, a list of those, next(pitch) or next(onset), and a value has no variable").
 declaration(preference(Name, Where, _), feature(Name),
-            ( atom(Name), ( atom(Where) ; is_of_type(list(atom), Where) ) ),
+            ( atom(Name), valid_site(Where) ),
             "preference(Name, Where, Weight), where Where is as for a feature").
+declaration(feature_group(Group, Names), feature_group(Group),
+            ( atom(Group), is_of_type(list(atom), Names) ),
+            "feature_group(Name, List), with the names of some features").
+declaration(reuse(Name, Options), reuse, ( atom(Name), valid_reuse(Options) ),
+            "reuse(Nonterminal, [from(Sources), edits(Edits)]), with sources out of own, \c
+             transposed and borrowed, and edits out of bend, change, add and skip").
+declaration(resemblance(Name, Values), resemblance(Name),
+            ( atom(Name), is_list(Values), length(Values, Count), between(1, 5, Count) ),
+            "resemblance(Name, [Value, ...]), with one to five values that have no variable").
 declaration(prune_with(Names), prune_with, is_of_type(list(atom), Names),
             "prune_with(List), with the names of some features").
 declaration(note_role(Role, _), note_role(Role), atom(Role),
@@ -269,6 +278,13 @@ declaration(default(Name, Value), default(Name), ( atom(Name), atomic(Value) ),
             "default(Option, Value), as in default(passes, 10)").
 declaration(option(Name, Type, Default), option(Name), valid_option(Name, Type, Default),
             "option(Name, Type, Default), as in option(states, positive_integer, 12)").
+
+valid_site(Where) :-
+    (   atom(Where) ; is_of_type(list(atom), Where) ; memberchk(Where, [next(pitch), next(onset)]) ).
+
+valid_reuse([from(Sources), edits(Edits)]) :-
+    is_of_type(list(oneof([own, transposed, borrowed])), Sources),
+    is_of_type(list(oneof([bend, change, add, skip])), Edits).
 
 valid_option(Name, Type, Default) :-
     atom(Name),
@@ -338,7 +354,9 @@ refers_to(phrases(Name), [nonterminal], Name).
 refers_to(preference(Preference, Where, _), Kinds, Name) :-
     refers_to(feature(Preference, Where, _), Kinds, Name).
 refers_to(feature(_, Where, _), [label, nonterminal], Name) :-
-    (   is_list(Where) -> member(Name, Where) ; Name = Where ).
+    (   is_list(Where) -> member(Name, Where) ; atom(Where), Name = Where ).
+refers_to(reuse(Name, _), [nonterminal], Name) :-
+    Name \== top_level.
 
 exists(label, Label) :-
     (   rule(_, Label, _, _, _) ; defined(_ :: Label) ).

@@ -161,6 +161,11 @@ record(sample(Seeds, Longest), Record) :-
 %   The declarations whose arguments Python takes apart.
 
 described(given(Parts), _, given, Parts).
+described(feature_group(Group, Names), Line, feature_group, [Group, Line|Names]).
+described(reuse(Name, [from(Sources), edits(Edits)]), _, reuse, [Name|Words]) :-
+    flatten([Sources, Edits], Words).
+described(resemblance(Name, Values), Line, resemblance, Fields) :-
+    described(feature(Name, [], Values), Line, _, Fields).
 described(prune_with(Names), Line, prune_with, [Line|Names]).
 described(feature(Name, Where, Values), Line, feature, [Name, Line, Count|Fields]) :-
     flatten([Where], Names),

@@ -13,7 +13,7 @@ from melogram.coding import gamma_bits
 from melogram.scores.piece import Piece
 
 # Each grid is a part of a quarter note, with the longest interval that is counted in it.
-_GRIDS = {1: 24, 2: 12, 3: 8, 4: 8, 5: 1, 6: 4, 7: 1, 8: 4, 12: 2, 16: 1}
+_GRIDS: dict[int, float] = {1: 24, 2: 12, 3: 8, 4: 8, 5: 1, 6: 4, 7: 1, 8: 4, 12: 2, 16: 1}
 _GRIDS |= {10: 1 / 2, 24: 1 / 2, 32: 1 / 8}
 _USUAL = dict.fromkeys(
     Fraction(count, parts)

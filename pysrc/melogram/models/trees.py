@@ -147,7 +147,7 @@ def build(ground: Ground, rules: Ints, posteriors: Floats, position: int = 0) ->
     columns = (grammar.switches.label, grammar.switches.draw, grammar.left, grammar.right)
     taken = zip(*(it[rules].tolist() for it in columns), posteriors.tolist(), strict=True)
     top, made = Node("", None, 0, 0), []
-    stack = [(grammar.start, top)]
+    stack = [(int(grammar.head[rules[0]]), top)]
     while stack:
         symbol, node = stack.pop()
         if symbol < grammar.terminals:

@@ -92,12 +92,18 @@ class Program:
 
     @classmethod
     def read(
-        cls, path: Path, origin: str, options: Mapping[str, str], trusted: bool = False
+        cls,
+        path: Path,
+        origin: str,
+        options: Mapping[str, str],
+        trusted: bool = False,
+        first_use: tuple[Path, str] | None = None,
     ) -> "Program":
         """Load a grammar file, with every file that it uses.
 
         Only Prolog can tell what a file uses. So the grammar is loaded repeatedly, each time with
-        the file that was reported missing added, until none is missing.
+        the file that was reported missing added, until none is missing. `first_use` may give a
+        file, with its name in messages, to take in place of the first one that is used.
         """
         program = cls(sources.read(path), origin, options, trusted)
         paths = [path]
@@ -109,7 +115,8 @@ class Program:
                 try:
                     if len(program.used) == sources.MAX_USES:
                         raise GrammarError(f"use_grammar is limited to {sources.MAX_USES} uses")
-                    used_path, used_origin = sources.find(missing.name, paths[user])
+                    substitute = None if program.used else first_use
+                    used_path, used_origin = substitute or sources.find(missing.name, paths[user])
                     use = Used(user, missing.name, used_origin, sources.read(used_path))
                 except GrammarError as error:
                     raise GrammarError(f"{program.place(missing.line)}: {error}") from None

@@ -72,6 +72,7 @@ VIEWPOINTS = [
     _entry("steps", Frame(None, _STEPS), "pitch", memory=1),
     _entry("from-first", Frame(_first_pitch, _SEMITONES), "pitch"),
     _entry("from-key", Frame(tonality.running_tonic, _SEMITONES), "pitch"),
+    _entry("running-tonic", lambda it: tonality.running_tonic(it["pitch"].astype(int)), "pitch"),
     _entry("pitch-class", lambda notes: notes["pitch"] % 12, "pitch", memory=0),
     _entry("contour", lambda notes: np.sign(np.diff(notes["pitch"])), "pitch", memory=1),
     _entry("histogram", _histograms("pitch"), "pitch", "metre", ahead=True),

@@ -13,7 +13,8 @@ from melogram.inference.constraints import UNLIMITED
 from melogram.inference.grammar import NONE
 from melogram.models.annotations import constraints_of
 from melogram.models.encoding import Encoding
-from melogram.models.features import operations
+from melogram.models.features import declared, operations
+from melogram.models.features.declared import names_in
 from melogram.models.features.design import OF_HEADS, OF_RULES, Feature
 from melogram.models.features.expressions import Checker, Expression, Term
 from melogram.models.features.operations import VALUE, Kind
@@ -27,17 +28,6 @@ from melogram.scores.piece import Piece
 
 # The terminal of every note, in a grammar that declares no viewpoint.
 NOTE = "note"
-# What each part of a score that can be given lets a viewpoint need.
-_NEEDS = {
-    "pitch": ("pitch", "spelling"),
-    "chords": ("symbols",),
-    "rhythm": ("rhythm", "metre"),
-    "key": ("key",),
-}
-
-
-def _names(fields: Sequence[str]) -> list[str]:
-    return [str(terms.symbol_of(it)) for it in fields]
 
 
 def _places(*names: str) -> dict[str, Kind]:
@@ -74,20 +64,20 @@ class Declarations:
                 "trees of notes that are given: say :- given([pitch, rhythm, key]). with one of "
                 "pitch and chords"
             )
-        checker = Checker(frozenset(it for part in given for it in _NEEDS[part]), program.place)
+        checker = Checker(
+            frozenset(it for part in given for it in declared.NEEDS[part]), program.place
+        )
         variables = _places("first", "last", "last(1)", "first(2)")
         variables |= dict.fromkeys(OF_RULES, VALUE)
         variables |= _places(*OF_HEADS) if program.declared("head") else {}
         # A grammar's own feature of a name replaces the one that every grammar has.
-        declared = [(it, False) for it in (_RULE, *program.declared("feature"))]
-        features = {}
-        for (name, _, count, *fields), fixed in declared + [
-            (it, True) for it in program.declared("preference")
-        ]:
-            values = Term.read(iter(fields[int(count) :])).arguments or ()
-            checked = tuple(checker.value(it, variables) for it in values)
-            name, *where = _names([name, *fields[: int(count)]])
-            features[name] = (where, Feature(name, checked, fixed))
+        features = {
+            it.name: (it.where, Feature(it.name, it.values, kind == "preference"))
+            for kind, first in (("feature", [_RULE]), ("preference", []))
+            for it in declared.read([*first, *program.declared(kind)], checker, variables)
+        }
+        if any(site.startswith("next(") for where, _ in features.values() for site in where):
+            raise GrammarError(f"{program.origin} is given its notes, so it has no next to predict")
         roles = dict(_roles(program, checker))
         encoding = Encoding.of("symbols" if "chords" in given else "pitch")
         encoding = encoding_of(program) if program.declared("viewpoint") else encoding
@@ -104,7 +94,7 @@ class Declarations:
     @property
     def phrase_symbol(self) -> str | None:
         """The nonterminal whose spans are phrases, if this is a grammar of phrases."""
-        return next((_names(it)[0] for it in self.program.declared("phrases")), None)
+        return next((names_in(it)[0] for it in self.program.declared("phrases")), None)
 
     @property
     def respects_phrases(self) -> bool:
@@ -159,7 +149,7 @@ _RULE += [field for name in ("nonterminal", "label", "drawn") for field in ("0",
 def _roles(program: Program, checker: Checker) -> Iterator[tuple[str, Expression]]:
     """Check each role's condition. Those of the main file have the lowest lines, and come first."""
     for role, line, *fields in sorted(program.declared("note_role"), key=lambda it: int(it[1])):
-        (name,), variables = _names([role]), _places("note", "parent", "first", "last")
+        (name,), variables = names_in([role]), _places("note", "parent", "first", "last")
         if not program.declared("head"):
             raise GrammarError(f"{program.place(int(line))}: a note's role needs head/2")
         variables |= _places("before", "after") if name != STRUCTURAL else {}
@@ -233,7 +223,7 @@ class Scheme:
         """The features of a plain forest: all if there is one pass, and else those that prune."""
         headless = [it for it in self.features if not it.variables & OF_HEADS]
         for line, *fields in self.declarations.program.declared("prune_with"):
-            names, known = _names(fields), [it.name for it in headless]
+            names, known = names_in(fields), [it.name for it in headless]
             for name in sorted(set(names).difference(known)):
                 cause = unknown("feature without heads", name, known)
                 raise GrammarError(f"{self.declarations.program.place(int(line))}: {cause}")
@@ -261,7 +251,7 @@ class Scheme:
     def head_child(self) -> Ints:
         """For each rule, 1 if its head is in its second child, and otherwise 0."""
         heads = self.declarations.program.declared("head")
-        second = _names([label for label, child in heads if child == "2"])
+        second = names_in([label for label, child in heads if child == "2"])
         marked = np.array([label in second for label in self._texts["label"]])
         return np.asarray(marked & (self.ground.grammar.right != NONE), np.int64)
 
@@ -269,7 +259,8 @@ class Scheme:
     def tables(self) -> chart.Tables:
         """The rules as the chart parser takes them."""
         limits = {
-            _names([name])[0]: int(it) for name, it in self.declarations.program.declared("longest")
+            names_in([name])[0]: int(it)
+            for name, it in self.declarations.program.declared("longest")
         }
         longest = np.array([limits.get(bare_name(it), UNLIMITED) for it in self.ground.names])
         try:

@@ -17,7 +17,7 @@ from melogram.compiled import kernel
 from melogram.exceptions import LimitError
 from melogram.inference.loglinear import distinct_rows
 from melogram.models.features import operations
-from melogram.models.features.expressions import EACH, Expression
+from melogram.models.features.expressions import CANDIDATE, EACH, Expression
 from melogram.models.features.operations import TOLERANCE
 from melogram.scores.piece import Piece
 from melogram.viewpoints import Viewpoint
@@ -28,7 +28,7 @@ NOWHERE = -1
 LONGEST_RUN, _LARGEST_TABLE = 32, 20_000_000
 _MANY_ROWS = 4000
 _NONE, _SCALE = np.iinfo(np.int64).min, round(1 / TOLERANCE)
-_OF_RULES = frozenset({"label", "nonterminal", "drawn"})
+_NO_PLACES = frozenset({"label", "nonterminal", "drawn", CANDIDATE})
 
 
 def codes_of(values: Array) -> Ints:
@@ -54,9 +54,13 @@ def values_of(codes: Ints) -> Floats:
 
 
 class Notes:
-    """Some melodies, and the values of the expressions that depend on just one of their notes."""
+    """Some melodies, and the values of the expressions that depend on just one of their notes.
 
-    def __init__(self, melodies: Sequence[Piece]) -> None:
+    If `causal`, a key or a spelling that is not stated is estimated from the notes so far.
+    """
+
+    def __init__(self, melodies: Sequence[Piece], *, causal: bool = False) -> None:
+        self._causal = causal
         self.melodies, self.first = melodies, offsets([len(it) for it in melodies])
         self.places = np.append(np.arange(self.first[-1]), NOWHERE)
         self._tables: dict[Viewpoint, Array] = {}
@@ -88,23 +92,35 @@ class Notes:
         """Give the note after each place if `step` is 1, or the note before it if it is -1."""
         return np.where(places == self.bounds[step > 0][places], NOWHERE, places + step)
 
-    def later(self, places: Ints, quarters: Floats) -> Ints:
-        """Give the last note to begin by some time after each place, while its melody lasts."""
-        onsets, durations = self._field("onset"), self._field("duration")
+    @cached_property
+    def _clock(self) -> Floats:
+        """Each note's onset, on a clock that runs on through all the melodies."""
+        onsets = self._field("onset")
         gaps = np.diff(onsets, prepend=onsets[0])
         gaps[self.first[:-1]] = 1
-        clock = np.append(gaps.cumsum(), np.nan)
-        times, (first, last) = clock[places] + quarters, (it[places] for it in self.bounds)
-        found = np.minimum(np.searchsorted(clock[:-1], times + TOLERANCE) - 1, last)
-        within = (found >= first) & (times < clock[last] + durations[last] - TOLERANCE)
-        return np.where(within, found, NOWHERE)
+        return np.append(gaps.cumsum(), np.nan)
+
+    def _begun(self, times: Floats, first: Ints, last: Ints) -> Ints:
+        """Find the last of the notes from `first` to `last` that has begun by each time."""
+        found = np.minimum(np.searchsorted(self._clock[:-1], times + TOLERANCE) - 1, last)
+        return np.where((found >= first) & ~np.isnan(times), found, NOWHERE)
+
+    def later(self, places: Ints, quarters: Floats) -> Ints:
+        """Give the last note to begin by some time after each place, while its melody lasts."""
+        times, (first, last) = self._clock[places] + quarters, (it[places] for it in self.bounds)
+        lasts = times < self._clock[last] + self._field("duration")[last] - TOLERANCE
+        return np.where(lasts, self._begun(times, first, last), NOWHERE)
+
+    def earlier(self, places: Ints, quarters: Floats) -> Ints:
+        """Give the last note before each place that had begun by some time before it."""
+        return self._begun(self._clock[places] - quarters, self.bounds[0][places], places - 1)
 
     def viewed(self, viewpoint: Viewpoint) -> Array:
         """Give each note's value in a viewpoint. A move belongs to the note that it leaves."""
         if viewpoint not in self._tables:
             table = self._tables[viewpoint] = np.full(len(self.places), np.nan)
             for melody, start in zip(self.melodies, self.first.tolist(), strict=False):
-                view = viewpoint.view(melody)
+                view = viewpoint.view(melody, causal=self._causal)
                 numbers = {it: operations.number_of(it) for it in set(view.symbols)}
                 table[start + view.first] = list(map(numbers.__getitem__, view.symbols))
         return self._tables[viewpoint]
@@ -140,7 +156,7 @@ class Values:
 
     def _evaluate(self, expression: Expression) -> Array:
         names = expression.variables
-        if not (self._shared and expression.arguments and names) or names & _OF_RULES:
+        if not (self._shared and expression.arguments and names) or names & _NO_PLACES:
             return self.compute(expression)
         if len(names) == 1:
             return self.notes.table(expression).take(self.variables[min(names)])
@@ -184,6 +200,8 @@ class Values:
                 return notes.moved(arguments[0], 1 if way == "next" else -1)
             case ["later"]:
                 return notes.later(*arguments)
+            case ["earlier"]:
+                return notes.earlier(*arguments)
             case ["marked"]:
                 marked = [it.top in it.marked for it in notes.melodies]
                 return np.append(np.repeat(marked, np.diff(notes.first)), np.nan)[arguments[0]]
@@ -195,17 +213,21 @@ class Values:
 
     def _aggregate(self, key: str, body: Expression, first: Expression, last: Expression) -> Array:
         """Sum a value over each span, or find its extreme there. An empty span gives none."""
-        outer = _outer_parts(body)
-        begin, final, *columns = np.broadcast_arrays(*map(self, (first, last, *outer)))
+        outer, (begin, final) = (
+            outer_parts(body, EACH),
+            np.broadcast_arrays(self(first), self(last)),
+        )
+        columns = np.broadcast_arrays(*map(self, outer))
         table, rows = self._over_notes(body, outer, [it.ravel() for it in columns])
-        rows = rows.reshape(begin.shape) if outer else rows
+        rows = rows.reshape(columns[0].shape) if outer else rows
         empty = (begin == NOWHERE) | (final < begin)
         if some_empty := empty.any():
             begin, final = np.where(empty, 0, begin), np.where(empty, 0, final)
         if key == "sum/2":
             sums = np.zeros((len(table), table.shape[1] + 1))
             np.cumsum(np.nan_to_num(table), axis=1, out=sums[:, 1:])
-            result = sums[rows, final + 1] - sums[rows, begin]
+            starts = rows * np.int64(sums.shape[1])
+            result = sums.take(starts + (final + 1)) - sums.take(starts + begin)
         elif key == "best/2":
             # Ranks are compared in place of values, and of equal values the first ranks highest.
             order = np.argsort(codes_of(table)[:, ::-1], axis=1, kind="stable")
@@ -242,12 +264,18 @@ class Values:
 
 
 @functools.lru_cache(maxsize=1024)
-def _outer_parts(body: Expression) -> list[Expression]:
-    """List the largest parts of an aggregate's first argument that vary, but not with `each`."""
-    if EACH not in body.variables:
-        return [body] if body.variables else []
-    inner = body.arguments[body.operation in operations.OVER_NOTES :]
-    return list(dict.fromkeys(part for it in inner for part in _outer_parts(it)))
+def outer_parts(expression: Expression, name: str) -> list[Expression]:
+    """List the largest parts of an expression that vary, but not with one variable.
+
+    The first argument of an aggregate is not looked into for `each`, which is its own.
+    """
+    if name not in expression.variables:
+        return [expression] if expression.variables else []
+    inner = expression.arguments
+    if expression.operation in operations.OVER_NOTES:
+        own = [] if name == EACH else outer_parts(inner[0], EACH)
+        inner = (*own, *inner[1:])
+    return list(dict.fromkeys(part for it in inner for part in outer_parts(it, name)))
 
 
 @kernel

@@ -17,6 +17,8 @@ from melogram.pdcg import terms
 
 # The note that an aggregate has reached, as it goes through a span.
 EACH = "each"
+# The value that is being considered for the next note.
+CANDIDATE = "candidate"
 _KINDS = {
     "value": "a value, such as pitch(head)",
     "place": "a note, such as head or next(last)",

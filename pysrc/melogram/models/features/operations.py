@@ -23,11 +23,12 @@ _texts: dict[float, str] = {}
 # The variables, each with the reason why it may be missing.
 SCOPES = {
     **dict.fromkeys(("first", "last"), "it is an end of a span"),
-    **dict.fromkeys(("last(1)", "first(2)"), "only a feature has children"),
-    **dict.fromkeys(("label", "nonterminal", "drawn"), "only a feature has a rule"),
+    **dict.fromkeys(("last(1)", "first(2)"), "only the feature of a rule has children"),
+    **dict.fromkeys(("label", "nonterminal", "drawn"), "it is for the feature of a rule"),
     **dict.fromkeys(("head", "dependant"), "it is for the features of a grammar with head/2"),
     **dict.fromkeys(("note", "parent"), "it is for roles"),
     **dict.fromkeys(("before", "after"), "it is for roles other than structural"),
+    "candidate": "it is for the features of next(pitch) and next(onset)",
     "each": "it stands in the first argument of sum, greatest, least, best or alike",
 }
 
@@ -134,7 +135,10 @@ OPERATIONS = {
     "marked/1": Operation(("place",), "value"),
     "next/1": Operation(("place",), "place"),
     "previous/1": Operation(("place",), "place"),
-    "later/2": Operation(("place", "value"), "place", needs=frozenset({"rhythm"})),
+    **dict.fromkeys(
+        ("later/2", "earlier/2"),
+        Operation(("place", "value"), "place", needs=frozenset({"rhythm"})),
+    ),
     **{
         key: Operation(("value", "span"), "place" if "best" in key else "value")
         for key in AGGREGATES

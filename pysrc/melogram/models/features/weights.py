@@ -97,14 +97,14 @@ class Weights:
     @classmethod
     def from_rows(cls, rows: Mapping[str, list[list[Any]]]) -> "Weights":
         """Undo `rows`."""
-        tables = {name: _numbers(own) for name, own in rows.items()}
+        tables = {name: numbers_of(own) for name, own in rows.items()}
         values = np.concatenate([np.zeros(0), *(table[-1] for table in tables.values())])
         if not (np.abs(values) < 1e6).all():
             raise ValueError("a weight is not a number below a million")
         return cls({name: codes_of(table[:-1]) for name, table in tables.items()}, values)
 
 
-def _numbers(rows: list[list[Any]]) -> Floats:
+def numbers_of(rows: list[list[Any]]) -> Floats:
     """Turn rows of numbers, texts and None into an array with a row for each of their columns."""
     columns = list(zip(*rows, strict=True))
     for at, column in enumerate(columns):

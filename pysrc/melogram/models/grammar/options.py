@@ -15,41 +15,26 @@ from melogram.pdcg.program import Program
 
 # These may be followed by a dot and the name of a switch.
 BY_SWITCH = ("alpha", "decay", "fixed")
-# A grammar that makes any of these declarations is a conditional one.
-CONDITIONAL = (
-    "given",
-    "feature",
-    "preference",
-    "head",
-    "note_role",
-    "phrases",
-    "longest",
-    "respect",
-    "default",
-)
 _LEARNING = [each.name for each in fields(Learning)]
+
+
+def path_of(name: str) -> Path:
+    """Find the file of a grammar that comes with melogram, or take the path of a .pl file."""
+    shipped = sources.shipped()
+    if name.lower() not in shipped and not name.lower().endswith(".pl"):
+        raise MelogramError(unknown("model", name, shipped) + " (or give a .pl file)")
+    return shipped.get(name.lower()) or Path(name).expanduser()
 
 
 def program_named(name: str, options: Mapping[str, str], settings: Settings) -> Program:
     """Load a grammar that comes with melogram, or a .pl file."""
-    shipped = sources.shipped()
-    if name.lower() not in shipped and not name.lower().endswith(".pl"):
-        raise MelogramError(unknown("model", name, shipped) + " (or give a .pl file)")
     if "viewpoint" in options:
         options = {**options, "viewpoint": Encoding.of(options["viewpoint"]).link.name}
-    path = shipped.get(name.lower()) or Path(name).expanduser()
-    return Program.read(path, name, options, settings.trusted)
-
-
-def named(name: str, options: Mapping[str, str], settings: Settings) -> ProbabilisticModel:
-    """Load a grammar with switches, and check its options."""
-    return checked(program_named(name, options, settings), settings)
+    return Program.read(path_of(name), name, options, settings.trusted)
 
 
 def checked(program: Program, settings: Settings) -> ProbabilisticModel:
     """Refuse any option that a loaded grammar does not have, and make a model of it."""
-    if any(map(program.declared, CONDITIONAL)):
-        raise MelogramError(f"{program.origin} is given its notes, so it is no code for them")
     grammar_options = [declared[0] for declared in program.declared("option")]
     known = [*grammar_options, *BY_SWITCH, *_LEARNING, "viewpoint", "backoff"]
     for option in program.options:

@@ -2,7 +2,7 @@
 
 After each note, improbable states are pruned and the rest are renormalised. Pruning looks at no
 later note, so each prediction is still a distribution, and the code length is a true one. In this
-module `log_linear`, of shape (notes, OUTCOMES), is `Evaluation.probabilities` for the notes that
+module `log_linear`, of shape (notes, OUTCOMES), has the log-linear probabilities for the notes that
 are read, and `moves` is scratch space.
 """
 
@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from melogram.arrays import Floats, Ints
 from melogram.compiled import bare_kernel, inline, kernel
-from melogram.models.hybrid.automaton import TOP
-from melogram.models.hybrid.features import OUTCOMES, STOP
+from melogram.models.hybrid.automaton import LAST, TOP
 from melogram.models.hybrid.moves import (
     ANY,
     ARC,
@@ -32,12 +31,15 @@ from melogram.models.hybrid.moves import (
     list_moves,
     power,
 )
+from melogram.models.hybrid.softmax import OUTCOMES, STOP
 
 # A state is kept if it has more than this fraction of the mass, and is among the BEAM likeliest.
 LEAST_MASS, BEAM = 1e-4, 400
 # The columns of an edge: its two nodes, the index of its move among those of the first node, that
 # move's operation, and the arc of the automaton that it takes, or -1.
 FROM, TO, MOVE, EDGE_OPERATION, BY = range(5)
+# The last column of a node's state: the home that a motif returns to when it is left.
+HOME = 4
 # The gradient passes over the states that are less likely than this.
 _NEGLIGIBLE = 1e-4
 
@@ -48,10 +50,10 @@ class Lattice(NamedTuple):
     Attributes
     ----------
     first : (notes + 2,)
-        The nodes at note `k` are `first[k]:first[k + 1]`, and the first of them is TOP. The nodes
-        from `first[-2]` on follow the last outcome.
-    states : (nodes, 4)
-        Each node's kind, place, shift and match length.
+        The nodes at note `k` are `first[k]:first[k + 1]`, with TOP first and motifs last. The
+        nodes from `first[-2]` on follow the last outcome.
+    states : (nodes, 5)
+        Each node's kind, place, shift, match length and home.
     mass : (nodes,)
         Each node's forward probability, given the notes up to there.
     edges : (edges, 5)
@@ -81,19 +83,22 @@ def _node(
 
     `slots` is a hash table of those nodes, with open addressing and -1 for an empty slot.
     """
-    kind, place, shift, match_length = state
+    kind, place, shift, match_length, home = state
     if kind == GRAMMAR and place == TOP:
         return top
     mask = len(slots) - 1
-    slot = ((((place * 256 + shift) * 32 + match_length) * 4 + kind) * 2654435761 >> 16) & mask
+    slot = (
+        (((place * 256 + shift) * 32 + match_length) * 4 + kind + 97 * home) * 2654435761 >> 16
+    ) & mask
     while slots[slot] >= 0:
         own = states[slots[slot]]
-        if (own[KIND], own[PLACE], own[SHIFT], own[MATCH_LENGTH]) == state:
+        if (own[KIND], own[PLACE], own[SHIFT], own[MATCH_LENGTH], own[HOME]) == state:
             return int(slots[slot])
         slot = (slot + 1) & mask
     slots[slot], mass[nodes] = nodes, 0.0
     states[nodes, KIND], states[nodes, PLACE] = kind, place
     states[nodes, SHIFT], states[nodes, MATCH_LENGTH] = shift, match_length
+    states[nodes, HOME] = home
     return nodes
 
 
@@ -110,20 +115,23 @@ def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
 def forward(sources: Sources, low: int, high: int, log_linear: Floats, moves: Moves) -> Lattice:
     """Build the lattice of the voice's notes `low:high`, and of the note or STOP after them."""
     count, arcs = high - low, sources.arcs
-    room = 8 * BEAM + len(moves.weights) + len(arcs.target)
-    first, states, mass = np.zeros(count + 2, np.int64), np.zeros((2, 4), np.int64), np.ones(2)
+    room = 8 * BEAM + len(moves.weights) * max(arcs.is_home.sum(), 1) + len(arcs.target)
+    first, states, mass = np.zeros(count + 2, np.int64), np.zeros((2, 5), np.int64), np.ones(2)
     edges, probabilities = np.empty((0, 5), np.int64), np.empty(0)
     predictions, scale = np.zeros((count, OUTCOMES)), np.zeros(count)
     states[0, KIND], first[1], used = GRAMMAR, 1, 0
     slots = np.empty(1 << int(np.log2(room) + 1.5), np.int64)
+    homes = np.zeros(len(arcs.is_home), np.int64)
     for at in range(count):
         if first[at + 1] + room > len(mass):
             states, mass = _grown(states, first[at + 1] + room), _grown(mass, first[at + 1] + room)
         if used + room > len(probabilities):
             edges, probabilities = _grown(edges, used + room), _grown(probabilities, used + room)
         lattice = Lattice(first, states, mass, edges, probabilities, predictions, scale)
-        nodes, filled = _advance(sources, lattice, low + at, at, log_linear[at], moves, slots, used)
-        used = _prune(lattice, at, nodes, used, filled)
+        nodes, filled = _advance(
+            sources, lattice, low + at, at, log_linear[at], moves, slots, homes, used
+        )
+        used = _prune(lattice, at, nodes, used, filled, len(homes))
     nodes = first[-1]
     return Lattice(
         first, states[:nodes], mass[:nodes], edges[:used], probabilities[:used], predictions, scale
@@ -139,19 +147,25 @@ def _advance(
     log_linear: Floats,
     moves: Moves,
     slots: Ints,
+    homes: Ints,
     used: int,
 ) -> tuple[int, int]:
     """Make the moves of every state at one note, and return the new numbers of nodes and edges.
 
     The note has the index `at` in the voice and `place` in the lattice, and `log_linear` is its row
-    alone. There are `used` edges so far. TOP moves last, since leaving a motif adds to its mass.
+    alone. There are `used` edges so far. The grammar's states move last, since leaving a motif adds
+    to the mass of its home. `homes` is scratch space for the node of each of those states.
     """
     first, states, mass, edges, probabilities, predictions, _ = lattice
     top, after, arcs, coming = first[place], first[place + 1], sources.arcs, sources.notes[at + 1]
     nodes, anything, slots[:] = after + 1, 0.0, -1
     # TOP can read anything, so some mass is always left there.
     states[after, :], states[after, KIND], mass[after] = 0, GRAMMAR, 1e-200
+    for node in range(top, after):
+        if states[node, KIND] == GRAMMAR:
+            homes[states[node, PLACE]] = node
     for node in range(after - 1, top - 1, -1):
+        home = states[node, PLACE if states[node, KIND] == GRAMMAR else HOME]
         for move in range(list_moves(sources, states[node], at, place, log_linear, moves)):
             row, probability = moves.table[move], moves.weights[move]
             note, by_arcs = row[NOTE], row[OPERATION] == ARC
@@ -165,12 +179,19 @@ def _advance(
             kind, goal, shift, match_length = row[KIND], row[PLACE], row[SHIFT], row[MATCH_LENGTH]
             bundle = (arcs.first[goal], arcs.first[goal + 1]) if by_arcs else (-1, 0)
             for arc in range(*bundle):
-                to, probabilities[used] = top if note == SILENT else after, probability
+                to, probabilities[used] = homes[home] if note == SILENT else after, probability
                 if by_arcs:
                     goal = arcs.target[arc]
                     probabilities[used] *= arcs.weight[arc] / arcs.total[row[PLACE]]
                 if note != SILENT and coming != STOP:
-                    to = _node(slots, states, mass, after, nodes, (kind, goal, shift, match_length))
+                    onward = (
+                        TOP if by_arcs else arcs.onward[home, coming - sources.notes[at] + LAST]
+                    )
+                    if onward != TOP:
+                        own = _node(slots, states, mass, after, nodes, (GRAMMAR, onward, 0, 0, TOP))
+                        nodes = max(nodes, own + 1)
+                    state = (kind, goal, shift, match_length, onward)
+                    to = _node(slots, states, mass, after, nodes, state)
                     nodes = max(nodes, to + 1)
                 for field, value in enumerate((node, to, move, row[OPERATION], arc)):
                     edges[used, field] = value
@@ -181,22 +202,31 @@ def _advance(
 
 
 @kernel
-def _prune(lattice: Lattice, place: int, nodes: int, used: int, filled: int) -> int:
+def _prune(lattice: Lattice, place: int, nodes: int, used: int, filled: int, homes: int) -> int:
     """Drop the improbable nodes after note `place`, renormalise, and return the number of edges.
 
     The new nodes end at `nodes`, and the new edges are `used:filled`. Both are compacted in place.
+    The home of a motif that is kept is kept too. `homes` is the number of the grammar's states.
     """
     first, states, mass, edges, probabilities, _, scale = lattice
     after = first[place + 1]
     least = LEAST_MASS * mass[after:nodes].sum()
     while (mass[after:nodes] > least).sum() > BEAM:
         least *= 1.25
-    number, kept = np.full(nodes - after, -1), after
-    for node in range(after, nodes):
-        if node == after or mass[node] > least:
-            for field in range(4):
-                states[kept, field] = states[node, field]
-            number[node - after], mass[kept], kept = kept, mass[node], kept + 1
+    number, kept, needed = np.full(nodes - after, -1), after, np.zeros(homes, np.bool_)
+    new_states, new_mass = states[after:nodes].copy(), mass[after:nodes].copy()
+    needed[TOP] = True
+    for node in range(nodes - after):
+        needed[new_states[node, HOME]] |= new_mass[node] > least
+    for of_grammar in (True, False):
+        for node in range(nodes - after):
+            is_kept = new_mass[node] > least or (
+                of_grammar and new_states[node, KIND] == GRAMMAR and needed[new_states[node, PLACE]]
+            )
+            if is_kept and (new_states[node, KIND] == GRAMMAR) == of_grammar:
+                for field in range(5):
+                    states[kept, field] = new_states[node, field]
+                number[node], mass[kept], kept = kept, new_mass[node], kept + 1
     first[place + 2], scale[place] = kept, mass[after:kept].sum()
     for node in range(after, kept):
         mass[node] /= scale[place]

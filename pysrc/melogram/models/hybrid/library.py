@@ -3,16 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melogram.arrays import Ints
 from melogram.compiled import bare_kernel, inline
-from melogram.models.hybrid.features import STOP
+from melogram.models.hybrid.softmax import STOP
 
 # A motif may be taken from the last LATEST[i] places that were reached by the same LEAD_INS[i]
 # intervals as the present note.
 LEAD_INS = np.array([8, 4, 2])
 LATEST = np.array([8, 32, 16])
 _BITS = 18
+# The hashed values of some notes, of shape (notes, resemblances, values).
+Marks = NDArray[np.int32]
 
 
 class Library(NamedTuple):
@@ -23,6 +26,8 @@ class Library(NamedTuple):
     notes, tonics, places : (size,)
         The pitches, with STOP after each sentence; each note's running tonic; and its index in its
         sentence.
+    marks
+        The values by which each note may resemble another.
     keys : (lengths, size)
         The hash of the intervals that lead up to each note.
     latest : (lengths, hashes)
@@ -34,16 +39,21 @@ class Library(NamedTuple):
     notes: Ints
     tonics: Ints
     places: Ints
+    marks: Marks
     keys: Ints
     latest: Ints
     earlier: Ints
 
 
-def new_library(size: int) -> Library:
-    """Allocate an empty library for `size` entries, counting both notes and STOPs."""
+def new_library(size: int, shape: tuple[int, int]) -> Library:
+    """Allocate an empty library for `size` entries, counting both notes and STOPs.
+
+    `shape` is that of one note's marks.
+    """
     notes, tonics, places = np.full((3, size), STOP)
     keys, earlier = np.full((2, len(LEAD_INS), size), -1)
-    return Library(notes, tonics, places, keys, np.full((len(LEAD_INS), 1 << _BITS), -1), earlier)
+    marks, latest = np.zeros((size, *shape), np.int32), np.full((len(LEAD_INS), 1 << _BITS), -1)
+    return Library(notes, tonics, places, marks, keys, latest, earlier)
 
 
 @inline

@@ -1,69 +1,104 @@
-"""The model's options, and its one-pass code: each sentence is sent, and only then learned from."""
+"""A hybrid grammar's one-pass code: each sentence is sent, and only then learned from."""
 
 from collections.abc import Mapping
+from dataclasses import fields, replace
 
 import numpy as np
 
-from melogram import runtime
 from melogram.arrays import Floats
-from melogram.exceptions import MelogramError
+from melogram.exceptions import MelogramError, unknown
 from melogram.inference.estimates import Estimator
+from melogram.models import onsets
 from melogram.models.base import CodeLength, Model, Training, topped_up
-from melogram.models.family import Settings, read_options
-from melogram.models.grammar.options import BY_SWITCH, named
+from melogram.models.family import Settings
+from melogram.models.grammar.options import BY_SWITCH, of_program, path_of
 from melogram.models.grammar.programs import encoding_of
-from melogram.models.hybrid import features, lattice, library, moves
+from melogram.models.hybrid import lattice, library, moves
 from melogram.models.hybrid.automaton import Automaton
+from melogram.models.hybrid.declarations import Declarations, Options
+from melogram.models.hybrid.expectation import Expectation
 from melogram.models.hybrid.fitted import FittedHybrid
-from melogram.models.hybrid.parameters import Design, Options
+from melogram.models.hybrid.moves import Moves
+from melogram.models.hybrid.parameters import Design, Heard, in_batches, information
+from melogram.models.hybrid.softmax import OUTCOMES, STOP
 from melogram.models.hybrid.voices import Voice, voices_of
 from melogram.models.message import Message
 from melogram.models.priors import Priors
 from melogram.pdcg.program import Program
 
-_FEATURE_RATE, _FACTOR_RATE = 0.1, 0.3
+_FACTOR_RATE = 0.3
+_OPTIONS = [it.name for it in fields(Options)]
 
 
 class HybridModel(Model):
-    """A grammar of intervals with its priors, and the options of the motifs and features."""
+    """A grammar of intervals that declares features of the next note, or the reuse of motifs."""
 
     @classmethod
-    def of(cls, texts: Mapping[str, str], settings: Settings) -> "HybridModel":
-        """Read a user's options. Those for the priors of switches are passed on to the grammar."""
-        priors = {key: it for key, it in texts.items() if key.partition(".")[0] in BY_SWITCH}
-        own = {key: it for key, it in texts.items() if key not in (*priors, "grammar")}
-        options = read_options(Options, own)
-        grammar = named(texts.get("grammar", "gilbert2"), priors, settings)
-        return cls(grammar.program, grammar.priors, options)
+    def named(cls, name: str, program: Program, settings: Settings) -> "HybridModel":
+        """Read a user's options. `grammar` replaces the first grammar that the file uses."""
+        texts = dict(program.options)
+        if (other := texts.pop("grammar", None)) is not None:
+            if not program.used:
+                raise MelogramError("it uses no other grammar, so grammar= has none to replace")
+            program = Program.read(
+                path_of(name), name, texts, program.trusted, (path_of(other), other)
+            )
+        known = [*_OPTIONS, "grammar", *BY_SWITCH, *(it[0] for it in program.declared("option"))]
+        for option in texts:
+            if option not in known and option.partition(".")[0] not in BY_SWITCH:
+                raise MelogramError(unknown("option", option, known))
+        own = {key: it for key, it in texts.items() if key in _OPTIONS}
+        priors = of_program(program, replace(settings, method=None)).priors
+        return cls(program, priors, own, settings.given, "onset" in settings.target)
 
-    def __init__(self, program: Program, priors: Priors, options: Options) -> None:
+    def __init__(
+        self,
+        program: Program,
+        priors: Priors,
+        texts: Mapping[str, str],
+        given: frozenset[str],
+        codes_onsets: bool,
+    ) -> None:
+        declarations = Declarations.of(program, texts, given, codes_onsets)
         if len(priors.grid()) > 1:
             raise MelogramError("it learns in one pass, so cannot choose from a grid of priors")
         if encoding_of(program).names != ("interval",) or not (ground := program.ground()):
-            raise MelogramError(f"{program.origin} must be a finite grammar of intervals")
+            raise MelogramError("features and motifs need a finite grammar of intervals")
+        if declarations.options.motifs and not declarations.reused:
+            raise MelogramError("it has no reuse/2 to say where motifs may be")
         elaborations = {label for label, *_ in program.declared("role")}
-        automaton = Automaton.of(ground, elaborations, options.depth)
+        automaton = Automaton.of(
+            ground, elaborations, declarations.options.depth, declarations.reused
+        )
         estimator = Estimator(ground.grammar.switches, *priors.arrays(ground.switches))
-        self.design = Design(options, program, priors, automaton, estimator)
-        groups = {*options.leanings, ""}
-        self._rates = _FEATURE_RATE * np.array([group in groups for group, _ in features.FEATURES])
+        self.design = Design(declarations, program, priors, automaton, estimator)
 
     @property
     def name(self) -> str:
-        return "hybrid"
+        return self.design.program.origin
 
     @property
     def source(self) -> str:
         return self.design.program.source
 
+    @property
+    def coded(self) -> str:
+        return "onset and pitch" if self.design.declarations.onset else "pitch"
+
+    @property
+    def given(self) -> frozenset[str]:
+        return self.design.declarations.given
+
     def blank(self, voices: list[Voice]) -> FittedHybrid:
         """Make the untrained model, with a library that is large enough for some voices."""
+        design, onset = self.design, self.design.declarations.onset
         return FittedHybrid(
-            self.design,
-            counts=np.zeros(len(self.design.estimator.prior)),
+            design,
+            counts=np.zeros(len(design.estimator.prior)),
             log_factors=moves.first_log_factors(),
-            table=np.zeros((features.ROWS, features.WIDTH), np.float32),
-            library=library.new_library(sum(len(voice.notes) for voice in voices)),
+            pitch=Expectation(design.declarations.pitch, np.arange(STOP, dtype=np.float64)),
+            onset=onset and Expectation(onset, np.append(onsets.INTERVALS, np.nan)),
+            library=library.new_library(sum(len(it.notes) for it in voices), design.marks_shape),
         )
 
     def fit(self, message: Message) -> FittedHybrid:
@@ -79,26 +114,51 @@ class HybridModel(Model):
         The results are the fitted model, the whole code length, and each sentence's bits without
         those of its first pitch.
         """
-        voices, bits, room = voices_of(message), [], moves.new_moves()
-        fitted = self.blank(voices)
-        squares, sums = np.zeros((2, *fitted.table.shape), np.float32)
-        factor_squares = np.zeros_like(fitted.log_factors)
-        for voice in voices:
-            sources = fitted.sources(voice)
-            for low, high in voice.sentences:
-                runtime.checkpoint()
-                evaluation, derivations = fitted.read(sources, low, high, room)
-                bits.append(voice.information(derivations, low).sum())
-                factor_gradient, note_gradient, uses = lattice.gradient(
-                    sources, low, evaluation.probabilities, room, derivations
-                )
-                features.learn(fitted.table, squares, sums, evaluation, note_gradient, self._rates)
-                step = factor_gradient[:-1].reshape(fitted.log_factors.shape)
-                factor_squares += step * step
-                fitted.log_factors += _FACTOR_RATE * step / np.sqrt(1 + factor_squares)
-                fitted.counts += self.design.automaton.counts(uses) * self.design.estimator.free
-            fitted.remember(voice)
+        fitted, bits = self.blank(voices := voices_of(message)), []
+        room, factor_squares = fitted.new_moves(), np.zeros_like(fitted.log_factors)
+        for batch in in_batches(voices):
+            heard = fitted.heard(batch, learning=True)
+            for expectation in filter(None, (fitted.pitch, fitted.onset)):
+                expectation.make_room()
+            for each in heard:
+                own = np.array(_send_pitches(fitted, each, room, factor_squares))
+                bits += (own + _send_onsets(fitted.onset, each) if fitted.onset else own).tolist()
+                fitted.remember(each.voice, each.marks)
         opening, side = message.opening_bits, self.design.program.side_bits
         length = CodeLength(opening + side + float(np.sum(bits)), opening, side)
         fitted.training = Training(message.unit, message.notes, length=length if bits else None)
         return fitted, length, np.array(bits)
+
+
+def _send_pitches(
+    fitted: FittedHybrid, heard: Heard, room: Moves, factor_squares: Floats
+) -> list[float]:
+    """Give the bits of each sentence's pitches after its first, and learn from each in turn."""
+    design, voice, bits = fitted.design, heard.voice, []
+    sources = fitted.sources(voice, heard.marks)
+    for (low, high), picks in zip(voice.sentences, heard.pitches, strict=True):
+        log_linear, derivations = fitted.read(sources, picks, low, room)
+        bits.append(
+            information(fitted.predictions(derivations), voice.notes[low + 1 : high + 1]).sum()
+        )
+        factor_gradient, note_gradient, uses = lattice.gradient(
+            sources, low, log_linear, room, derivations
+        )
+        if design.declarations.knows_the_end:
+            note_gradient[-1] = note_gradient[:, STOP] = 0.0
+        fitted.pitch.learn(picks, log_linear, note_gradient)
+        step = factor_gradient[:-1].reshape(fitted.log_factors.shape)
+        factor_squares += step * step
+        fitted.log_factors += _FACTOR_RATE * step / np.sqrt(1 + factor_squares)
+        fitted.counts += design.automaton.counts(uses) * design.estimator.free
+    return bits
+
+
+def _send_onsets(expectation: Expectation, heard: Heard) -> list[float]:
+    """Give the bits of each sentence's onsets and of its end, and learn from each in turn."""
+    bits = []
+    for melody, picks in zip(heard.voice.melodies, heard.onsets, strict=True):
+        probabilities, outcomes = expectation.probabilities(picks), onsets.outcomes_of(melody)
+        bits.append((information(probabilities, outcomes) + onsets.spelling_bits(melody)).sum())
+        expectation.learn(picks, probabilities, 1.0 * (np.arange(OUTCOMES) == outcomes[:, None]))
+    return bits

@@ -13,14 +13,15 @@ import numpy as np
 from melogram.arrays import Floats, Ints
 from melogram.compiled import bare_kernel, inline
 from melogram.models.hybrid.automaton import LAST, TOP, Arcs
-from melogram.models.hybrid.features import STOP, size_class
-from melogram.models.hybrid.library import LATEST, LEAD_INS, Library, key_of
+from melogram.models.hybrid.library import LATEST, LEAD_INS, Library, Marks, key_of
+from melogram.models.hybrid.softmax import STOP
 
 # A state is a kind, a place, a shift and a match length. In the grammar, the place is the state of
 # the automaton. In a motif it is the note that the present one copies, `shift` semitones higher.
 KINDS = ("own", "transposed", "borrowed")
 OWN, TRANSPOSED, BORROWED, GRAMMAR = range(4)
-# The columns of a move: its target state, its operation, its note, and the indices of five factors.
+# The columns of a move: its target state, its operation, its note, and the indices of its factors:
+# five, and one more for each resemblance.
 KIND, PLACE, SHIFT, MATCH_LENGTH, OPERATION, NOTE, FACTORS = range(7)
 # A move's note is a pitch, STOP, ANY (a pitch drawn from the log-linear model) or SILENT (no note).
 ANY, SILENT = STOP + 1, STOP + 2
@@ -28,7 +29,10 @@ ANY, SILENT = STOP + 1, STOP + 2
 COPY, END, BEGIN, BEND, CHANGE, ADD, SKIP, LEAVE, ARC = range(9)
 # A factor is a learned multiplier of a move's weight. It belongs to one of eight edit operations
 # or to one of four facts about a motif's source, and is indexed by that, a kind and a value.
-_FACTS, _PLACE_FACTS = 12, 8
+# Each resemblance of the source adds two more facts: one for beginning, and one for going on.
+_PLACE_FACTS, _RESEMBLANCE_FACTS, MOST_RESEMBLANCES = 8, 12, 3
+_FACTS = _RESEMBLANCE_FACTS + 2 * MOST_RESEMBLANCES
+EDITS = ("bend", "change", "add", "skip")
 VALUES = 32
 # The factor _PLAIN is always 1. An edit operation has a factor for each match length, and one more,
 # with the value _SHARED, that applies at every length.
@@ -45,7 +49,7 @@ class Sources(NamedTuple):
 
     Attributes
     ----------
-    notes, tonics
+    notes, tonics, marks
         The arrays of the `Voice` that is being read.
     arcs
         The grammar's weighted automaton.
@@ -55,19 +59,20 @@ class Sources(NamedTuple):
         The earlier melodies.
     allowed
         Whether each of KINDS may be used.
-    varied
-        Whether a motif may be edited, or must be copied exactly.
+    edits
+        Whether each of EDITS may be made to a motif.
     barred
         The start and end of a range of the library from which no motif is taken.
     """
 
     notes: Ints
     tonics: Ints
+    marks: Marks
     arcs: Arcs
     factors: Floats
     library: Library
     allowed: tuple[bool, bool, bool]
-    varied: bool
+    edits: tuple[bool, bool, bool, bool]
     barred: tuple[int, int]
 
 
@@ -81,10 +86,10 @@ class Moves(NamedTuple):
     weights: Floats
 
 
-def new_moves() -> Moves:
+def new_moves(resemblances: int) -> Moves:
     """Allocate a buffer that is large enough for the moves of any one state."""
     most = 2 * LAST + LOOK_BACK + int(LATEST.sum())
-    return Moves(np.zeros((most, FACTORS + 5), np.int64), np.zeros(most))
+    return Moves(np.zeros((most, FACTORS + 5 + resemblances), np.int64), np.zeros(most))
 
 
 def first_log_factors() -> Floats:
@@ -97,6 +102,12 @@ def first_log_factors() -> Floats:
     logs[COPY, :, _SHARED], logs[END, :, _SHARED], logs[[CHANGE, ADD], :, _SHARED] = 0, 1, -1.5
     logs[BEND, :, _SHARED], logs[BEGIN, :, _SHARED] = (0, 1, -1), (-7, -9, -8)
     return logs
+
+
+@inline
+def size_class(count: int) -> int:
+    """Put a count in one of 32 classes: itself if below 8, then two to each doubling."""
+    return count if count < 8 else min(int(2 * math.log2(count)) + 2, 31)
 
 
 @inline
@@ -154,6 +165,22 @@ def _begin(moves: Moves, row: int, values: tuple[int, int, int, int]) -> None:
 
 
 @inline
+def _compare(
+    sources: Sources, at: int, source: int, moves: Moves, move: int, going_on: bool
+) -> None:
+    """Set the factors that say in which of each resemblance's values a note is like its source."""
+    kind = moves.table[move, KIND]
+    marks = sources.library.marks if kind == BORROWED else sources.marks
+    for resemblance in range(marks.shape[1]):
+        agreement = 0
+        for value in range(marks.shape[2]):
+            alike = sources.marks[at, resemblance, value] == marks[source, resemblance, value]
+            agreement = 2 * agreement + alike
+        fact = _RESEMBLANCE_FACTS + 2 * resemblance + going_on
+        moves.table[move, FACTORS + 5 + resemblance] = _factor(fact, kind, agreement)
+
+
+@inline
 def _own_motifs(sources: Sources, at: int, log_linear: Floats, moves: Moves, count: int) -> int:
     """Add a move that begins a motif at each of the voice's last LOOK_BACK notes."""
     notes, rivals, opening = sources.notes, size_class(at), 0
@@ -168,6 +195,7 @@ def _own_motifs(sources: Sources, at: int, log_linear: Floats, moves: Moves, cou
             distance = apart if apart < 16 else size_class(apart) + 6
             values = (min(abs(shift), 13), distance, size_class(source - opening), rivals)
             _begin(moves, count - 1, values)
+            _compare(sources, at, source, moves, count - 1, False)
     return count
 
 
@@ -198,9 +226,12 @@ def _borrowed_motifs(
                 likeness = in_key + 2 * (shift == 0)
                 distance = size_class(abs(library.places[source] - place))
                 _begin(moves, count - 1, (likeness, distance, index, 0))
+                _compare(sources, at, source, moves, count - 1, False)
             source = library.earlier[index, source]
         longer = key
-    moves.table[first:count, FACTORS + 4] = _factor(_FACTS - 1, BORROWED, size_class(count - first))
+    moves.table[first:count, FACTORS + 4] = _factor(
+        _PLACE_FACTS + 3, BORROWED, size_class(count - first)
+    )
     return count
 
 
@@ -218,15 +249,21 @@ def _follow(sources: Sources, state: Ints, at: int, log_linear: Floats, moves: M
     if note >= 0:
         onwards = (kind, place + 1, shift, min(length + 1, _LONGEST_MATCH))
         count = _put(moves, count, onwards, END if note == STOP else COPY, note, log_linear)
-    if 0 <= note < STOP and sources.varied and length:
+        _compare(sources, at, place, moves, count - 1, True)
+    if 0 <= note < STOP and length:
+        bends, changes, adds, skips = sources.edits
         for bent in range(note - 1, note + 2, 2):
-            if kind != OWN and 0 <= bent < STOP:
+            if bends and kind != OWN and 0 <= bent < STOP:
                 count = _put(moves, count, (kind, place + 1, shift, length), BEND, bent, log_linear)
-        count = _put(moves, count, (kind, place + 1, shift, edited), CHANGE, ANY, log_linear)
-        count = _put(moves, count, (kind, place, shift, edited), ADD, ANY, log_linear)
+                _compare(sources, at, place, moves, count - 1, True)
+        if changes:
+            count = _put(moves, count, (kind, place + 1, shift, edited), CHANGE, ANY, log_linear)
+            _compare(sources, at, place, moves, count - 1, True)
+        if adds:
+            count = _put(moves, count, (kind, place, shift, edited), ADD, ANY, log_linear)
         known = kind == BORROWED or place + 2 <= at
         later = _shifted(source[place + 2], shift) if known else -1
-        if 0 <= later < STOP:
+        if skips and 0 <= later < STOP:
             count = _put(moves, count, (kind, place + 2, shift, edited), SKIP, later, log_linear)
     for row in moves.table[:count]:
         row[FACTORS] = _factor(row[OPERATION], kind, match_length)
@@ -247,7 +284,7 @@ def list_moves(
         plain, count = 0, _follow(sources, state, at, log_linear, moves)
     else:
         plain = count = _arcs(sources, state[PLACE], at, log_linear, moves)
-        if state[PLACE] == TOP:
+        if sources.arcs.is_home[state[PLACE]]:
             count = _own_motifs(sources, at, log_linear, moves, count)
             if sources.allowed[BORROWED]:
                 count = _borrowed_motifs(sources, at, place, log_linear, moves, count)

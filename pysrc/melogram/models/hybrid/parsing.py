@@ -17,9 +17,9 @@ from melogram.inference.ambiguity import ambiguity
 from melogram.inference.block import LEAF, RULE_SHIFT, Block, pack
 from melogram.models import trees
 from melogram.models.hybrid import lattice, moves
-from melogram.models.hybrid.automaton import LAST, TOP, Arcs
+from melogram.models.hybrid.automaton import LAST, Arcs
 from melogram.models.hybrid.lattice import BY, EDGE_OPERATION, FROM, TO, Lattice
-from melogram.models.hybrid.parameters import Parameters
+from melogram.models.hybrid.parameters import Heard, Parameters, in_batches
 from melogram.models.hybrid.voices import Voice, voices_of
 from melogram.models.message import Message
 from melogram.models.trees import Node, Ranking, Roles, Span
@@ -40,26 +40,28 @@ _FAINT = 1e-5
 def rankings(fitted: Parameters, message: Message, top: int) -> list[Ranking]:
     """Rank the best parses. A melody that the model was trained on takes no motif from itself."""
     roles = trees.roles_of(fitted.design.program)
-    voices, melodies = voices_of(message), iter(message.melodies)
     known: dict[str, list[int]] = defaultdict(list)
     for at, voice in enumerate(fitted.voices):
         known[voice.name].append(at)
 
-    def one(pair: tuple[Voice, list[Piece]]) -> list[Ranking]:
-        (voice, own), room = pair, moves.new_moves()
-        sources = fitted.sources(voice)
+    def one(heard: Heard) -> list[Ranking]:
+        room = fitted.new_moves()
+        voice, sources = heard.voice, fitted.sources(heard.voice, heard.marks)
         for at in known.get(voice.name, ()):
             if _text(voice) in _text(fitted.voices[at]):
                 sources = sources._replace(barred=(fitted.starts[at], fitted.starts[at + 1]))
         return [
-            _ranking(
-                fitted, voice, sources.arcs, melody, fitted.read(sources, *it, room)[1], top, roles
+            _ranking(fitted, voice, sources.arcs, melody, derivations, top, roles)
+            for melody, picks, (low, _) in zip(
+                voice.melodies, heard.pitches, voice.sentences, strict=True
             )
-            for it, melody in zip(voice.sentences, own, strict=True)
+            for _, derivations in [fitted.read(sources, picks, low, room)]
         ]
 
-    pairs = [(voice, [next(melodies) for _ in voice.sentences]) for voice in voices]
-    return [each for ranked in runtime.parallel(one, pairs) for each in ranked]
+    batches = runtime.parallel(
+        lambda it: [*map(one, fitted.heard(it))], [*in_batches(voices_of(message))]
+    )
+    return [each for batch in batches for ranked in batch for each in ranked]
 
 
 def _text(voice: Voice) -> bytes:
@@ -101,7 +103,11 @@ def _ranking(
     def steps(some: Ints) -> Any:
         own = derivations.edges[some]
         note = np.searchsorted(derivations.first, own[:, FROM], "right") - 1
-        return np.column_stack([own, note, derivations.states[own[:, TO]]]).astype(np.int32)
+        left, reached = (
+            derivations.states[own[:, FROM], moves.PLACE],
+            derivations.states[own[:, TO]],
+        )
+        return np.column_stack([own, note, left, reached]).astype(np.int32)
 
     likely = np.flatnonzero(by_edge > _FAINT)
     conditionals = by_edge[likely] / by_node[derivations.edges[likely, FROM]]
@@ -113,8 +119,9 @@ def _ranking(
     return trees.elaborations(roles, ranked.score[0].tolist(), totals, reading.tree, reading.spans)
 
 
-# A step is a row of `Lattice.edges`, followed by the index of its note and by its target state.
-_AT, _KIND, _PLACE, _SHIFT = range(BY + 1, BY + 5)
+# A step is a row of `Lattice.edges`, followed by the index of its note, by the place that it leaves
+# and by its target state.
+_AT, _LEFT, _KIND, _PLACE, _SHIFT = range(BY + 1, BY + 6)
 
 
 @dataclass(eq=False)
@@ -141,7 +148,7 @@ class _Reading:
     posteriors: Floats
 
     def _fresh(self, arcs: tuple[int, ...], begin: int) -> list[Node]:
-        """Build the constituents of a path of arcs from TOP to TOP, starting at note `begin`."""
+        """Build the constituents of a path of arcs from home to home, starting at note `begin`."""
         automaton = self.fitted.design.automaton
         rules = np.concatenate(
             [automaton.rules[slice(*automaton.starts[it : it + 2])] for it in arcs]
@@ -155,7 +162,7 @@ class _Reading:
     def _spans(self) -> dict[tuple[str, int, int], float]:
         """The posterior probability of each constituent, keyed by its symbol, begin and end.
 
-        The mass of each path from TOP to TOP is carried forwards, separately for each first note
+        The mass of each path from home to home is carried forwards, separately for each first note
         and sequence of arcs. A path with no arcs is a motif.
         """
         under_way: dict[int, dict[Any, float]] = defaultdict(lambda: defaultdict(float))
@@ -163,11 +170,12 @@ class _Reading:
         rows = zip(
             self.likely.tolist(), self.conditionals.tolist(), self.posteriors.tolist(), strict=True
         )
+        at_rest = self.fitted.design.automaton.is_at_rest.tolist()
         for step, conditional, posterior in rows:
             ways = under_way.get(step[FROM])
             if ways is None:
                 ways, conditional = {(step[_AT], ()): posterior}, 1.0
-            done = (step[_KIND], step[_PLACE]) == (moves.GRAMMAR, TOP)
+            done = step[_KIND] == moves.GRAMMAR and at_rest[step[_PLACE]]
             onwards = None if done else under_way[step[TO]]
             for (begin, arcs), mass in ways.items():
                 if mass * conditional > _FAINT:
@@ -193,7 +201,8 @@ class _Reading:
     def tree(self, rank: int) -> Node:
         ground, path = self.fitted.design.automaton.ground, self.paths[rank]
         root = Node(ground.names[ground.grammar.start], "", 0, len(self.melody))
-        homes = np.flatnonzero((path[:, _KIND] == moves.GRAMMAR) & (path[:, _PLACE] == TOP))
+        in_grammar = np.flatnonzero(path[:, _KIND] == moves.GRAMMAR)
+        homes = in_grammar[self.fitted.design.automaton.is_at_rest[path[in_grammar, _PLACE]]]
         for steps in np.split(path, homes[:-1] + 1):
             begin, is_fresh = int(steps[0, _AT]), steps[0, EDGE_OPERATION] == moves.ARC
             made = (
@@ -233,7 +242,7 @@ class _Reading:
         label = f"{name}{low}-{high}" + f" {shift:+}" * bool(shift) + " varied" * bool(notes)
         reads = np.append(np.diff(self.melody.pitches), LAST)[begin:end]
         node = Node(MOTIF, label, begin, end, draws=tuple(notes))
-        for arcs in self.fitted.design.automaton.best_arcs(self.arcs, reads):
+        for arcs in self.fitted.design.automaton.best_arcs(self.arcs, steps[0, _LEFT], reads):
             node.children += self._fresh(arcs, begin)
             begin += len(arcs)
         return node
