@@ -5,7 +5,7 @@ registry here. Names that are joined by + are linked, and a symbol is then a tup
 of Conklin and Witten (1995), and the first viewpoints are those of Humphreys (2022, section 3.3).
 """
 
-from melogram.viewpoints.entry import Frame, Function, Need, View, Viewpoint
+from melogram.viewpoints.entry import Formula, Frame, Function, Need, View, Viewpoint
 from melogram.viewpoints.registry import (
     SYMBOLS,
     Given,
@@ -18,6 +18,7 @@ from melogram.viewpoints.registry import (
 
 __all__ = [
     "SYMBOLS",
+    "Formula",
     "Frame",
     "Function",
     "Given",

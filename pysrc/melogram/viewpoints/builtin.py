@@ -9,11 +9,21 @@ import numpy as np
 from melogram.arrays import Ints
 from melogram.scores import metre, pitch, tonality
 from melogram.scores.piece import Notes
-from melogram.viewpoints import chords
-from melogram.viewpoints.entry import PITCHES, Frame, Function, Need, View, Viewpoint
+from melogram.viewpoints import chords, timing
+from melogram.viewpoints.entry import (
+    PITCHES,
+    Formula,
+    Frame,
+    Function,
+    Need,
+    View,
+    Viewpoint,
+    before,
+)
 
 _SEMITONES = np.arange(1 - PITCHES, PITCHES)
 _STEPS = np.array([pitch.steps_in(semitones) for semitones in _SEMITONES.tolist()])
+_CONTOUR = Formula("pitch", lambda notes, own: np.sign(own - before(notes["pitch"])), of_moves=True)
 
 
 def _first_pitch(pitches: Ints) -> Ints:
@@ -72,8 +82,8 @@ VIEWPOINTS = [
     _entry("steps", Frame(None, _STEPS), "pitch", memory=1),
     _entry("from-first", Frame(_first_pitch, _SEMITONES), "pitch"),
     _entry("from-key", Frame(tonality.running_tonic, _SEMITONES), "pitch"),
-    _entry("pitch-class", lambda notes: notes["pitch"] % 12, "pitch", memory=0),
-    _entry("contour", lambda notes: np.sign(np.diff(notes["pitch"])), "pitch", memory=1),
+    _entry("pitch-class", Formula("pitch", lambda _, own: own % 12), "pitch", memory=0),
+    _entry("contour", _CONTOUR, "pitch", memory=1),
     _entry("histogram", _histograms("pitch"), "pitch", "metre", ahead=True),
     _entry("diatonic-pitch", lambda notes: notes["step"], "spelling"),
     _entry("diatonic-interval", lambda notes: np.diff(notes["step"]), "spelling"),
@@ -82,8 +92,12 @@ VIEWPOINTS = [
     _entry("diatonic-histogram", _histograms("step"), "spelling", "metre", ahead=True),
     _entry("scale-degree", lambda it: (it["step"] - 4 * it["tonic"]) % 7 + 1, "spelling", "key"),
     _entry("duration", lambda notes: notes["duration"].round(6), "rhythm"),
-    _entry("onset-interval", lambda notes: np.diff(notes["onset"]).round(6), "rhythm"),
+    _entry("onset-interval", timing.ONSET_INTERVAL, "rhythm"),
     _entry("relative-length", _relative_lengths, "rhythm", ahead=True),
+    _entry("notes-left", timing.notes_left, "rhythm", ahead=True),
+    _entry("rhythm-ahead", timing.rhythm_ahead, "rhythm", ahead=True),
+    _entry("bar-of-two", timing.bar_of(2), "metre"),
+    _entry("bar-of-four", timing.bar_of(4), "metre"),
     _entry("beat-strength", lambda notes: np.nan_to_num(notes["strength"]), "metre"),
     _entry("metrical-level", metre.levels, "metre"),
     _entry("onset", lambda notes: notes["onset"].round(6), "rhythm"),

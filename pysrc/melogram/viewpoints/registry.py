@@ -9,12 +9,12 @@ import numpy as np
 
 from melogram.exceptions import MelogramError, unknown
 from melogram.scores.piece import Piece
-from melogram.viewpoints import builtin
+from melogram.viewpoints import builtin, idyom
 from melogram.viewpoints.entry import Function, Need, View, Viewpoint
 
 SYMBOLS = "symbols"
-_ALIASES = {"chord": SYMBOLS, "chords": SYMBOLS}
-_BUILT_IN = {viewpoint.name: viewpoint for viewpoint in builtin.VIEWPOINTS}
+_ALIASES = {"chord": SYMBOLS, "chords": SYMBOLS, **idyom.ALIASES}
+_BUILT_IN = {viewpoint.name: viewpoint for viewpoint in (*builtin.VIEWPOINTS, *idyom.VIEWPOINTS)}
 _registered: dict[str, Viewpoint] = {}
 
 
@@ -65,7 +65,7 @@ def link(given: Given) -> Link:
     for word in given.split("+"):
         name = word.strip().lower().replace("_", "-")
         if (name := _ALIASES.get(name, name)) not in known:
-            raise MelogramError(unknown("viewpoint", name, known))
+            raise MelogramError(unknown("viewpoint", name, [*known, *idyom.ALIASES]))
         parts.append(known[name])
     return Link(tuple(parts))
 
@@ -98,11 +98,12 @@ def register_viewpoint(
         From a voice's note array, it gives a value for each note. If it gives one value fewer, each
         stands for the move from a note to the next.
     needs
-        What it reads, out of 'pitch', 'spelling', 'rhythm', 'metre' and 'key'. `ppm` takes the
-        viewpoints that need pitch alone.
+        What it reads, out of 'pitch', 'spelling', 'rhythm', 'metre', 'key' and 'phrases'. `ppm`
+        takes a viewpoint if all of that is coded or given.
     looks_ahead
         Whether a value depends on notes after those that it stands for. Such a viewpoint can be
-        compressed, but no model predicts with it.
+        compressed, but no model predicts with it unless it needs only the rhythm, and that is
+        given.
     memory
         How many notes before its last one a value depends on, such as 1 for an interval. Saying so
         makes `ppm` far faster. None means that it may depend on all of them.

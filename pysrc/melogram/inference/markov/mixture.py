@@ -3,6 +3,9 @@
 Each expert sees the values as symbols of its own, and remembers either the strings that came before
 or the present one. Whether a string ends is settled first, by a logistic mixture of the experts
 that have seen strings end. Its next value then comes from a normalised product of them all.
+
+An expert may also have a tag at each place: something that is known before the value there is.
+Its context is then the tag of the place, followed by the symbol and the tag of each earlier one.
 """
 
 import math
@@ -19,6 +22,8 @@ from melogram.inference.markov.contexts import Memory, Smoothing
 VALUES = 128
 MOVING, TABULATED = -1, -2
 HOPELESS = 3.0
+# An expert abstains at a place that is UNDEFINED, and leaves that place out of its contexts.
+UNDEFINED, UNTAGGED, FIRST_TAG = -1, 0, 1
 # A difference of two values, or its class, is a symbol once _ZERO is added.
 _ZERO, START, _END = VALUES - 1, 2 * VALUES - 1, 2 * VALUES
 FIRST_TABULATED = _END + 1
@@ -39,13 +44,20 @@ class Experts(NamedTuple):
         never falls as `d` rises. Its values are below VALUES.
     lasting : (experts,)
         Whether an expert remembers earlier strings, and not the present one.
+    tag : (experts,)
+        An expert's row of `String.tags`, or -1 if it has none.
+    order, tagged_order
+        How many earlier places a context reaches, without tags and with them. The second is -1
+        if no place is ever tagged.
     """
 
     anchor: Ints
     table: Ints
     classes: Ints
     lasting: Bools
+    tag: Ints
     order: int
+    tagged_order: int
     exclude: bool
     smoothing: Smoothing
 
@@ -61,12 +73,15 @@ class String(NamedTuple):
         The symbol that each value would be at each place, from FIRST_TABULATED up, or else START.
     choices : (length + 1,)
         How many values can come at each place.
+    tags : (rows, length + 1)
+        The tag of each place, from FIRST_TAG up, or else UNTAGGED or UNDEFINED.
     """
 
     values: Ints
     anchors: Ints
     symbols: NDArray[np.int32]
     choices: Ints
+    tags: Ints
 
 
 class Weights(NamedTuple):
@@ -103,9 +118,14 @@ class Work(NamedTuple):
     probabilities: Floats
 
 
+def longest_context(experts: Experts) -> int:
+    """Give the greatest number of tokens in a context."""
+    return max(experts.order, 2 * experts.tagged_order + 1)
+
+
 def first_weights(experts: Experts) -> Weights:
     """Give the weights before any learning: a geometric mean, a little sharpened."""
-    shape = (len(experts.anchor), experts.order + 2)
+    shape = (len(experts.anchor), longest_context(experts) + 2)
     value, end = np.full((2, *shape), _FIRST_SQUARES), np.full((2, *shape), _FIRST_SQUARES)
     value[0], end[0] = len(experts.anchor) ** -0.8, 1 / max(experts.lasting.sum(), 1)
     return Weights(value, end, np.array([[0.0] * _LENGTH_BINS, [0.1] * _LENGTH_BINS]))
@@ -114,13 +134,13 @@ def first_weights(experts: Experts) -> Weights:
 def new_work(experts: Experts, longest: int, tabulated: int, choices: int) -> Work:
     """Make room for strings of some length, with so many tabulated symbols and so many values."""
     count, symbols = len(experts.anchor), FIRST_TABULATED + tabulated
-    every = np.arange(FIRST_TABULATED + 1) - _ZERO
+    every, tokens = np.arange(FIRST_TABULATED + 1) - _ZERO, longest_context(experts)
     return Work(
         longest=longest,
-        piece=contexts.new_memory(count, longest + 1, experts.order),
+        piece=contexts.new_memory(count, longest + 1, tokens),
         lowest=np.array([np.searchsorted(row, every) - _ZERO for row in experts.classes]),
-        context=np.zeros(experts.order, np.int64),
-        path=np.zeros(experts.order + 1, np.int64),
+        context=np.zeros(tokens, np.int64),
+        path=np.zeros(tokens + 1, np.int64),
         mass=np.zeros(symbols),
         seen=np.zeros(symbols + 1, np.int64),
         members=np.zeros(symbols, np.int64),
@@ -148,13 +168,24 @@ def _symbol(experts: Experts, expert: int, string: String, place: int, origin: i
 
 
 @inline
+def _tag(experts: Experts, expert: int, string: String, place: int) -> int:
+    row = experts.tag[expert]
+    return UNTAGGED if row < 0 else int(np.int64(string.tags[row, place]))
+
+
+@inline
 def _look_back(
     experts: Experts, expert: int, string: String, at: int, context: Ints
 ) -> tuple[int, int]:
     """Fill in an expert's context for a place. Return its length, and what to measure from."""
     row, values = experts.anchor[expert], string.values
     origin, place = values[at - 1] if row < 0 else string.anchors[row, at - 1], at - 1
-    for length in range(experts.order):
+    length, most, tag = 0, experts.order, _tag(experts, expert, string, at)
+    if tag != UNTAGGED:
+        context[0], length, most = tag, 1, 2 * experts.tagged_order + 1
+    while length < most:
+        while place >= 0 and _tag(experts, expert, string, place) == UNDEFINED:
+            place -= 1
         if place < (row == MOVING):
             context[length] = START
             return length + 1, origin
@@ -162,8 +193,11 @@ def _look_back(
         context[length] = _symbol(experts, expert, string, place, base)
         if context[length] == START:
             return length + 1, origin
-        place -= 1
-    return experts.order, origin
+        if tag != UNTAGGED:
+            length += 1
+            context[length] = _tag(experts, expert, string, place)
+        length, place = length + 1, place - 1
+    return length, origin
 
 
 @bare_kernel
@@ -178,7 +212,7 @@ def _remember(
 ) -> None:
     """Count the value at a place, or the end, for the experts of one kind; or take it out."""
     for expert in range(len(experts.anchor)):
-        if experts.lasting[expert] == lasting:
+        if experts.lasting[expert] == lasting and _tag(experts, expert, string, at) != UNDEFINED:
             length, origin = _look_back(experts, expert, string, at, work.context)
             is_end = at == len(string.values)
             symbol = _END if is_end else _symbol(experts, expert, string, at, origin)
@@ -205,6 +239,9 @@ def _consult(experts: Experts, corpus: Memory, string: String, at: int, work: Wo
     choices = string.choices[at]
     least, most = choices, 0
     for expert in range(len(experts.anchor)):
+        if _tag(experts, expert, string, at) == UNDEFINED:
+            work.depth[expert], work.odds[expert] = 0, 0.0
+            continue
         length, origin = _look_back(experts, expert, string, at, work.context)
         memory = corpus if experts.lasting[expert] else work.piece
         context = work.context[:length]
@@ -294,18 +331,22 @@ def read(
     learn: bool,
     work: Work,
     found: Floats,
+    whole: Floats,
 ) -> None:
     """Go through a string from its second value, predicting each and perhaps learning from it.
 
     Column `k` of `found` is about what follows value `k`: the probability of the end; that of the
     next value, given that there is one; and unless learning, the entropy of that choice in nats.
-    `work.probabilities` is left as the choice that would come after the last value.
+    `work.probabilities` is left as the choice that would come after the last value. If
+    `whole` has any rows, row `k` is set to the probability of every value after value `k`.
     """
     contexts.clear(work.piece, len(experts.anchor))
     one, values = int(np.int64(1)), string.values
     for at in range(1, len(values) + 1):
         _consult(experts, corpus, string, at, work)
         found[0, at - 1] = _mix(weights, at, work)
+        for value in range(work.known[2] if len(whole) else 0):
+            whole[at - 1, value] = work.probabilities[value]
         if learn:
             _learn(weights, values, at, found[0, at - 1], work)
         else:

@@ -8,13 +8,16 @@ from melogram.saving import Fields
 
 
 def _build(_: str, options: Mapping[str, str], settings: Settings) -> Model:
-    from melogram.models.ppm.model import Options, PpmModel
+    from melogram.models.ppm.access import Access
+    from melogram.models.ppm.model import PpmModel
+    from melogram.models.ppm.options import Options
 
-    return PpmModel(read_options(Options, options))
+    read = read_options(Options, options)
+    return PpmModel(read, Access(settings.given, settings.target, read.phrases))
 
 
 def _restore(stored: Fields, trusted: bool) -> Trained:
-    from melogram.models.ppm.model import restored
+    from melogram.models.ppm.restoring import restored
 
     return restored(stored)
 
@@ -22,6 +25,7 @@ def _restore(stored: Fields, trusted: bool) -> Trained:
 FAMILY = Family(
     models={"ppm": "variable-order Markov models of several viewpoints, mixed"},
     build=_build,
-    # Version 1 holds melodies of pitches, and never sequences of symbols.
-    formats={("melogram ppm", version): _restore for version in (1, 2)},
+    # Version 1 holds melodies of pitches, and never sequences of symbols. Version 3 adds what is
+    # given and coded, with the fields of the notes that this lets the model read.
+    formats={("melogram ppm", version): _restore for version in (1, 2, 3)},
 )
