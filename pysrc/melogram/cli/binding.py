@@ -22,7 +22,7 @@ _TYPES: dict[str, Any] = {
     "model": str | None,
     "models": list[str] | None,
     "transforms": bool,
-    **dict.fromkeys(("constituent", "elaborates"), list[str] | None),
+    **dict.fromkeys(("constituent", "elaborates", "given"), list[str] | None),
     "structural": list[int] | None,
 }
 _FLAGS = {

@@ -49,7 +49,7 @@ def _keys(function: Callable[..., Any], names: str, **extra: Any) -> Settings:
 
 # Each key's default, or its type if it has none.
 KEYS: dict[str, Settings] = {
-    "compare": _keys(compare, "model alpha unit folds test group", model=str),
+    "compare": _keys(compare, "model given target alpha unit folds test group", model=str),
     "evaluate": _keys(evaluate, "folds train group unit", model=str),
     "compress": _keys(compress, "viewpoint method transforms effort"),
     "errors": _keys(errors, "model train", model=JOINT, wrong=False, afresh=False),

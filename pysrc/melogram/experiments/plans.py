@@ -22,6 +22,7 @@ from melogram.scores.corpus import Corpus
 from melogram.scores.labels import with_labels
 from melogram.scores.piece import Piece
 from melogram.slg.methods import Search
+from melogram.tasks import terms
 from melogram.tasks.comparing.comparison import check_comparable, piece_bits
 from melogram.tasks.compressing.api import compress
 from melogram.tasks.compressing.compression import Compression
@@ -77,12 +78,17 @@ def _means(rows: list[Row]) -> Row:
 def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
     """Plan one job for each fold, or a single job if the cell has no folds."""
     settings = Settings(cell["seed"], inputs.trusted, cell["alpha"])
+    settings = terms.on_terms(settings, cell["given"], cell["target"])
     model = registry.resolve(inputs.experiment.model(cell["model"]), settings)
     corpus, unit = inputs.corpus(cell, link=model.encoding.link), Message.of((), cell["unit"]).unit
     check_comparable({cell["model"]: model})
     model = model.for_symbols() if are_symbols(corpus) else model
+    terms.check_ranked(cell["model"], model, settings)
     splits.check_choice(cell["folds"], cell["test"])
     tested = inputs.corpus(cell, "test", link=model.encoding.link) if cell["test"] else None
+    for each in filter(None, (corpus, tested)):
+        terms.check_source(each, settings.given, settings.target)
+    given = terms.given_text(settings.given)
     folds: Sequence[tuple[Any, Sequence[Piece]]] = splits.chosen(
         corpus, tested, cell["folds"], cell["seed"], cell["group"]
     ) or [(None, corpus)]
@@ -90,7 +96,8 @@ def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
     model_key = (inputs.model_hash(cell, model), cell["alpha"] if model.source else None, unit)
     jobs = [
         job(f"fold {at}" * (len(folds) > 1), piece_bits, model, train, test, unit,
-            on=(model_key, train and inputs.hash(train), inputs.hash(test)))
+            on=(model_key, given, settings.target, train and inputs.hash(train),
+                inputs.hash(test)))
         for at, (train, test) in enumerate(folds, 1)
     ]  # fmt: skip
 
@@ -108,7 +115,8 @@ def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
             "bits_per_note": bits / notes,
             "chapter_bits_per_note": (bits - opening - side) / notes,
         }
-        facts = {"codes": model.coded, "converged": all(each["converged"] for each in results)}
+        facts = {"given": given, "codes": model.coded}
+        facts |= {"converged": all(each["converged"] for each in results)}
         return rates | sums | {"notes": notes, "pieces": len(pieces)} | facts, pieces
 
     return Plan(corpus, jobs, rows)

@@ -224,6 +224,11 @@ class Trained(ABC):
         return Encoding.of("pitch")
 
     @property
+    def given(self) -> frozenset[str]:
+        """What the model reads and does not code: some of "rhythm" and "key"; by default, none."""
+        return frozenset()
+
+    @property
     def method(self) -> str:
         """How the model learned, in a word or two; by default, "one pass"."""
         return "one pass"
@@ -512,6 +517,11 @@ class Model(ABC):
         Two models' bits can be compared only if this is the same for both.
         """
         return self.encoding.coded
+
+    @property
+    def given(self) -> frozenset[str]:
+        """What the model reads and does not code: some of "rhythm" and "key"; by default, none."""
+        return frozenset()
 
     @property
     def source(self) -> str:

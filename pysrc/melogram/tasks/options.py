@@ -30,6 +30,11 @@ SHARED = {
     "and 'none'.",
     "unit": "What one sentence is: a melody or a phrase. Figures of different units cannot be "
     "compared.",
+    "given": "What the receiver is given, and a model may read: rhythm (onsets, durations and "
+    "metre) or key. In Python it is a list, or a text such as 'rhythm+key'. A model that has no "
+    "use for it ignores it.",
+    "target": "What is coded: pitch, or pitch+onset for the time to each next note too. The "
+    "receiver then has the metre, and the place of each melody's first note.",
     "alpha": "The Dirichlet prior's weight for each value of each switch; or a grid such as "
     "0.1/1, of which the best point is chosen and paid for. A dict gives the weights by switch, "
     "with ``'*'`` for the rest.",

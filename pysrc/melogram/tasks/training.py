@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from melogram import runtime
 from melogram.exceptions import MelogramError, MelogramWarning
 from melogram.models import registry
@@ -19,6 +17,7 @@ from melogram.scores import loading
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice
+from melogram.tasks import terms
 from melogram.tasks.held_out import splits, variants
 from melogram.tasks.held_out.splits import Group, Result
 from melogram.tasks.session import are_symbols, corpus_of
@@ -46,18 +45,12 @@ def bundled_melodies(name: str = DEFAULT_TRAINING) -> Corpus:
         return loading.load(name).voice("top")
 
 
-def has_rhythm(piece: Piece) -> bool:
-    """Tell whether a piece has a metre or notes of several lengths, unlike a list of pitches."""
-    notes = piece.notes
-    return bool(notes["metre"].any() or len(np.unique(notes["duration"].round(4))) > 1)
-
-
 def default_parser(pieces: Sequence[Piece]) -> str:
     """Choose the grammar that gives some pieces their trees, and tell the user which it is."""
     if are_symbols(pieces):
         runtime.notice(f"The trees are those of {FOR_CHORDS}, which comes trained.")
         return FOR_CHORDS
-    if not any(map(has_rhythm, pieces)):
+    if not any(map(terms.has_rhythm, pieces)):
         runtime.notice(f"The source has no rhythm, so the trees are those of {DEFAULT_MODEL}.")
         return DEFAULT_MODEL
     runtime.notice(
@@ -125,15 +118,18 @@ class Choice:
             model = NamedModel(fitted.name, fitted)
         if isinstance(model, NamedModel):
             link = model.fitted.encoding.link
-            return cls(
-                model.name, model.fitted, () if source is None else corpus_of(source, voice, link)
-            )
+            scored = Corpus([]) if source is None else corpus_of(source, voice, link)
+            terms.check_source(scored, settings.given | model.fitted.given, settings.target)
+            return cls(model.name, model.fitted, scored)
         name = str(model or DEFAULT_MODEL)
         found, pieces, given = registry.resolve(name, settings), Corpus([]), None
         if source is not None:
             found, pieces = read_for(found, source, voice)
         if train is not None:
             found, given = read_for(found, train, voice)
+        terms.check_target(name, found, settings)
+        for each in filter(None, (pieces, given)):
+            terms.check_source(each, settings.given | found.given, settings.target)
         if folds is not None:
             return cls(name, found, pieces, None, splits.folds(pieces, folds, settings.seed, group))
         if not any(ways) and (trained := found.pretrained()):

@@ -13,13 +13,16 @@ from melogram.models.registry import ModelName
 from melogram.pdcg import engine
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
+from melogram.tasks import terms
 from melogram.tasks.comparing import comparison
 from melogram.tasks.held_out import splits
 from melogram.tasks.held_out.splits import Group
 from melogram.tasks.options import documented
 from melogram.tasks.session import are_symbols, corpus_of, working
+from melogram.tasks.terms import Given, Target
 
 DEFAULT_MODELS = ("p1gram", "p2gram", "phmm", "i1gram", "i2gram", "gilbert2", "slg")
+DEFAULT_WITH_RHYTHM = ("hybrid", "ppm", "slg")
 DEFAULT_FOR_SYMBOLS = (*(f"ngram:viewpoint=symbols,order={n}" for n in (1, 2)), "ppm", "slg")
 
 
@@ -28,6 +31,8 @@ def compare(
     source: Source,
     models: ModelName | Iterable[ModelName] | None = None,
     *,
+    given: Given = None,
+    target: Target = "pitch",
     unit: Unit = "melody",
     alpha: Weights = 1.0,
     folds: int | None = None,
@@ -51,7 +56,8 @@ def compare(
     models
         A model's name, NAME:OPTION=VALUE or a .pl file. It may be a list of those. By default they
         are the six grammars of Abdallah, Gold and Marsden and ``slg``; or for chord symbols, two
-        n-gram models, ``ppm`` and ``slg``.
+        n-gram models, ``ppm`` and ``slg``. If anything is given or onsets are coded, they are
+        ``hybrid``, ``ppm`` and ``slg``.
     test
         Train on the source, and score these pieces held out. It cannot be combined with ``folds``.
     drop_underivable
@@ -71,6 +77,7 @@ def compare(
           stopped at its limit.
         - ``pieces`` and ``skipped``, the numbers of pieces that were coded and left out; and
           ``unit``.
+        - ``given`` and ``codes``, which say what the receiver has and what it gets.
 
         With ``folds`` or ``test``, ``low`` and ``high`` bound a 95% bootstrap interval for the bits
         per note. ``difference`` is the row's bits per note less the first row's, and
@@ -83,13 +90,14 @@ def compare(
     ['slg', 'p1gram']
     """
     models = [models] if isinstance(models, str | os.PathLike) else models
-    names = list(dict.fromkeys(map(str, DEFAULT_MODELS if models is None else models)))
+    settings = terms.on_terms(Settings(seed, trusted, alpha), given, target)
+    usual = DEFAULT_WITH_RHYTHM if settings.given or target != "pitch" else DEFAULT_MODELS
+    names = list(dict.fromkeys(map(str, usual if models is None else models)))
     if not names:
         raise MelogramError("there is no model to compare")
     splits.check_choice(folds, test)
     if any(registry.family_of(name).needs_prolog for name in names):
         engine.warm_up()
-    settings = Settings(seed, trusted, alpha)
     with working(jobs, progress):
         found = {name: registry.resolve(name, settings) for name in names}
         links = (it.encoding.link for it in found.values() if not it.encoding.of_notes)
@@ -98,9 +106,13 @@ def compare(
             if models is None:
                 found = {name: registry.resolve(name, settings) for name in DEFAULT_FOR_SYMBOLS}
             found = {name: model.for_symbols() for name, model in found.items()}
+        for name, model in found.items():
+            terms.check_ranked(name, model, settings)
         comparison.check_comparable(found)
         link = next(iter(found.values())).encoding.link
         tested = None if test is None else corpus_of(test, voice, link)
+        for each in filter(None, (pieces, tested)):
+            terms.check_source(each, settings.given, target)
         rows = comparison.compare(
             *(pieces, found, unit),
             splits=splits.chosen(pieces, tested, folds, seed, group),
@@ -108,7 +120,8 @@ def compare(
             drop=drop_underivable,
             skipped=pieces.skipped + (tested.skipped if tested else 0),
         )
-    return pd.DataFrame(rows)
+    coded = next(iter(found.values())).coded
+    return pd.DataFrame(rows).assign(given=terms.given_text(settings.given), codes=coded)
 
 
 def list_models() -> "pd.DataFrame":

@@ -20,7 +20,7 @@ from melogram.tasks.held_out.splits import Split
 Row = dict[str, Any]
 # Two rows of bits can be compared only if they agree in these columns.
 TERMS = ["every", "voice", "ties", "chords", "repeats", "phrases", "unit", "folds", "test", "group"]
-TERMS += ["codes"]
+TERMS += ["given", "target", "codes"]
 
 
 def check_comparable(models: Mapping[str, Model]) -> None:

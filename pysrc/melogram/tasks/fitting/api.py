@@ -11,9 +11,11 @@ from melogram.models.registry import ModelName
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
+from melogram.tasks import terms
 from melogram.tasks.fitting.model import FittedModel
 from melogram.tasks.options import documented
 from melogram.tasks.session import FilePath, working
+from melogram.tasks.terms import Given, Target
 from melogram.tasks.training import DEFAULT_MODEL, read_for
 
 
@@ -22,6 +24,8 @@ def fit(
     source: Source | None,
     model: ModelName = DEFAULT_MODEL,
     *,
+    given: Given = None,
+    target: Target = "pitch",
     unit: Unit = "melody",
     method: Method = "vb",
     alpha: Weights = 1.0,
@@ -78,10 +82,13 @@ def fit(
     [2.0, 3.0]
     """
     settings = Settings(seed, trusted, alpha, decay, fixed, method, restarts, anneal)
+    settings = terms.on_terms(settings, given, target)
     with working(jobs, progress):
         found, pieces = registry.resolve(model, settings), Corpus([])
         if source is not None:
             found, pieces = read_for(found, source, voice)
+        terms.check_target(str(model), found, settings)
+        terms.check_source(pieces, settings.given | found.given, target)
         return FittedModel(str(model), found.fit(Message.of(pieces, unit)))
 
 

@@ -11,10 +11,12 @@ from melogram.models.priors import Weights
 from melogram.models.registry import ModelName
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
+from melogram.tasks import terms
 from melogram.tasks.held_out.splits import Group
 from melogram.tasks.options import documented
 from melogram.tasks.predicting import tables
 from melogram.tasks.session import working
+from melogram.tasks.terms import Given, Target
 from melogram.tasks.training import Choice, ModelLike
 
 
@@ -23,6 +25,8 @@ def surprise(
     source: Source,
     models: ModelLike | Iterable[ModelLike] | None = None,
     *,
+    given: Given = None,
+    target: Target = "pitch",
     train: Source | None = None,
     params: ModelName | None = None,
     uniform: bool = False,
@@ -72,7 +76,7 @@ def surprise(
     [7.0, 6.36]
     """
     named = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
-    rows, settings = [], Settings(seed, trusted, alpha)
+    rows, settings = [], terms.on_terms(Settings(seed, trusted, alpha), given, target)
     with working(jobs, progress):
         for model in named:
             choice = Choice.of(

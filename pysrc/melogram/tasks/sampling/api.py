@@ -7,9 +7,11 @@ from melogram.models.registry import ModelName
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
+from melogram.tasks import terms
 from melogram.tasks.options import documented
 from melogram.tasks.sampling import melodies
 from melogram.tasks.session import working
+from melogram.tasks.terms import Target
 from melogram.tasks.training import Choice, ModelLike
 
 
@@ -19,6 +21,7 @@ def sample(
     *,
     count: int = 1,
     max_notes: int = 1000,
+    target: Target = "pitch",
     train: Source | None = None,
     params: ModelName | None = None,
     uniform: bool = False,
@@ -58,7 +61,7 @@ def sample(
     ['sample-1', 'sample-2']
     """
     with working(jobs, progress):
-        settings = Settings(seed, trusted, alpha)
+        settings = terms.on_terms(Settings(seed, trusted, alpha), None, target)
         choice = Choice.of(
             None, model, settings, voice, train=train, params=params, uniform=uniform
         )
