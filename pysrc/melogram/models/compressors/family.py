@@ -9,13 +9,15 @@ from melogram.models.family import Family, Settings
 
 def _build(name: str, options: Mapping[str, str], settings: Settings) -> Model:
     from melogram.models.compressors.model import StraightLineModel
+    from melogram.models.compressors.rhythm import WithOnsets
     from melogram.slg.methods import Search
 
     known = ["method"] if name.lower() == "slg" else []
     for option in set(options).difference(known):
         raise MelogramError(unknown("option", option, known))
     method = options.get("method", "bits") if known else name
-    return StraightLineModel(Search(method.lower(), seed=settings.seed))
+    model = StraightLineModel(Search(method.lower(), seed=settings.seed))
+    return model if settings.target == "pitch" else WithOnsets(model)
 
 
 FAMILY = Family(

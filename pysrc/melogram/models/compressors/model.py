@@ -30,11 +30,13 @@ from melogram.viewpoints import SYMBOLS
 class StraightLineModel(Model):
     """A compressor as a model: it codes the first pitches, then compresses the intervals.
 
-    For sequences of symbols, it spells out the vocabulary and then compresses the symbols.
+    For sequences of symbols, it spells out the vocabulary and then compresses the symbols. If
+    `vocabulary` is not empty, the receiver has that one already.
     """
 
     search: Search
     encoding: Encoding = field(default=Encoding.of("interval"))
+    vocabulary: Sentence = ()
 
     @property
     def name(self) -> str:
@@ -52,18 +54,19 @@ class StraightLineModel(Model):
         if self.encoding.of_notes:
             return [np.diff(melody.pitches) for melody in melodies] or [joined([])], ()
         sentences = [self.encoding.sentence(melody) for melody in melodies] or [()]
-        vocabulary = self.encoding.data(sentences).symbols
+        vocabulary = self.vocabulary or self.encoding.data(sentences).symbols
         number = {symbol: at for at, symbol in enumerate(vocabulary)}
         return [np.array([*map(number.get, it)], np.int64) for it in sentences], vocabulary
 
-    def _compress(self, message: Message) -> tuple[Found, CodeLength, Sentence]:
+    def compress(self, message: Message) -> tuple[Found, CodeLength, Sentence]:
+        """Give what the search finds, the length of the whole code, and the vocabulary."""
         strings, vocabulary = self._strings(message.melodies)
         found, opening = self.search(Text.of(strings)), message.opening_bits
-        side = vocabulary_bits(vocabulary) if vocabulary else 0.0
+        side = vocabulary_bits(vocabulary) if vocabulary and not self.vocabulary else 0.0
         return found, CodeLength(opening + side + found.bits, opening, side), vocabulary
 
     def code_length(self, message: Message) -> CodeLength:
-        return self._compress(message)[1]
+        return self.compress(message)[1]
 
     def held_out(self, train: Message, test: Message) -> tuple[CodeLength, Floats]:
         """Score each test melody alone, with the rules of the training melodies.
@@ -86,7 +89,7 @@ class StraightLineModel(Model):
 
     def shares(self, message: Message) -> tuple[CodeLength, Floats]:
         """Return the code length and each melody's part of it, which is NaN without rules."""
-        found, length, _ = self._compress(message)
+        found, length, _ = self.compress(message)
         if found.grammar is None:
             return length, np.full(len(message.melodies), np.nan)
         bits = code.bits_by_string(found.grammar) + message.opening_shares
@@ -98,11 +101,12 @@ class StraightLineModel(Model):
         That grammar generates a melody as a sequence of symbols and motifs, with a motif for each
         rule. Their counts are the number of times that each occurs in the start rule.
         """
-        found, length, vocabulary = self._compress(message)
+        found, length, vocabulary = self.compress(message)
         grammar, encoding = found.grammar, self.encoding
         if grammar is None:
             raise MelogramError(f"{self.name} has no rules: it serves in compare alone")
-        plain = vocabulary or grammar.alphabet.tolist()
+        alphabet = grammar.alphabet.tolist()
+        plain = [vocabulary[it] for it in alphabet] if vocabulary else alphabet
         # A symbol may have any name, so a motif among symbols is a term that no symbol can be.
         motifs = [f"r({n})" if vocabulary else f"r{n}" for n in range(1, grammar.rules + 1)]
         words = [*map(terms.term, plain), *motifs]
@@ -112,11 +116,12 @@ class StraightLineModel(Model):
             body = ", ".join(f"w({words[it]})" for it in grammar.body(grammar.strings + rule))
             text += f"w({name}) :: motif ==> {body}.\n"
         program = Program(text, "slg", {"viewpoint": encoding.link.name})
-        data = encoding.data(map(encoding.sentence, message.melodies))
+        data = encoding.data([vocabulary, *map(encoding.sentence, message.melodies)])
         if not (ground := program.ground(data)):
             raise LimitError(f"slg: {grammar.rules:,} rules are too many to predict or parse with")
         if vocabulary:
-            words = [*next(it.values for it in ground.switches if it.name == "word")]
+            values = next(it.values for it in ground.switches if it.name == "word")
+            words = [*(values[it] for it in alphabet), *values[len(vocabulary) :]]
         used = Counter(words[it] for it in grammar.symbols[: grammar.first[grammar.strings]])
         posterior = Posterior(
             Explainer(program, encoding, data, ground),
