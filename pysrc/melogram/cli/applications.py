@@ -123,8 +123,12 @@ def classify(
     figure: Figure = None,
     style: Format = "table",
 ) -> None:
-    """Give each tune the label of its nearest neighbour, by compression distance."""
+    """Give each tune the label of its nearest neighbour, or of the model that codes it best."""
     check_figure(figure)
+    if call.given["model"] and (query or figure or rows == "distances"):
+        raise mg.MelogramError(
+            "--model measures no distances: leave out --query, --figure and --show distances"
+        )
     distances, known = None, dict[Any, Any]()
     if query:
         show(call(mg.nearest), style)
@@ -138,7 +142,8 @@ def classify(
         else:
             show(mg.confusion(table), style, index="label")
         accuracy, count = table.attrs["accuracy"], table["label"].count()
-        remark(f"Leave-one-out accuracy: {accuracy:.3f} on {count} labelled tunes.", call.quiet)
+        how = f"{call.given['folds']}-fold" if call.given["folds"] else "Leave-one-out"
+        remark(f"{how} accuracy: {accuracy:.3f} on {count} labelled tunes.", call.quiet)
     if figure:
         distances = call(mg.distances) if distances is None else distances
         mg.save_figure(mg.plot_dendrogram(distances, known), figure)

@@ -53,7 +53,7 @@ KEYS: dict[str, Settings] = {
     "evaluate": _keys(evaluate, "folds train group unit", model=str),
     "compress": _keys(compress, "viewpoint method transforms effort"),
     "errors": _keys(errors, "model train", model=JOINT, wrong=False, afresh=False),
-    "classify": _keys(classify, "labels viewpoint method transforms combine"),
+    "classify": _keys(classify, "labels model folds group viewpoint method transforms combine"),
     "patterns": _keys(patterns, "method top", annotations=str),
 }
 _TOP: Settings = {"version": VERSION, "title": "", "measure": "bits_per_note", "parquet": False}
@@ -166,7 +166,7 @@ def _cells(task: str, grid: object) -> Iterator[Cell]:
         if key not in known:
             raise MelogramError(f"[[{task}]]: {unknown('key', key, known)}")
     for key in ("corpus", "model"):
-        if known.get(key) is str and key not in grid:
+        if known.get(key) is str and key not in grid and (task, key) != ("classify", "model"):
             raise MelogramError(f"[[{task}]] needs a {key}")
     axes = {key: [None if isinstance(it, type) else it] for key, it in known.items()}
     for key, entry in grid.items():

@@ -32,7 +32,7 @@ from melogram.tasks.errors.detectors import Detector, Recipe
 from melogram.tasks.errors.trials import Trial
 from melogram.tasks.evaluating import baselines
 from melogram.tasks.evaluating import scoring as tree_scoring
-from melogram.tasks.families import distances, neighbours
+from melogram.tasks.families import classes, distances, neighbours
 from melogram.tasks.held_out import splits
 from melogram.tasks.patterns import exchange, scoring, search
 from melogram.tasks.patterns.results import Pattern
@@ -250,10 +250,33 @@ def _tile(ones: list[Piece], others: list[Piece], measure: distances.Measure) ->
 
 
 def plan_classify(cell: Cell, inputs: Inputs) -> Plan:
-    """Plan one job for each distance measure and each block of the distance matrix."""
+    """Plan one job for each distance measure and each block of the distance matrix.
+
+    With a model, there is a single job.
+    """
     labels = cell["labels"] and inputs.experiment.place(cell["labels"])
     pieces = with_labels(inputs.corpus(cell), labels)
     known, count = neighbours.labelled(pieces, cell["combine"]), len(pieces)
+    measured = cell["viewpoint"] or cell["method"] or cell["transforms"] or cell["combine"] != "sum"
+    classes.check_choice(cell["model"], for_model=bool(cell["folds"]), for_distances=measured)
+
+    def scored(predictions: list[Row]) -> tuple[Row, list[Row]]:
+        for row in predictions:
+            row["correct"] = None if row["label"] is None else int(row["label"] == row["predicted"])
+        accuracy = sum(row["correct"] or 0 for row in predictions) / len(known)
+        return {"accuracy": accuracy, "pieces": count, "labelled": len(known)}, predictions
+
+    if cell["model"]:
+        settings = Settings(cell["seed"], inputs.trusted)
+        model = registry.resolve(inputs.experiment.model(cell["model"]), settings)
+        terms.check_source(pieces, model.given, settings.target)
+        options, names = (
+            (cell["folds"], cell["seed"], cell["group"]),
+            [(it.name, it.label) for it in pieces],
+        )
+        on = (inputs.model_hash(cell, model), inputs.hash(pieces), names, options)
+        whole = job("", classes.classify, pieces, model, *options, on=on)
+        return Plan(inputs.corpus(cell), [whole], lambda results: scored(results[0]))
     distances.check_size(count, count)
     measures = distances.measures(
         cell["viewpoint"], cell["method"], cell["transforms"], cell["seed"]
@@ -274,11 +297,7 @@ def plan_classify(cell: Cell, inputs: Inputs) -> Plan:
                 wanted = np.triu(np.ones(block.shape, np.bool_), 1 if one == other else -count)
                 block[wanted] = next(values)
             table += table.T
-        predictions = neighbours.classify(pieces, [it[:, known] for it in tables], cell["combine"])
-        for row in predictions:
-            row["correct"] = None if row["label"] is None else int(row["label"] == row["predicted"])
-        accuracy = sum(row["correct"] or 0 for row in predictions) / len(known)
-        return {"accuracy": accuracy, "pieces": count, "labelled": len(known)}, predictions
+        return scored(neighbours.classify(pieces, [it[:, known] for it in tables], cell["combine"]))
 
     return Plan(inputs.corpus(cell), jobs, rows)
 

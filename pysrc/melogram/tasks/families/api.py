@@ -7,13 +7,18 @@ import numpy as np
 from melogram.arrays import Floats, Ints
 from melogram.exceptions import MelogramError
 from melogram.libraries import pd
+from melogram.models import registry
+from melogram.models.family import Settings
+from melogram.models.registry import ModelName
 from melogram.scores.labels import Labels, with_labels
 from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice
+from melogram.tasks import terms
 from melogram.tasks.compressing.transforms import Transforms
+from melogram.tasks.families import classes, neighbours
 from melogram.tasks.families import distances as ncd
-from melogram.tasks.families import neighbours
 from melogram.tasks.families.neighbours import Combine
+from melogram.tasks.held_out.splits import Group
 from melogram.tasks.options import documented
 from melogram.tasks.session import corpus_of, working
 from melogram.viewpoints import Given
@@ -78,22 +83,37 @@ def classify(
     source: Source,
     labels: Labels = None,
     *,
+    model: ModelName | None = None,
+    given: terms.Given = None,
+    target: terms.Target = "pitch",
+    folds: int | None = None,
+    group: Group = "variants",
     combine: Combine = "sum",
     viewpoint: Viewpoints = None,
     method: str | None = None,
     transforms: Transforms = False,
     voice: Voice = "top",
     seed: int = 0,
+    trusted: bool = False,
     jobs: int | None = None,
     progress: bool = True,
 ) -> "pd.DataFrame":
-    """Give each piece the label of the nearest other piece that has one.
+    """Give each piece the label of the nearest other piece, or of the model that codes it best.
 
     For a piece that has a label this is a leave-one-out test, and for any other it is a prediction.
     At least two pieces must have labels. The distances are those of `distances`.
 
     Parameters
     ----------
+    model
+        Fit this model, such as ppm, to each class, and choose the class that needs the fewest bits.
+        A piece is never in the training of a model that scores it, and no distance is measured.
+    folds
+        With a model, hold the labelled pieces out in this many folds, and not one at a time. That
+        is quicker for large classes.
+    group
+        What stays in one fold: a tune's variants, or none for the plain deal. Tune families need
+        'none', since they consist of variants.
     combine
         How several distances decide: by their sum, by a vote that weighs each by its success on the
         other tunes, or by the thesis's vote, which counts the tune itself too.
@@ -111,6 +131,9 @@ def classify(
         ``nearest`` piece that has the predicted label, and the mean ``distance`` to that piece.
         ``attrs["accuracy"]`` is the share of the labelled pieces that were given their own label.
 
+        With a ``model``, ``nearest`` and ``distance`` give way to the ``bits_per_note`` under the
+        predicted class, the ``runner_up``, and the ``margin_bits`` that it needs more.
+
     Examples
     --------
     >>> import melogram as mg
@@ -120,12 +143,25 @@ def classify(
     >>> table.set_index("piece").loc["new", "predicted"]
     'scale'
     """
+    settings = terms.on_terms(Settings(seed, trusted), given, target)
+    classes.check_choice(
+        model,
+        for_model=folds is not None or settings != Settings(seed, trusted),
+        for_distances=bool(viewpoint or method or transforms or combine != "sum"),
+    )
     measures = ncd.measures(viewpoint, method, transforms, seed)
     with working(jobs, progress):
         pieces = with_labels(corpus_of(source, voice), labels)
-        tables = _tables(pieces, measures, neighbours.labelled(pieces, combine))
-    table = pd.DataFrame(neighbours.classify(pieces, tables, combine))
-    table.attrs["accuracy"] = float((table["label"] == table["predicted"]).sum() / len(tables[0].T))
+        known = neighbours.labelled(pieces, combine)
+        if model is None:
+            rows = neighbours.classify(pieces, _tables(pieces, measures, known), combine)
+        else:
+            found = registry.resolve(model, settings)
+            terms.check_target(str(model), found, settings)
+            terms.check_source(pieces, settings.given | found.given, target)
+            rows = classes.classify(pieces, found, folds, seed, group)
+    table = pd.DataFrame(rows)
+    table.attrs["accuracy"] = float((table["label"] == table["predicted"]).sum() / len(known))
     return table
 
 
