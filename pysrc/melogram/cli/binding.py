@@ -12,7 +12,7 @@ from typer import Argument, Option
 import melogram as mg
 
 Function = Callable[..., Any]
-_SOURCES = ("source", "train", "test", "query")
+_SOURCES = ("source", "train", "test", "query", "opening")
 _READING = ("ties", "chords", "repeats", "phrases", "strict")
 # How a parameter is typed, where the function takes more kinds of value than a terminal has.
 _TYPES: dict[str, Any] = {

@@ -115,6 +115,8 @@ def sample(
 def surprise(call: Call, figure: Figure = None, style: Format = "table") -> None:
     """Give each note's information content and entropy, from the notes before it."""
     check_figure(figure)
+    if figure and call.given["show"] != "notes":
+        raise mg.MelogramError("--figure draws the information of the notes: leave out --show")
     show(table := call(), style)
     if figure:
         mg.save_figure(mg.plot_information(table), figure)

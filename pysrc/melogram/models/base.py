@@ -14,7 +14,7 @@ from melogram.models.message import Message, Unit
 from melogram.models.priors import Priors
 from melogram.models.trees import Ranking
 from melogram.pdcg.program import Sentence
-from melogram.scores.piece import Piece
+from melogram.scores.piece import NOTE, Piece
 
 # A changed note is judged in a passage that has so many notes on each side of it.
 _PASSAGE_REACH = 7
@@ -227,6 +227,17 @@ class Trained(ABC):
     def given(self) -> frozenset[str]:
         """What the model reads and does not code: some of "rhythm" and "key"; by default, none."""
         return frozenset()
+
+    @property
+    def codes_onsets(self) -> bool:
+        """Whether the model codes onsets; by default, whether its `Profile` of a note has them."""
+        if self.is_conditional or not self.encoding.of_notes:
+            return False
+        note = np.zeros(1, NOTE)
+        note[["voice", "phrase", "pitch", "step", "duration"]] = (1, 1, 60, 35, 1.0)
+        note["beat"] = note["strength"] = note["seconds"] = np.nan
+        (profile,) = self.information(Message((Piece("", note, {1: ""}, 1),)))
+        return profile.onset_information is not None
 
     @property
     def method(self) -> str:

@@ -59,6 +59,8 @@ SHARED = {
     "It is counted in steps, not seconds, so results repeat.",
     "labels": "A file with a row of piece,label for each labelled piece; by default, the labels "
     "in the corpus's manifest. It may also be a dict or a Series.",
+    "show": "What a row is: a note; a pitch that could come next, after the last note; or a pitch "
+    "in the distribution for each note. The values are 'notes', 'next' and 'distributions'.",
     "idyom": "Name the columns as IDyOM does.",
     "count": "How many melodies to draw.",
     "max_notes": "Abandon a derivation that grows past this many notes, and draw again. A warning "

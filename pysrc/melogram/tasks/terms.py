@@ -25,11 +25,16 @@ def on_terms(settings: Settings, given: Given, target: str) -> Settings:
         raise MelogramError(unknown("value for given", word, GIVABLE))
     if target not in get_args(Target):
         raise MelogramError(unknown("target", target, get_args(Target)))
-    if "rhythm" in words and target == WITH_ONSETS:
+    check_apart(frozenset(words), target)
+    return replace(settings, given=frozenset(words), target=target)
+
+
+def check_apart(given: frozenset[str], target: str) -> None:
+    """Refuse to code what the receiver already has."""
+    if "rhythm" in given and target == WITH_ONSETS:
         raise MelogramError(
             f"rhythm cannot be both given and coded: drop --given rhythm or --target {WITH_ONSETS}"
         )
-    return replace(settings, given=frozenset(words), target=target)
 
 
 def given_text(given: frozenset[str]) -> str:

@@ -25,6 +25,8 @@ from melogram.tasks.session import are_symbols, corpus_of
 DEFAULT_MODEL, DEFAULT_TRAINING = "gilbert2", "chorales185"
 # What gives the trees of notes with a rhythm, and of chords, if the user chooses nothing.
 FOR_MELODIES, FOR_CHORDS = "gttm", "jazz"
+# What draws samples with a rhythm.
+FOR_ONSETS = "hybrid"
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,8 +103,12 @@ class Choice:
         uniform: bool,
         folds: int | None = None,
         group: Group = "variants",
+        is_opening: bool = False,
     ) -> "Choice":
-        """Check that the options name one model and one way to train it, and read the sources."""
+        """Check that the options name one model and one way to train it, and read the sources.
+
+        A source that `is_opening` is not scored, and so needs no rhythm.
+        """
         ways = [train is not None, params is not None, uniform, isinstance(model, NamedModel)]
         if folds is not None and any(ways):
             raise MelogramError(
@@ -119,7 +125,15 @@ class Choice:
         if isinstance(model, NamedModel):
             link = model.fitted.encoding.link
             scored = Corpus([]) if source is None else corpus_of(source, voice, link)
-            terms.check_source(scored, settings.given | model.fitted.given, settings.target)
+            onsets = model.fitted.codes_onsets
+            if settings.target == terms.WITH_ONSETS and not onsets:
+                raise MelogramError(
+                    f"{model.name} was not fitted to onsets: fit it with --target {settings.target}"
+                )
+            target = terms.WITH_ONSETS if onsets else "pitch"
+            terms.check_apart(settings.given, target)
+            if not is_opening:
+                terms.check_source(scored, settings.given | model.fitted.given, target)
             return cls(model.name, model.fitted, scored)
         name = str(model or DEFAULT_MODEL)
         found, pieces, given = registry.resolve(name, settings), Corpus([]), None
@@ -128,7 +142,7 @@ class Choice:
         if train is not None:
             found, given = read_for(found, train, voice)
         terms.check_target(name, found, settings)
-        for each in filter(None, (pieces, given)):
+        for each in filter(None, (None if is_opening else pieces, given)):
             terms.check_source(each, settings.given | found.given, settings.target)
         if folds is not None:
             return cls(name, found, pieces, None, splits.folds(pieces, folds, settings.seed, group))

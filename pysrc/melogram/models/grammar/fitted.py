@@ -9,7 +9,15 @@ import numpy as np
 
 from melogram.arrays import Floats, Ints
 from melogram.inference import sampling
-from melogram.models.base import CodeLength, Profile, Stored, Trained, Training, passages
+from melogram.models.base import (
+    CodeLength,
+    Distributions,
+    Profile,
+    Stored,
+    Trained,
+    Training,
+    passages,
+)
 from melogram.models.encoding import Encoding, side_bits
 from melogram.models.grammar import parsing, programs
 from melogram.models.grammar.posterior import Batch, Posterior
@@ -48,10 +56,19 @@ class Fitted(Trained):
     def openings(self) -> Ints:
         return self.posterior.openings
 
+    @property
+    def codes_onsets(self) -> bool:
+        return False
+
     def information(self, message: Message) -> list[Profile]:
         from melogram.models.grammar import prefixes
 
         return prefixes.information(self.posterior, message)
+
+    def distributions(self, message: Message) -> list[Distributions]:
+        from melogram.models.grammar import prefixes
+
+        return prefixes.distributions(self.posterior, message)
 
     def alternatives(self, piece: Piece, line: Piece, pitches: Ints, steps: Ints) -> Floats:
         """Return the bits of the passage round each note, for each candidate correction.

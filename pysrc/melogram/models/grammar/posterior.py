@@ -103,11 +103,12 @@ class Posterior:
         """Give the probability of each value of one switch, which Prolog has just met."""
         return self.probabilities([switch])
 
-    def batches(self, message: Message) -> Iterator[Batch]:
+    def batches(self, message: Message, *, lenient: bool = False) -> Iterator[Batch]:
         """Parse a message's melodies, in batches that each need one grounding of the grammar.
 
         A range or an alphabet is widened only for the melodies that need it, so that a melody's
-        results do not depend on which other melodies are in the message.
+        results do not depend on which other melodies are in the message. If `lenient`, a melody may
+        have no derivation.
         """
         encoding, known = self.explainer.encoding, self.explainer.data
         sentences = [encoding.sentence(melody) for melody in message.melodies]
@@ -122,7 +123,7 @@ class Posterior:
             key = data if unasked else answers(self.consulted, data)
             merged.setdefault(key, (data, []))[1].extend(members)
         for data, members in merged.values():
-            yield self._batch(message, sentences, sorted(members), data)
+            yield self._batch(message, sentences, sorted(members), data, lenient=lenient)
 
     def _batch(
         self,

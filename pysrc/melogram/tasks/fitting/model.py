@@ -12,11 +12,12 @@ from melogram.models.priors import Priors
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
 from melogram.scores.piece import Voice
+from melogram.tasks import terms
 from melogram.tasks.options import documented
 from melogram.tasks.parsing.analyses import Analyses
 from melogram.tasks.parsing.api import parse
 from melogram.tasks.parsing.parses import Parses
-from melogram.tasks.predicting.api import surprise
+from melogram.tasks.predicting.api import Show, surprise
 from melogram.tasks.sampling.api import sample
 from melogram.tasks.session import corpus_of, working
 from melogram.tasks.training import NamedModel
@@ -140,10 +141,13 @@ class FittedModel(NamedModel):
         pandas.DataFrame
             A row for each sentence, with its ``piece``, ``voice`` and ``phrase``, its number of
             ``notes``, its ``bits`` and its ``bits_per_note``. The bits include those of the first
-            pitch and of the end. A whole melody has no phrase number.
+            pitch, of the end and of any onsets that the model codes.
+            A whole melody has no phrase number.
         """
         with working():
             pieces = corpus_of(source, voice, self.fitted.encoding.link)
+            target = terms.WITH_ONSETS if self.fitted.codes_onsets else "pitch"
+            terms.check_source(pieces, self.fitted.given, target)
             message = Message.of(pieces, unit or self.training.unit)
             bits = self.fitted.bits(message)
         table = pd.DataFrame([place_of(it) | {"notes": len(it)} for it in message.melodies])
@@ -151,7 +155,13 @@ class FittedModel(NamedModel):
 
     @documented
     def surprise(
-        self, source: Source, *, unit: Unit | None = None, voice: Voice = "top", idyom: bool = False
+        self,
+        source: Source,
+        *,
+        show: Show = "notes",
+        unit: Unit | None = None,
+        voice: Voice = "top",
+        idyom: bool = False,
     ) -> "pd.DataFrame":
         """Give each note's information content and entropy in bits, under this model.
 
@@ -165,11 +175,18 @@ class FittedModel(NamedModel):
         pandas.DataFrame
             A row for each note, with the columns that `melogram.surprise` describes.
         """
-        return surprise(source, self, unit=unit, voice=voice, idyom=idyom)
+        return surprise(source, self, show=show, unit=unit, voice=voice, idyom=idyom)
 
     @documented
-    def sample(self, count: int = 1, *, seed: int = 0, max_notes: int = 1000) -> Corpus:
+    def sample(
+        self, count: int = 1, *, opening: Source | None = None, seed: int = 0, max_notes: int = 1000
+    ) -> Corpus:
         """Draw new melodies from this model.
+
+        Parameters
+        ----------
+        opening
+            A melody to continue, as in `melogram.sample`.
 
         Returns
         -------
@@ -177,7 +194,7 @@ class FittedModel(NamedModel):
             The melodies, named sample-1, sample-2 and so on. They are sequences of symbols if the
             model's viewpoint has no pitch.
         """
-        return sample(self, count=count, seed=seed, max_notes=max_notes)
+        return sample(self, count=count, opening=opening, seed=seed, max_notes=max_notes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with its grammar, as JSON that `load_model` reads.

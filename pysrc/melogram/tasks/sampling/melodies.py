@@ -2,7 +2,8 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -19,6 +20,7 @@ from melogram.scores.piece import Piece
 from melogram.scores.reading import Reading
 from melogram.scores.score import Event, ReadError, Score
 from melogram.scores.symbols import piece_of_symbols
+from melogram.tasks.sampling import continuations
 
 MAX_COUNT, MAX_NOTES = 1_000_000, 100_000
 _PATIENCE = 1000
@@ -29,8 +31,10 @@ _REASONS = {
 }
 
 
-def sample(fitted: Trained, count: int, seed: int, longest: int) -> list[Piece]:
-    """Draw `count` melodies of at most `longest` notes from a fitted model.
+def sample(
+    fitted: Trained, count: int, seed: int, longest: int, opening: Piece | None = None
+) -> list[Piece]:
+    """Draw `count` melodies of at most `longest` notes from a fitted model, after any `opening`.
 
     A derivation that gives no melody is rejected and drawn again. A warning counts the rejections.
     """
@@ -39,15 +43,21 @@ def sample(fitted: Trained, count: int, seed: int, longest: int) -> list[Piece]:
             f"count must be from 1 to {MAX_COUNT:,}, max_notes from 1 to {MAX_NOTES:,} "
             "and seed 0 or more"
         )
+    note_by_note = opening is not None or fitted.codes_onsets
+
+    def draw(seeds: list[int]) -> Iterable[Piece | str]:
+        if note_by_note:
+            return continuations.draw(fitted, opening, seeds, longest)
+        pairs = zip(fitted.draw(seeds, longest), seeds, strict=True)
+        return (it if isinstance(it, str) else _melody(fitted, it, each) for it, each in pairs)
+
     melodies: list[Piece] = []
     cut, in_a_row = Counter[str](), 0
-    for draw_seed, outcome in _derivations(fitted, count, seed, longest):
-        name = f"sample-{len(melodies) + 1}"
-        made = outcome if isinstance(outcome, str) else _melody(fitted, outcome, name, draw_seed)
+    for made in _derivations(draw, count, seed):
         if isinstance(made, str):
             cut[made], in_a_row = cut[made] + 1, in_a_row + 1
         else:
-            melodies.append(made)
+            melodies.append(replace(made, name=f"sample-{len(melodies) + 1}"))
             in_a_row = 0
         if len(melodies) == count or in_a_row == _PATIENCE:
             break
@@ -61,9 +71,9 @@ def sample(fitted: Trained, count: int, seed: int, longest: int) -> list[Piece]:
 
 
 def _derivations(
-    fitted: Trained, count: int, seed: int, longest: int
-) -> Iterator[tuple[int, Sentence | str]]:
-    """Yield (seed, sentence) without end, or in place of a sentence the reason that it failed.
+    draw: Callable[[list[int]], Iterable[Piece | str]], count: int, seed: int
+) -> Iterator[Piece | str]:
+    """Yield melodies without end, or in place of one the reason that it failed.
 
     Each draw has its own seed, so the first melodies do not depend on how many are asked for.
     """
@@ -71,17 +81,17 @@ def _derivations(
     while True:
         runtime.checkpoint()
         seeds = random.integers(1 << 63, size=min(count + count // 8 + 2, 5000)).tolist()
-        yield from zip(seeds, fitted.draw(seeds, longest), strict=True)
+        yield from draw(seeds)
 
 
-def _melody(fitted: Trained, sentence: Sentence, name: str, seed: int) -> Piece | str:
+def _melody(fitted: Trained, sentence: Sentence, seed: int) -> Piece | str:
     """Turn a sentence into a piece, or return the key in `_REASONS` for why that is impossible.
 
     The piece has notes if the viewpoint determines pitches, and otherwise holds the symbols.
     """
     names = fitted.encoding.names
     if not {"pitch", "interval"} & set(names):
-        return piece_of_symbols(name, sentence)
+        return piece_of_symbols("sample", sentence)
     try:
         parts: Any = zip(*sentence, strict=True) if len(names) > 1 else [sentence]
         columns = dict(zip(names, parts, strict=True))
@@ -97,6 +107,6 @@ def _melody(fitted: Trained, sentence: Sentence, name: str, seed: int) -> Piece 
         events = [
             Event(0, 0, *each) for each in zip(onsets, durations, map(int, pitches), strict=False)
         ]
-        return assemble(Score([""], events, name=name), Reading())
+        return assemble(Score([""], events, name="sample"), Reading())
     except (ReadError, TypeError, ValueError, IndexError):
         return "unplayable"
