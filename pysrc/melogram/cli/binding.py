@@ -12,7 +12,7 @@ from typer import Argument, Option
 import melogram as mg
 
 Function = Callable[..., Any]
-_SOURCES = ("source", "train", "test", "query")
+_SOURCES = ("source", "train", "test", "query", "opening")
 _READING = ("ties", "chords", "repeats", "phrases", "strict")
 # How a parameter is typed, where the function takes more kinds of value than a terminal has.
 _TYPES: dict[str, Any] = {
@@ -22,7 +22,7 @@ _TYPES: dict[str, Any] = {
     "model": str | None,
     "models": list[str] | None,
     "transforms": bool,
-    **dict.fromkeys(("constituent", "elaborates"), list[str] | None),
+    **dict.fromkeys(("constituent", "elaborates", "given"), list[str] | None),
     "structural": list[int] | None,
 }
 _FLAGS = {

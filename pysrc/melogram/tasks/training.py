@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from melogram import runtime
 from melogram.exceptions import MelogramError, MelogramWarning
 from melogram.models import registry
@@ -19,6 +17,7 @@ from melogram.scores import loading
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
 from melogram.scores.piece import Piece, Voice
+from melogram.tasks import terms
 from melogram.tasks.held_out import splits, variants
 from melogram.tasks.held_out.splits import Group, Result
 from melogram.tasks.session import are_symbols, corpus_of
@@ -26,6 +25,8 @@ from melogram.tasks.session import are_symbols, corpus_of
 DEFAULT_MODEL, DEFAULT_TRAINING = "gilbert2", "chorales185"
 # What gives the trees of notes with a rhythm, and of chords, if the user chooses nothing.
 FOR_MELODIES, FOR_CHORDS = "gttm", "jazz"
+# What draws samples with a rhythm.
+FOR_ONSETS = "hybrid"
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,18 +47,12 @@ def bundled_melodies(name: str = DEFAULT_TRAINING) -> Corpus:
         return loading.load(name).voice("top")
 
 
-def has_rhythm(piece: Piece) -> bool:
-    """Tell whether a piece has a metre or notes of several lengths, unlike a list of pitches."""
-    notes = piece.notes
-    return bool(notes["metre"].any() or len(np.unique(notes["duration"].round(4))) > 1)
-
-
 def default_parser(pieces: Sequence[Piece]) -> str:
     """Choose the grammar that gives some pieces their trees, and tell the user which it is."""
     if are_symbols(pieces):
         runtime.notice(f"The trees are those of {FOR_CHORDS}, which comes trained.")
         return FOR_CHORDS
-    if not any(map(has_rhythm, pieces)):
+    if not any(map(terms.has_rhythm, pieces)):
         runtime.notice(f"The source has no rhythm, so the trees are those of {DEFAULT_MODEL}.")
         return DEFAULT_MODEL
     runtime.notice(
@@ -108,8 +103,12 @@ class Choice:
         uniform: bool,
         folds: int | None = None,
         group: Group = "variants",
+        is_opening: bool = False,
     ) -> "Choice":
-        """Check that the options name one model and one way to train it, and read the sources."""
+        """Check that the options name one model and one way to train it, and read the sources.
+
+        A source that `is_opening` is not scored, and so needs no rhythm.
+        """
         ways = [train is not None, params is not None, uniform, isinstance(model, NamedModel)]
         if folds is not None and any(ways):
             raise MelogramError(
@@ -125,15 +124,26 @@ class Choice:
             model = NamedModel(fitted.name, fitted)
         if isinstance(model, NamedModel):
             link = model.fitted.encoding.link
-            return cls(
-                model.name, model.fitted, () if source is None else corpus_of(source, voice, link)
-            )
+            scored = Corpus([]) if source is None else corpus_of(source, voice, link)
+            onsets = model.fitted.codes_onsets
+            if settings.target == terms.WITH_ONSETS and not onsets:
+                raise MelogramError(
+                    f"{model.name} was not fitted to onsets: fit it with --target {settings.target}"
+                )
+            target = terms.WITH_ONSETS if onsets else "pitch"
+            terms.check_apart(settings.given, target)
+            if not is_opening:
+                terms.check_source(scored, settings.given | model.fitted.given, target)
+            return cls(model.name, model.fitted, scored)
         name = str(model or DEFAULT_MODEL)
         found, pieces, given = registry.resolve(name, settings), Corpus([]), None
         if source is not None:
             found, pieces = read_for(found, source, voice)
         if train is not None:
             found, given = read_for(found, train, voice)
+        terms.check_target(name, found, settings)
+        for each in filter(None, (None if is_opening else pieces, given)):
+            terms.check_source(each, settings.given | found.given, settings.target)
         if folds is not None:
             return cls(name, found, pieces, None, splits.folds(pieces, folds, settings.seed, group))
         if not any(ways) and (trained := found.pretrained()):
