@@ -22,6 +22,7 @@ from melogram.scores.corpus import Corpus
 from melogram.scores.labels import with_labels
 from melogram.scores.piece import Piece
 from melogram.slg.methods import Search
+from melogram.tasks import terms
 from melogram.tasks.comparing.comparison import check_comparable, piece_bits
 from melogram.tasks.compressing.api import compress
 from melogram.tasks.compressing.compression import Compression
@@ -31,7 +32,7 @@ from melogram.tasks.errors.detectors import Detector, Recipe
 from melogram.tasks.errors.trials import Trial
 from melogram.tasks.evaluating import baselines
 from melogram.tasks.evaluating import scoring as tree_scoring
-from melogram.tasks.families import distances, neighbours
+from melogram.tasks.families import classes, distances, neighbours
 from melogram.tasks.held_out import splits
 from melogram.tasks.patterns import exchange, scoring, search
 from melogram.tasks.patterns.results import Pattern
@@ -77,12 +78,17 @@ def _means(rows: list[Row]) -> Row:
 def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
     """Plan one job for each fold, or a single job if the cell has no folds."""
     settings = Settings(cell["seed"], inputs.trusted, cell["alpha"])
+    settings = terms.on_terms(settings, cell["given"], cell["target"])
     model = registry.resolve(inputs.experiment.model(cell["model"]), settings)
     corpus, unit = inputs.corpus(cell, link=model.encoding.link), Message.of((), cell["unit"]).unit
     check_comparable({cell["model"]: model})
     model = model.for_symbols() if are_symbols(corpus) else model
+    terms.check_ranked(cell["model"], model, settings)
     splits.check_choice(cell["folds"], cell["test"])
     tested = inputs.corpus(cell, "test", link=model.encoding.link) if cell["test"] else None
+    for each in filter(None, (corpus, tested)):
+        terms.check_source(each, settings.given, settings.target)
+    given = terms.given_text(settings.given)
     folds: Sequence[tuple[Any, Sequence[Piece]]] = splits.chosen(
         corpus, tested, cell["folds"], cell["seed"], cell["group"]
     ) or [(None, corpus)]
@@ -90,7 +96,8 @@ def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
     model_key = (inputs.model_hash(cell, model), cell["alpha"] if model.source else None, unit)
     jobs = [
         job(f"fold {at}" * (len(folds) > 1), piece_bits, model, train, test, unit,
-            on=(model_key, train and inputs.hash(train), inputs.hash(test)))
+            on=(model_key, given, settings.target, train and inputs.hash(train),
+                inputs.hash(test)))
         for at, (train, test) in enumerate(folds, 1)
     ]  # fmt: skip
 
@@ -108,7 +115,8 @@ def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
             "bits_per_note": bits / notes,
             "chapter_bits_per_note": (bits - opening - side) / notes,
         }
-        facts = {"codes": model.coded, "converged": all(each["converged"] for each in results)}
+        facts = {"given": given, "codes": model.coded}
+        facts |= {"converged": all(each["converged"] for each in results)}
         return rates | sums | {"notes": notes, "pieces": len(pieces)} | facts, pieces
 
     return Plan(corpus, jobs, rows)
@@ -242,10 +250,33 @@ def _tile(ones: list[Piece], others: list[Piece], measure: distances.Measure) ->
 
 
 def plan_classify(cell: Cell, inputs: Inputs) -> Plan:
-    """Plan one job for each distance measure and each block of the distance matrix."""
+    """Plan one job for each distance measure and each block of the distance matrix.
+
+    With a model, there is a single job.
+    """
     labels = cell["labels"] and inputs.experiment.place(cell["labels"])
     pieces = with_labels(inputs.corpus(cell), labels)
     known, count = neighbours.labelled(pieces, cell["combine"]), len(pieces)
+    measured = cell["viewpoint"] or cell["method"] or cell["transforms"] or cell["combine"] != "sum"
+    classes.check_choice(cell["model"], for_model=bool(cell["folds"]), for_distances=measured)
+
+    def scored(predictions: list[Row]) -> tuple[Row, list[Row]]:
+        for row in predictions:
+            row["correct"] = None if row["label"] is None else int(row["label"] == row["predicted"])
+        accuracy = sum(row["correct"] or 0 for row in predictions) / len(known)
+        return {"accuracy": accuracy, "pieces": count, "labelled": len(known)}, predictions
+
+    if cell["model"]:
+        settings = Settings(cell["seed"], inputs.trusted)
+        model = registry.resolve(inputs.experiment.model(cell["model"]), settings)
+        terms.check_source(pieces, model.given, settings.target)
+        options, names = (
+            (cell["folds"], cell["seed"], cell["group"]),
+            [(it.name, it.label) for it in pieces],
+        )
+        on = (inputs.model_hash(cell, model), inputs.hash(pieces), names, options)
+        whole = job("", classes.classify, pieces, model, *options, on=on)
+        return Plan(inputs.corpus(cell), [whole], lambda results: scored(results[0]))
     distances.check_size(count, count)
     measures = distances.measures(
         cell["viewpoint"], cell["method"], cell["transforms"], cell["seed"]
@@ -266,11 +297,7 @@ def plan_classify(cell: Cell, inputs: Inputs) -> Plan:
                 wanted = np.triu(np.ones(block.shape, np.bool_), 1 if one == other else -count)
                 block[wanted] = next(values)
             table += table.T
-        predictions = neighbours.classify(pieces, [it[:, known] for it in tables], cell["combine"])
-        for row in predictions:
-            row["correct"] = None if row["label"] is None else int(row["label"] == row["predicted"])
-        accuracy = sum(row["correct"] or 0 for row in predictions) / len(known)
-        return {"accuracy": accuracy, "pieces": count, "labelled": len(known)}, predictions
+        return scored(neighbours.classify(pieces, [it[:, known] for it in tables], cell["combine"]))
 
     return Plan(inputs.corpus(cell), jobs, rows)
 

@@ -51,6 +51,10 @@ class FittedHybrid(Parameters, Trained):
         return self.design.declarations.given
 
     @property
+    def codes_onsets(self) -> bool:
+        return self.onset is not None
+
+    @property
     def openings(self) -> Ints:
         """The number of training sentences that began on each pitch, with shape (128,)."""
         notes, places = self.library.notes, self.library.places
@@ -126,7 +130,7 @@ class FittedHybrid(Parameters, Trained):
 
     def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:
         if self.given or self.onset:
-            raise MelogramError(f"{self.name} reads more than pitches, so it draws none alone")
+            raise MelogramError(f"{self.name} is given more than pitches: fit it without --given, to sample")
         return sampling.draw(self, self.openings, seeds, longest)
 
     def switch_rows(self) -> dict[str, Any]:
