@@ -36,7 +36,7 @@ def _bound(expression: Expression, each: float, needs: set[Need]) -> float:
     over_notes = key in operations.OVER_NOTES
     bounds = [_bound(it, each, needs) for it in arguments[over_notes:]]
     if over_notes:
-        reach = math.inf if key == "alike/3" else max(bounds)
+        reach = {"alike/3": math.inf, "alike_back/3": max(bounds)}.get(key, bounds[-1])
         _bound(arguments[0], reach, needs)
         return _reaching(reach, needs)
     match key:
