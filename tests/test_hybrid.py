@@ -7,7 +7,7 @@ import pytest
 
 import melogram as mg
 from melogram.models import registry
-from melogram.models.hybrid import lattice, moves
+from melogram.models.hybrid import lattice
 from melogram.models.hybrid.voices import Voice
 from melogram.models.message import Message
 
@@ -68,17 +68,14 @@ def test_figures_over_all_parses_are_those_of_the_list():
 
 
 def test_the_gradient_is_that_of_the_code_length(trained, chorales):
-    fitted, room = trained.fitted, moves.new_moves()
-    pitches = np.tile(chorales[5].melody.pitches[:9], 2)
-    voice = Voice.of("", [pitches])
-    sources = fitted.sources(voice)
-    evaluation, derivations = fitted.read(sources, 0, len(pitches), room)
-    factor_gradient, note_gradient, _ = lattice.gradient(
-        sources, 0, evaluation.probabilities, room, derivations
-    )
+    fitted, pitches = trained.fitted, np.tile(chorales[5].melody.pitches[:9], 2)
+    room, (heard,) = fitted.new_moves(), fitted.heard([Voice.of(mg.load(pitches.tolist()))])
+    sources = fitted.sources(heard.voice, heard.marks)
+    log_linear, derivations = fitted.read(sources, heard.pitches[0], 0, room)
+    factor_gradient, note_gradient, _ = lattice.gradient(sources, 0, log_linear, room, derivations)
 
     def nats(factors, logs):
-        probabilities = evaluation.probabilities * np.exp(logs)
+        probabilities = log_linear * np.exp(logs)
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         read = lattice.forward(
             sources._replace(factors=factors), 0, len(pitches), probabilities, room
@@ -94,7 +91,7 @@ def test_the_gradient_is_that_of_the_code_length(trained, chorales):
     assert (
         nats(sources.factors * np.exp(step * way), 0 * direction) - here
     ) / step == pytest.approx(factor_gradient @ way, abs=0.05)
-    note_gradient -= note_gradient.sum(axis=1, keepdims=True) * evaluation.probabilities
+    note_gradient -= note_gradient.sum(axis=1, keepdims=True) * log_linear
     assert (nats(sources.factors, step * direction) - here) / step == pytest.approx(
         (note_gradient * direction).sum(), abs=0.05
     )
@@ -162,7 +159,7 @@ def test_it_beats_ppm_and_serves_the_report_and_errors(chorales):
         ("depth=x", "depth must be"),
         ("depth=9", "over 200,000 steps"),
         ("grammar=p1gram", "grammar of intervals"),
-        ("grammar=i2gram", "never comes back"),
+        ("leanings=lines", "did you mean 'line'"),
         ("grammar=ppm", "unknown model"),
         ("alpha=1/2", "grid"),
     ],

@@ -63,6 +63,9 @@ def fit(
     output: Annotated[Path | None, Option("--output", "-o", help="Save the model as JSON.")] = None,
     figure: Figure = None,
     switch: Annotated[str | None, Option(help="Which switch, or name, to draw.")] = None,
+    rows: Annotated[
+        Literal["switches", "weights"], Option("--show", help="Switches, or features' weights.")
+    ] = "switches",
     style: Format = "table",
 ) -> None:
     """Learn a model's switches or weights, and show them."""
@@ -75,7 +78,7 @@ def fit(
     fitted = call()
     if output:
         fitted.save(output)
-    show(fitted.switches, style)
+    show(getattr(fitted, rows), style)
     if figure:
         mg.save_figure(mg.plot_switches(fitted, switch), figure)
     remark(repr(fitted).strip("<>").removeprefix("FittedModel "), call.quiet)

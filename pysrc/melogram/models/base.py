@@ -471,6 +471,16 @@ class Trained(ABC):
         """
         return {}
 
+    def weight_rows(self) -> dict[str, Any]:
+        """Give the weights of the model's features, for `melogram.FittedModel.weights`.
+
+        Returns
+        -------
+        dict
+            The columns ``feature``, ``value`` and ``weight`` of a table. By default they are empty.
+        """
+        return {"feature": [], "value": [], "weight": []}
+
     def stored(self) -> Stored:
         """Give all that is needed to rebuild this model. By default this raises an error.
 

@@ -19,7 +19,7 @@ from melogram.models.conditional.forests import Batch, Stages
 from melogram.models.conditional.options import Options
 from melogram.models.conditional.scheme import Declarations
 from melogram.models.encoding import Encoding
-from melogram.models.features.weights import Weights
+from melogram.models.features.weights import Weights, table_of
 from melogram.models.grammar import programs
 from melogram.models.message import Message
 from melogram.models.trees import Ranking
@@ -138,15 +138,11 @@ class TrainedGrammar(Trained):
             return [it for results in runtime.parallel(one, batches) for it in results]
 
     def switch_rows(self) -> dict[str, Any]:
-        rows = [
-            (name, ", ".join("none" if it is None else str(it) for it in values), weight)
-            for name, own in self.weights.fine.rows().items()
-            for *values, weight in own
-        ]
-        return {
-            name: [row[at] for row in rows]
-            for at, name in enumerate(("feature", "value", "weight"))
-        }
+        return self.weight_rows()
+
+    def weight_rows(self) -> dict[str, Any]:
+        rows = self.weights.fine.rows()
+        return table_of((name, row[:-1], row[-1]) for name, own in rows.items() for row in own)
 
     def stored(self) -> Stored:
         """Return the grammar's text, what Prolog made of it, and the weights by feature."""

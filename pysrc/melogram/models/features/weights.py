@@ -111,3 +111,13 @@ def numbers_of(rows: list[list[Any]]) -> Floats:
         if str in set(map(type, column)):
             columns[at] = tuple(map(operations.number_of, column))
     return np.array(columns, np.float64)
+
+
+def table_of(rows: Iterable[tuple[str, list[Any], float]]) -> dict[str, Any]:
+    """Lay out the columns of `FittedModel.weights`, from each feature, its values and a weight."""
+    listed = list(rows)
+    return {
+        "feature": [name for name, *_ in listed],
+        "value": [", ".join("none" if it is None else str(it) for it in row[1]) for row in listed],
+        "weight": [weight for *_, weight in listed],
+    }

@@ -15,6 +15,7 @@ from melogram.models import onsets
 from melogram.models.base import Distributions, Profile, Stored, Trained, Training
 from melogram.models.family import write_options
 from melogram.models.features.evaluation import Notes
+from melogram.models.features.weights import table_of
 from melogram.models.grammar import programs
 from melogram.models.grammar.fitted import switch_rows
 from melogram.models.hybrid import parsing, sampling
@@ -130,7 +131,9 @@ class FittedHybrid(Parameters, Trained):
 
     def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:
         if self.given or self.onset:
-            raise MelogramError(f"{self.name} is given more than pitches: fit it without --given, to sample")
+            raise MelogramError(
+                f"{self.name} is given more than pitches: fit it without --given, to sample"
+            )
         return sampling.draw(self, self.openings, seeds, longest)
 
     def switch_rows(self) -> dict[str, Any]:
@@ -139,6 +142,9 @@ class FittedHybrid(Parameters, Trained):
         switches = self.design.automaton.ground.switches
         probabilities = estimator.probabilities(self.counts)
         return switch_rows(switches, probabilities, self.counts, estimator.prior)
+
+    def weight_rows(self) -> dict[str, Any]:
+        return table_of(row for it in (self.pitch, self.onset) if it for row in it.weight_rows())
 
     def parse(self, message: Message, top: int) -> list[Ranking]:
         return parsing.rankings(self, message, top)

@@ -46,7 +46,7 @@ class _Numbers(dict[Hashable, int]):
 
     def of_array(self, keys: Floats | Ints) -> Ints:
         distinct, places = np.unique(keys, return_inverse=True)
-        numbers = [self[None if key != key else key] for key in distinct.tolist()]  # noqa: PLR0124
+        numbers = [self[None if key != key else key] for key in distinct.tolist()]
         return np.asarray(np.array(numbers)[places].reshape(keys.shape))
 
 

@@ -77,6 +77,15 @@ class FittedModel(NamedModel):
         """
         return pd.DataFrame(self.fitted.switch_rows())
 
+    @property
+    def weights(self) -> "pd.DataFrame":
+        """A DataFrame with the ``weight`` of each ``value`` of each ``feature`` of a grammar.
+
+        A feature of the next note has the values of its context first, and then those of the
+        candidate, or "end". A model with no features gives an empty table.
+        """
+        return pd.DataFrame(self.fitted.weight_rows())
+
     def parse(self, melody: Source, *, top: int = 1) -> Parses:
         """Find the best parses of one melody or phrase, taken whole as one sentence.
 
