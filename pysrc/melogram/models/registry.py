@@ -12,10 +12,11 @@ from melogram.models.compressors.family import FAMILY as COMPRESSORS
 from melogram.models.family import Family, Settings
 from melogram.models.grammar_files import FAMILY as GRAMMARS
 from melogram.models.hybrid.family import FAMILY as HYBRID
+from melogram.models.listener.family import FAMILY as LISTENER
 from melogram.models.ppm.family import FAMILY as PPM
 
 ModelName = str | os.PathLike[str]
-_BUILT_IN = (GRAMMARS, HYBRID, PPM, COMPRESSORS)
+_BUILT_IN = (GRAMMARS, HYBRID, PPM, LISTENER, COMPRESSORS)
 _registered: list[Family] = []
 
 

@@ -1,5 +1,6 @@
 """Adding a note to the end of a melody, in its metre, key and tempo."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,20 @@ from melogram.scores.score import NEAR, UNSPELLED, Key, snapped
 def has_metre(melody: Piece) -> bool:
     """Tell whether a melody's last note has a place in a bar."""
     return bool(melody.notes["metre"][-1].all() and np.isfinite(melody.notes["beat"][-1]))
+
+
+def written_length(melody: Piece) -> float:
+    """Give the last note's duration, rounded up to a usual value if the melody has a metre.
+
+    A MIDI file often lets a note go a little early, and the next note would then be off the beat.
+    """
+    duration = float(melody.notes["duration"][-1])
+    if not has_metre(melody):
+        return duration
+    grids = (3, 4) if duration > 1 / 2 else (6, 8)
+    if abs(duration * 24 - round(duration * 24)) < NEAR and duration > 0:
+        return duration
+    return min(max(math.ceil(duration * parts), 1) / parts for parts in grids)
 
 
 def extended(melody: Piece, gap: float, pitch: int, duration: float) -> Piece:

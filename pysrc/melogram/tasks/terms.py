@@ -78,9 +78,10 @@ def check_source(pieces: Sequence[Piece], given: frozenset[str], target: str) ->
             role = "coded" if target == WITH_ONSETS else "given"
             raise MelogramError(f"{fault}, so it cannot be {role}: use a model of pitch alone")
         if bare:
-            warnings.warn(f"{fault}: they are taken as even notes", MelogramWarning, stacklevel=3)
+            warnings.warn(
+                f"{fault}: figures for their rhythm mean little", MelogramWarning, stacklevel=3
+            )
     if "key" in given and (count := sum((it.notes["estimated"] & TONIC).any() for it in pieces)):
         runtime.notice(
-            f"{count:,} of the {len(pieces):,} pieces state no key, so the key that is given is "
-            "estimated from all of a piece's notes, later ones too."
+            f"{count:,} of the {len(pieces):,} pieces state no key, so theirs is estimated."
         )

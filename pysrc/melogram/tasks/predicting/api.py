@@ -16,10 +16,10 @@ from melogram.scores.piece import Voice
 from melogram.tasks import terms
 from melogram.tasks.held_out.splits import Group
 from melogram.tasks.options import documented
-from melogram.tasks.predicting import distributions, tables
+from melogram.tasks.predicting import distributions, listening, tables
 from melogram.tasks.session import are_symbols, working
 from melogram.tasks.terms import Given, Target
-from melogram.tasks.training import Choice, ModelLike
+from melogram.tasks.training import FOR_ONSETS, Choice, ModelLike
 
 Show = Literal["notes", "next", "distributions"]
 
@@ -53,8 +53,14 @@ def surprise(
     Parameters
     ----------
     models
-        A model's name, NAME:OPTION=VALUE or a .pl file; by default, gilbert2. It may also be a
-        fitted model, or a list of any of these.
+        A model's name, NAME:OPTION=VALUE or a .pl file; by default, listener, the best
+        predictor of listeners. It may also be a fitted model, or a list of any of these. The
+        default is given the rhythm if the source has a metre. It gives way to hybrid if onsets are
+        coded, and otherwise to gilbert2 with ``train``, ``uniform``, ``folds`` or another ``alpha``.
+    train
+        What the model learns from; by default, chorales185, or for listener Essen and the chorales.
+        A default is used without the variants of the melody that is scored, and a source that you
+        name is used whole.
     unit
         What one sentence is; by default, a melody, or the unit that a fitted model was trained on.
 
@@ -102,6 +108,14 @@ def surprise(
     named = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
     frames, settings = [], terms.on_terms(Settings(seed, trusted, alpha), given, target)
     with working(jobs, progress):
+        # The command line gives alpha as a text.
+        usual_priors = not uniform and alpha in (1, "1")
+        if models is None and params is None and target != "pitch":
+            runtime.notice(f"The figures are those of {FOR_ONSETS}, which predicts onsets too.")
+            named = [FOR_ONSETS]
+        elif all(it is None for it in (models, train, params, folds)) and usual_priors:
+            source, settings = listening.default_for(source, voice, settings)
+            named = [listening.MODEL]
         for model in named:
             choice = Choice.of(
                 *(source, model, settings, voice),
@@ -111,6 +125,7 @@ def surprise(
                 folds=folds,
                 group=group,
             )
+            choice = listening.with_broad_training(choice)
             choice.say_if_seen()
             # The next model takes the notes as they are, with no second round of warnings.
             source = choice.pieces if choice.model.encoding.of_notes else source
@@ -140,7 +155,7 @@ def _table(choice: Choice, show: Show, unit: Unit) -> "pd.DataFrame":
     if "rhythm" in choice.model.given:
         runtime.notice(
             f"{choice.name} reads the rhythm, so the next note is taken to begin as the last one "
-            "stops, to be as long, and to end the melody. For another rhythm, add a note to the "
+            "stops, to be as long, and to be the last. For another rhythm, add notes to the "
             "source and use --show distributions."
         )
     found = choice.applied(distributions.after_last, unit)

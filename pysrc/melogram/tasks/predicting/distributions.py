@@ -18,7 +18,7 @@ from melogram.models import onsets
 from melogram.models.base import Distributions, Trained
 from melogram.models.message import Message, place_of
 from melogram.scores.piece import Piece
-from melogram.tasks.extending import extended
+from melogram.tasks.extending import extended, written_length
 
 _PITCHES = 128
 # Each note takes 128 rows, of some 100 bytes each.
@@ -71,7 +71,7 @@ def _following(fitted: Trained, melody: Piece, own: Distributions, message: Mess
     runtime.checkpoint()
     if not np.isnan(own.pitch[-1]).any():
         return _conditioned(own.pitch[-1:])
-    pitch, duration = melody.notes[["pitch", "duration"]][-1].tolist()
+    pitch, duration = int(melody.notes["pitch"][-1]), written_length(melody)
     gaps, weights, end = [duration], np.ones(1), np.nan
     if own.onset is not None:
         gaps = [*onsets.INTERVALS.tolist(), _UNUSUAL]

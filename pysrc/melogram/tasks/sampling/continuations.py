@@ -20,7 +20,7 @@ from melogram.scores.assembly import assemble
 from melogram.scores.piece import Piece
 from melogram.scores.reading import Reading
 from melogram.scores.score import NEAR, UNSPELLED, Event, Score
-from melogram.tasks.extending import extended, has_metre, spell
+from melogram.tasks.extending import extended, has_metre, spell, written_length
 
 _METRE = (4, 4)
 _QUARTER = 1.0
@@ -83,7 +83,7 @@ def _grown(
             if outcome == _END:
                 done[at] = melody
             elif len(melody) < longest and onset is None:
-                going[at] = extended(melody, float(last["duration"]), outcome, _QUARTER)
+                going[at] = extended(melody, written_length(melody), outcome, _QUARTER)
             elif len(melody) < longest:
                 gap = float(onsets.INTERVALS[outcome])
                 going[at] = extended(melody, gap, int(last["pitch"]), _QUARTER)
