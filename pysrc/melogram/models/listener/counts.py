@@ -158,7 +158,7 @@ class Counts:
 
     @cached_property
     def _marginals(self) -> dict[str, list[Ints]]:
-        """For each expert, the counts in each of its contexts, from the empty one to the longest."""
+        """For each expert, the counts in each of its contexts, from the empty to the longest."""
         chains = {name: [table] for name, table in self.tables.items()}
         for chain in chains.values():
             while chain[0].ndim > 1:

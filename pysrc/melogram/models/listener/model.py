@@ -64,7 +64,7 @@ def _no_whole_code() -> NoReturn:
 
 
 class Patterns:
-    """The `ppm` part, which is fitted to some melodies with or without the metre when first used."""
+    """The `ppm` part, fitted to some melodies with or without the metre when first used."""
 
     def __init__(self, message: Message) -> None:
         self._message = message

@@ -56,7 +56,7 @@ def surprise(
         A model's name, NAME:OPTION=VALUE or a .pl file; by default, listener, the best
         predictor of listeners. It may also be a fitted model, or a list of any of these. The
         default is given the rhythm if the source has a metre. It gives way to hybrid if onsets are
-        coded, and otherwise to gilbert2 with ``train``, ``uniform``, ``folds`` or another ``alpha``.
+        coded, and otherwise to gilbert2 with ``train``, ``uniform``, ``folds`` or ``alpha``.
     train
         What the model learns from; by default, chorales185, or for listener Essen and the chorales.
         A default is used without the variants of the melody that is scored, and a source that you
