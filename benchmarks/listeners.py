@@ -103,8 +103,10 @@ def weights():
     contexts = counts.contexts_of(tested, counts.keys_of(tested))
     shape = (len(contexts.pitch), len(counts.INTERVALS))
     features = {
-        name: expectation.by_pitch(
-            np.broadcast_to(memory.log_probabilities(name, contexts), shape), contexts.pitch
+        name: np.take_along_axis(
+            np.broadcast_to(memory.log_probabilities(name, contexts), shape),
+            expectation.columns_of(contexts.pitch),
+            axis=1,
         )
         for name in counts.EXPERTS
     }

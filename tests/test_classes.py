@@ -7,11 +7,11 @@ import melogram as mg
 
 @pytest.fixture(scope="module")
 def tunes(chorales):
-    return [*chorales.voice("top")[:5], *mg.load("ryans")[:4]]
+    return [*chorales.voice("top")[:5], *mg.load([f"essen:irl-{n}" for n in (1, 2, 3, 4)])]
 
 
 def labels_of(tunes):
-    return {it.name: "hymn" if it.name.startswith("bwv") else "reel" for it in tunes[:-1]}
+    return {it.name: "hymn" if it.name.startswith("bwv") else "song" for it in tunes[:-1]}
 
 
 def test_leave_one_out_against_fit_and_score(tunes):
@@ -22,10 +22,10 @@ def test_leave_one_out_against_fit_and_score(tunes):
             label: mg.fit(
                 [it for it in tunes if labels.get(it.name) == label and it is not tune], "ppm"
             ).score(tune)["bits"][0]
-            for label in ("hymn", "reel")
+            for label in ("hymn", "song")
         }
         assert row.predicted == min(bits, key=bits.get)
-        assert row.margin_bits == pytest.approx(abs(bits["hymn"] - bits["reel"]))
+        assert row.margin_bits == pytest.approx(abs(bits["hymn"] - bits["song"]))
     one_by_one = mg.classify(tunes, labels, model="ppm", folds=8, group="none")
     assert one_by_one["margin_bits"].tolist() == pytest.approx(table["margin_bits"].tolist())
 

@@ -75,7 +75,7 @@ def test_continuations_follow_next(model, options, tunes):
     opening = first(tunes[3], 4)
     opening.notes["duration"][-1] = 1 / 32
     drawn = fitted.sample(600, opening=opening)
-    assert all(np.array_equal(it.notes[:4], opening.notes) for it in drawn)
+    assert all(it.notes[:4].tobytes() == opening.notes.tobytes() for it in drawn)
     expected = fitted.surprise(opening, show="next")["probability"].to_numpy() * len(drawn)
     seen, common = np.bincount([it.pitches[4] for it in drawn], minlength=128), expected > 10
     pooled = ([*it[common], it[~common].sum()] for it in (seen, expected))
@@ -96,7 +96,7 @@ def test_a_drawn_rhythm_follows_the_model_and_survives_a_file(tunes, tmp_path):
 
 
 def test_an_added_note_lies_where_the_score_has_it(chorales):
-    for melody in [*chorales.voice("top")[:40], *mg.load("ryans")[:10]]:
+    for melody in [*chorales.voice("top")[:40], *mg.load([f"essen:irl-{n}" for n in range(1, 9)])]:
         notes = melody.melody.notes
         for at in range(2, 12):
             gap = notes["onset"][at] - notes["onset"][at - 1]

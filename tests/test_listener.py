@@ -69,6 +69,7 @@ def test_nothing_later_reaches_a_prediction(given, tunes):
     assert np.allclose(short["information"], fitted.surprise(tunes[0])["information"][:10])
 
 
+@pytest.mark.filterwarnings("ignore:there is no rhythm")
 def test_the_default_has_seen_no_variant(tunes):
     melody, counted = tunes[5], listening._melodies(listening.COUNTED)
     barred = set(variants.between([melody], counted).other.tolist())
@@ -76,7 +77,7 @@ def test_the_default_has_seen_no_variant(tunes):
     kept = [it for at, it in enumerate(counted) if at not in barred]
     fitted = mg.fit(kept, "listener", given="rhythm")
     (split,) = splits.apart(listening._melodies(listening.REMEMBERED), [melody])
-    fitted.fitted.patterns = Patterns(Message.of(split.train))
+    fitted.fitted.patterns = Patterns(fitted.fitted.model.ppm, Message.of(split.train))
     together = mg.surprise([tunes[0], melody]).query("piece == @melody.name")
     assert np.allclose(together["information"], fitted.surprise(melody)["information"])
 

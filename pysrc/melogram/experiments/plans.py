@@ -115,7 +115,7 @@ def plan_compare(cell: Cell, inputs: Inputs) -> Plan:
             "bits_per_note": bits / notes,
             "chapter_bits_per_note": (bits - opening - side) / notes,
         }
-        facts = {"given": given, "codes": model.coded}
+        facts: Row = {"given": given, "codes": model.coded}
         facts |= {"converged": all(each["converged"] for each in results)}
         return rates | sums | {"notes": notes, "pieces": len(pieces)} | facts, pieces
 

@@ -92,10 +92,12 @@ class Profile(NamedTuple):
         longer than the melody.
     entropy
         An array of the entropy of the prediction for each note, in bits.
-    onset_information, onset_entropy
-        If the model codes onsets too, the same two for each note's onset, and otherwise None. They
-        are 0 for the first note, whose onset is given. The first two arrays are then about each
-        pitch once its onset is known, and the end is still the last item of ``information``.
+    onset_information
+        If the model codes onsets too, the information content of each note's onset, and otherwise
+        None. It is 0 for the first note, whose onset is given. The first two arrays are then about
+        each pitch once its onset is known, and the end is still the last item of ``information``.
+    onset_entropy
+        Likewise, the entropy of the prediction for each note's onset.
 
     Examples
     --------

@@ -11,11 +11,11 @@ from melogram.models.base import Model, Trained
 from melogram.models.compressors.family import FAMILY as COMPRESSORS
 from melogram.models.family import Family, Settings
 from melogram.models.grammar_files import FAMILY as GRAMMARS
-from melogram.models.listener.family import FAMILY as LISTENER
+from melogram.models.listener.family import listener_family
 from melogram.models.ppm.family import FAMILY as PPM
 
 ModelName = str | os.PathLike[str]
-_BUILT_IN = (GRAMMARS, PPM, LISTENER, COMPRESSORS)
+_BUILT_IN = (GRAMMARS, PPM, listener_family(PPM), COMPRESSORS)
 _registered: list[Family] = []
 
 

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import softmax
 
 from melogram import runtime
 from melogram.arrays import Bools, Floats, Ints
@@ -53,11 +52,9 @@ def repeats(pitches: Ints, order: int) -> Floats:
     return np.asarray(np.log1p(found))
 
 
-def by_pitch(by_interval: Floats, origins: Ints) -> Floats:
-    """Turn an array of shape (notes, ..., INTERVALS) into one of shape (notes, ..., 128)."""
-    columns = np.clip(PITCHES - origins[:, None], -WIDEST, WIDEST) + WIDEST
-    columns = columns.reshape(len(origins), *[1] * (by_interval.ndim - 2), -1)
-    return np.take_along_axis(by_interval, columns, axis=-1)
+def columns_of(origins: Ints) -> Ints:
+    """Give the index in INTERVALS of the move from each of some pitches to each of the 128."""
+    return np.asarray(np.clip(PITCHES - origins[:, None], -WIDEST, WIDEST) + WIDEST)
 
 
 def tails(origins: Ints) -> Floats:
@@ -77,6 +74,7 @@ def after_each_note(
     contexts = Contexts(*(it[:, None] for it in contexts_of([melody], np.zeros_like(pitches))))
     contexts = contexts._replace(degree=degrees_of(contexts.pitch, np.arange(KEYS)))
     short = tails(pitches) + sum(weights[it] * repeats(pitches, n) for it, n in REPEATS.items())
+    short = np.exp(short)
     allowed = np.ones((len(melody), KEYS), np.bool_) if keys is None else keys
     belief = counts.first_degrees[contexts.degree[0]] + 1.0
     for low in range(0, len(melody), _NOTES_AT_ONCE):
@@ -86,10 +84,13 @@ def after_each_note(
         long = np.zeros((len(some.pitch), KEYS, 2 * WIDEST + 1))
         for name in (it for it in EXPERTS if it in weights):
             long += weights[name] * counts.log_probabilities(name, some)
-        in_each_key = softmax(by_pitch(long, pitches[span]) + short[span, None], axis=-1)
-        for at, table in enumerate(in_each_key, low):
+        # Only the long-term factors depend on the key, and they have fewer columns than pitches.
+        factors, columns = np.exp(long), columns_of(pitches[span])
+        for at, (table, column) in enumerate(zip(factors, columns, strict=True), low):
             belief = ((1 - _MODULATION) * belief / belief.sum() + _MODULATION / KEYS) * allowed[at]
-            found[at] = belief @ table / belief.sum()
+            totals = table @ np.bincount(column, short[at], table.shape[1])
+            shares = belief / belief.sum() / totals
+            found[at] = (shares @ table)[column] * short[at]
             if at + 1 < len(melody):
-                belief = belief * table[:, pitches[at + 1]]
+                belief = shares * table[:, column[pitches[at + 1]]]
     return found

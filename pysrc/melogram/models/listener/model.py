@@ -4,6 +4,7 @@ One is that of `expectation`, which knows scale degrees and infers the key. The 
 `ppm`, which remembers longer patterns. They have equal weight. Neither predicts the end.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NoReturn
@@ -18,9 +19,9 @@ from melogram.models.family import Settings
 from melogram.models.listener import expectation
 from melogram.models.listener.counts import KEYS, Counts
 from melogram.models.message import Message, opening_probabilities
-from melogram.models.ppm.family import FAMILY as PPM
 from melogram.scores.piece import TONIC, Piece
 
+Builder = Callable[[str, Mapping[str, str], Settings], Model]
 # The viewpoints are spelled out, so that a change to ppm's defaults does not change this model. Of
 # the rhythm they read only where a note begins, which a listener knows as soon as it sounds.
 _PLAIN = {"long": "pitch+from-first+from-key+steps", "short": "pitch+steps", "ends": "false"}
@@ -32,8 +33,9 @@ _METRICAL = {
 
 @dataclass(frozen=True)
 class ListenerModel(Model):
-    """The model before training. It reads whatever is `offered` of the rhythm and the key."""
+    """The model before training. `ppm` builds its Markov part, and it reads what is `offered`."""
 
+    ppm: Builder
     offered: frozenset[str]
 
     @property
@@ -50,7 +52,9 @@ class ListenerModel(Model):
 
     def fit(self, message: Message) -> "FittedListener":
         training = Training(message.unit, message.notes)
-        return FittedListener(self, Counts.of(message.melodies), Patterns(message), training)
+        return FittedListener(
+            self, Counts.of(message.melodies), Patterns(self.ppm, message), training
+        )
 
     def code_length(self, message: Message) -> CodeLength:
         _no_whole_code()
@@ -66,18 +70,18 @@ def _no_whole_code() -> NoReturn:
 class Patterns:
     """The `ppm` part, fitted to some melodies with or without the metre when first used."""
 
-    def __init__(self, message: Message) -> None:
-        self._message = message
+    def __init__(self, ppm: Builder, message: Message) -> None:
+        self._ppm, self._message = ppm, message
 
     @cached_property
     def plain(self) -> Trained:
         """The model of pitch alone."""
-        return PPM.build("ppm", _PLAIN, Settings()).fit(self._message)
+        return self._ppm("ppm", _PLAIN, Settings()).fit(self._message)
 
     @cached_property
     def metrical(self) -> Trained:
         """The model that reads each note's place in the bar."""
-        return PPM.build("ppm", _METRICAL, Settings(given=frozenset(["rhythm"]))).fit(self._message)
+        return self._ppm("ppm", _METRICAL, Settings(given=frozenset(["rhythm"]))).fit(self._message)
 
 
 @dataclass(eq=False, repr=False)

@@ -61,7 +61,7 @@ def classify(
             bits = model.fit(Message.of(split.train)).bits(Message.of(split.test))
             advance()
             voices = [len(it.voices) for it in split.test]
-            return np.bincount(np.repeat(np.arange(len(voices)), voices), bits)
+            return np.add.reduceat(bits, np.cumsum(voices) - voices)
 
         found = runtime.parallel(scored, [split for _, split in work])
     row_of = {piece: at for at, piece in enumerate(pieces)}

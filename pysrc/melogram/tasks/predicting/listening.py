@@ -64,7 +64,8 @@ class _BroadChoice(Choice):
             )
 
         def scored(split: Split) -> dict[Piece, list[tuple[Piece, Result]]]:
-            shared, found = replace(whole, patterns=Patterns(Message.of(split.train, unit))), {}
+            patterns = Patterns(self.model.ppm, Message.of(split.train, unit))
+            shared, found = replace(whole, patterns=patterns), {}
             for line in split.test:
                 barred = Message.of([counted[at] for at in related.get(line, ())], unit)
                 fitted = shared.without(barred) if barred.melodies else shared
