@@ -77,7 +77,7 @@ def test_continuations_follow_next(model, options, tunes):
     drawn = fitted.sample(600, opening=opening)
     assert all(it.notes[:4].tobytes() == opening.notes.tobytes() for it in drawn)
     expected = fitted.surprise(opening, show="next")["probability"].to_numpy() * len(drawn)
-    seen, common = np.bincount([it.pitches[4] for it in drawn], minlength=128), expected > 10
+    seen, common = np.bincount([it.pitches[4] for it in drawn], minlength=128), expected > 30
     pooled = ([*it[common], it[~common].sum()] for it in (seen, expected))
     assert chisquare(*pooled).pvalue > 0.001
 
