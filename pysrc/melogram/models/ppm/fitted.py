@@ -18,10 +18,11 @@ from melogram.models.family import write_options
 from melogram.models.message import Message, draw_opening, opening_probabilities
 from melogram.models.onsets import spelling_bits
 from melogram.models.ppm.access import Access
-from melogram.models.ppm.options import Options, System, name_of
+from melogram.models.ppm.options import DEFAULT, Options, System, name_of
 from melogram.models.ppm.predictor import Predictor
+from melogram.models.ppm.strings import as_piece
 from melogram.pdcg.program import Sentence
-from melogram.scores.piece import Notes, Piece
+from melogram.scores.piece import NOTE, SIGNATURE, TONIC, Notes, Piece
 from melogram.viewpoints import SYMBOLS
 
 # A changed note is judged by itself and so many more.
@@ -56,6 +57,14 @@ class FittedPpm(Trained):
     @property
     def encoding(self) -> Encoding:
         return Encoding.of("pitch" if self.content == "pitch" else SYMBOLS)
+
+    @property
+    def given(self) -> frozenset[str]:
+        return self.access.given
+
+    @property
+    def codes_onsets(self) -> bool:
+        return self.access.codes_onsets
 
     @property
     def predictors(self) -> list[Predictor]:
@@ -117,8 +126,11 @@ class FittedPpm(Trained):
         return nats / math.log(2)
 
     def draw(self, seeds: list[int], longest: int) -> list[Sentence | str]:
-        if self.access.fields:
-            raise MelogramError("ppm reads the rhythm or the key, so it cannot draw pitches alone")
+        if self.access.has_onsets:
+            raise MelogramError(
+                "ppm reads a rhythm, which new notes do not have: to draw one too, fit it with "
+                "--target pitch+onset"
+            )
         if not self.options.ends:
             raise MelogramError("ppm: with ends=false, no melody would ever end")
         if not (words := range(VALUES) if self.content == "pitch" else self.vocabulary):
@@ -133,6 +145,8 @@ class FittedPpm(Trained):
         def so_far() -> Notes:
             notes = self.access.blank(len(drawn), self.content)
             notes[self.content] = np.fromiter(drawn, object)
+            if self.content == "pitch" and "key" in self.given:
+                return self.access.notes_of(_in_no_key(notes["pitch"]), "pitch")
             return notes
 
         for reading in self.main.read(
@@ -156,7 +170,7 @@ class FittedPpm(Trained):
         """The counts are far larger than the melodies that they come from, so those are kept."""
         systems = [*self.main.system, *(self.onsets.system if self.onsets else System((), ()))]
         long, short, onset_long, onset_short = (tuple(map(name_of, it)) for it in systems)
-        options = replace(self.options, long=long, short=short, select=False)
+        options = replace(self.options, long=long, short=short, select=False, candidates=(DEFAULT,))
         options = replace(options, onset_long=onset_long, onset_short=onset_short)
         fields = {
             "options": write_options(options),
@@ -171,6 +185,12 @@ class FittedPpm(Trained):
             },
         }
         return Stored("melogram ppm", 3, fields)
+
+
+def _in_no_key(pitches: Ints) -> Piece:
+    notes = np.zeros(len(pitches), NOTE)
+    notes["pitch"], notes["estimated"] = pitches, TONIC | SIGNATURE
+    return as_piece(notes)
 
 
 def _listed(column: Notes) -> Any:

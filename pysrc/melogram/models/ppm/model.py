@@ -6,6 +6,8 @@ It is a one-pass code: each melody is sent with the counts and weights that the 
 from collections.abc import Hashable, Sequence
 from functools import partial
 
+import numpy as np
+
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError
 from melogram.models.base import CodeLength, Model, Training, topped_up
@@ -69,6 +71,10 @@ class PpmModel(Model):
         return "ppm"
 
     @property
+    def given(self) -> frozenset[str]:
+        return self.access.given
+
+    @property
     def coded(self) -> str:
         coded = "onset and pitch" if self.access.codes_onsets else super().coded
         if "rhythm" in self.access.given:
@@ -82,7 +88,7 @@ class PpmModel(Model):
     def _target(self, vocabulary: Sequence[Hashable]) -> Target:
         ends = self.options.ends and not self.access.has_onsets
         if self.content == "pitch":
-            return Target(PitchStrings, ends)
+            return Target(partial(PitchStrings, have_gaps=self.access.has_onsets), ends)
         return Target(partial(SymbolStrings, vocabulary=vocabulary), ends)
 
     def learned(
@@ -138,4 +144,4 @@ def _sent(fitted: FittedPpm, message: Message) -> Floats:
     if fitted.onsets is None:
         return fitted.main.sent
     spelling = [spelling_bits(melody).sum() for melody in message.melodies]
-    return fitted.main.sent + fitted.onsets.sent + spelling
+    return np.asarray(fitted.main.sent + fitted.onsets.sent + spelling)

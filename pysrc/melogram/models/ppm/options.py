@@ -18,10 +18,10 @@ Names = tuple[str, ...]
 class Options:
     """The options of `ppm`. docs/ppm.md describes them."""
 
-    long: Names = several((DEFAULT,), None)
-    short: Names = several((DEFAULT,), None)
-    onset_long: Names = several((DEFAULT,), None)
-    onset_short: Names = several((DEFAULT,), None)
+    long: tuple[str, ...] = several((DEFAULT,), None)
+    short: tuple[str, ...] = several((DEFAULT,), None)
+    onset_long: tuple[str, ...] = several((DEFAULT,), None)
+    onset_short: tuple[str, ...] = several((DEFAULT,), None)
     memory: str = choice("both", ("both", "long", "short"))
     order: int = number(8, 0, 32)
     link_order: int = number(3, 0, 32)
@@ -30,7 +30,7 @@ class Options:
     ends: bool = flag(True)
     phrases: bool = flag(False)
     select: bool = flag(False)
-    candidates: Names = several((DEFAULT,), None)
+    candidates: tuple[str, ...] = several((DEFAULT,), None)
 
 
 class Defaults(NamedTuple):
@@ -38,33 +38,42 @@ class Defaults(NamedTuple):
 
     long: str
     short: str
-    candidates: str = ""
+    candidates: str
 
 
-_PITCH = Defaults(
-    "pitch from-first from-key steps",
-    "pitch steps",
-    "pitch interval steps from-first from-key pitch-class contour pitch*interval from-key*interval",
-)
-_WITH_KEY = Defaults("cpintfref*mode", "", "cpintfref cpintfref*interval cpintfref*from-first")
+# The links were chosen by a stepwise search on chorales185 and half of essen1000a.
+_OF_PITCH = "pitch interval steps from-first from-key pitch-class contour from-key*interval"
+_OF_ONSETS = f"{_OF_PITCH} interval*ioi interval*ioi-ratio from-key*posinbar thrbar"
+_PITCH = Defaults("pitch from-first from-key steps", "pitch steps", _OF_PITCH)
 _WITH_ONSETS = Defaults(
-    "steps*metrical-level", "pitch*posinbar", "interval*ioi interval*ioi-ratio thrbar thrtactus"
+    "pitch from-first from-key from-key*ioi*metrical-level steps*ioi*metrical-level thrtactus",
+    "pitch pitch*posinbar steps*ioi",
+    _OF_ONSETS,
 )
 _WITH_RHYTHM = Defaults(
-    "steps*duration", "pitch*posinbar", "interval*duration interval*dur-ratio thrbar thrtactus"
+    "pitch from-key from-key*relative-length*metrical-level from-key*rhythm-ahead "
+    "from-first*relative-length steps*ioi*metrical-level thrtactus",
+    "pitch pitch*posinbar*rhythm-ahead pitch*posinbar*bar-of-two steps*posinbar",
+    f"{_OF_ONSETS} interval*duration interval*dur-ratio from-key*notes-left",
 )
-ONSETS = Defaults("ioi ioi*posinbar*barlength", "ioi ioi*posinbar", "ioi-ratio ioi-contour")
+_ADDED_BY_KEY = Defaults(
+    "pitch*tonic*mode cpintfref*mode inscale", "", "cpintfref*interval cpintfref*from-first"
+)
+ONSETS = Defaults(
+    "ioi-ratio ioi*posinbar*barlength ioi*from-key*metrical-level ioi*from-first*beat "
+    "ioi*steps*metrical-level",
+    "ioi*posinbar ioi*posinbar*bar-of-two ioi*pitch*posinbar",
+    "ioi ioi-ratio ioi-contour ioi*beat*bar-of-four ioi*steps",
+)
 SYMBOLS = Defaults("symbols", "symbols", "chord-root chord-triad*chord-seventh")
 
 
 def pitch_defaults(access: Access) -> Defaults:
-    """Give the default viewpoints of pitch, which grow with what may be read."""
-    groups = [_PITCH]
-    if access.has_onsets:
-        groups.append(_WITH_ONSETS if access.codes_onsets else _WITH_RHYTHM)
-    if "key" in access.given:
-        groups.append(_WITH_KEY)
-    return Defaults(*map(" ".join, zip(*groups, strict=True)))
+    """Give the default viewpoints of pitch, which depend on what may be read."""
+    usual = _WITH_ONSETS if access.codes_onsets else _WITH_RHYTHM if access.has_onsets else _PITCH
+    if "key" not in access.given:
+        return usual
+    return Defaults(*map(" ".join, zip(usual, _ADDED_BY_KEY, strict=True)))
 
 
 class System(NamedTuple):
@@ -87,7 +96,7 @@ def name_of(link: Link) -> str:
 def links_of(names: Names, default: str, access: Access) -> tuple[Link, ...]:
     """Look up the viewpoints of an option, and check that a prediction may read them."""
     words = [word for name in names for word in (default.split() if name == DEFAULT else [name])]
-    links = tuple(viewpoints.link(word.replace("*", "+")) for word in dict.fromkeys(words))
+    links = tuple(dict.fromkeys(viewpoints.link(word.replace("*", "+")) for word in words))
     for refusal in filter(None, (access.refusal(part) for it in links for part in it.parts)):
         raise MelogramError(refusal)
     return links

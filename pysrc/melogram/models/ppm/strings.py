@@ -6,6 +6,7 @@ are known beforehand, which give it its tags.
 
 import functools
 import itertools
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 
@@ -46,7 +47,7 @@ class _Numbers(dict[Hashable, int]):
 
     def of_array(self, keys: Floats | Ints) -> Ints:
         distinct, places = np.unique(keys, return_inverse=True)
-        numbers = [self[None if key != key else key] for key in distinct.tolist()]  # noqa: PLR0124
+        numbers = [self[None if math.isnan(key) else key] for key in distinct.tolist()]
         return np.asarray(np.array(numbers)[places].reshape(keys.shape))
 
 
@@ -54,7 +55,8 @@ class Strings(ABC):
     """Lays out strings for some links, and numbers the symbols and the tags that it meets.
 
     A link that predicts through one `Frame` needs only an origin at each note. Any other gives its
-    symbol for every candidate.
+    symbol for every candidate. If the strings `have_gaps`, which are places where no link has
+    anything to count, every link gets a row of tags to mark them.
 
     Attributes
     ----------
@@ -64,9 +66,7 @@ class Strings(ABC):
         Whether some link has a part that is known beforehand.
     """
 
-    _has_start_mark = False
-
-    def __init__(self, links: Sequence[Link]) -> None:
+    def __init__(self, links: Sequence[Link], *, have_gaps: bool) -> None:
         predicted = [self._predicted(link) for link in links]
         frames = [self._frame(parts[0]) if len(parts) == 1 else None for parts in predicted]
         pairs = list(zip(predicted, frames, strict=True))
@@ -84,7 +84,7 @@ class Strings(ABC):
             )
             for link, (parts, frame) in zip(links, pairs, strict=True)
         ]
-        self._rows = [*dict.fromkeys(row for row in rows if any(row) or self._has_start_mark)]
+        self._rows = [*dict.fromkeys(row for row in rows if any(row) or have_gaps)]
         self.tag = np.array([self._rows.index(it) if it in self._rows else -1 for it in rows])
         self.is_tagged = any(given for given, _ in rows)
         self._symbols = _Numbers(FIRST_TABULATED, START)
@@ -153,7 +153,7 @@ def _needing(link: Link, need: str) -> Parts:
 
 
 class PitchStrings(Strings):
-    """Any of the 128 pitches can come at each place."""
+    """Any of the 128 pitches can come at each place. Where onsets are known, the end is a gap."""
 
     def _predicted(self, link: Link) -> Parts:
         return _needing(link, "pitch")
@@ -192,8 +192,10 @@ class OnsetStrings(Strings):
     The parts of a link that are no formula in that interval are read at the note before.
     """
 
-    _has_start_mark = True
     _CANDIDATES = np.append(onsets.INTERVALS.round(6), np.inf)
+
+    def __init__(self, links: Sequence[Link]) -> None:
+        super().__init__(links, have_gaps=True)
 
     def _predicted(self, link: Link) -> Parts:
         functions = ((part, part.function) for part in link.parts)
@@ -227,7 +229,7 @@ class SymbolStrings(Strings):
     """
 
     def __init__(self, links: Sequence[Link], vocabulary: Sequence[Hashable]) -> None:
-        super().__init__(links)
+        super().__init__(links, have_gaps=False)
         self._vocabulary = vocabulary
 
     def _predicted(self, link: Link) -> Parts:
