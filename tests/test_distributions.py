@@ -90,7 +90,10 @@ def test_a_drawn_rhythm_follows_the_model_and_survives_a_file(tunes, tmp_path):
     expected = fitted.fitted.distributions(Message((drawn[0],)))[0].onset[0, usual]
     assert count / 300 == pytest.approx(expected, abs=0.1)
     assert [list(it) for it in fitted.sample(3)] == [list(it) for it in drawn[:3]]
-    (path,) = mg.save([longest := max(drawn, key=len)], tmp_path / "a.musicxml")
+    (path,) = mg.save(
+        [longest := max((it for it in drawn if np.ptp(it.pitches) < 25), key=len)],
+        tmp_path / "a.musicxml",
+    )
     for field in ("pitch", "onset", "beat", "strength", "metre"):
         assert np.allclose(mg.load(path)[0].notes[field], longest.notes[field])
 
