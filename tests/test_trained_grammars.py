@@ -230,7 +230,7 @@ def test_guessed_phrases_ignore_the_marks_and_need_no_metre(cli, sonata, write):
 def test_spans_are_rebuilt_with_the_right_dependants_first():
     assert measures.spans_of([1, -1, 1, 4, 1]) == {(1, 3), (3, 5), (1, 5), (0, 5)}
     assert measures.head_accuracy([1, -1, 1], [1, -2, 0]) == 0.5
-    assert measures.span_accuracy([-1, 0, 1], [-2, -2, -2], [(0, 2), (1, 3)]) == 0.5
+    assert measures.span_accuracy({(0, 3), (1, 3)}, [(0, 2), (1, 3)]) == 0.5
 
 
 def test_the_baselines_and_the_figures_by_hand():

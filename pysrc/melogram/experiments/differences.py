@@ -80,7 +80,12 @@ def _ranked(group: list[CellResult], metric: Metric) -> Iterator[tuple[int, Row]
     Values and confidence intervals are computed over the pieces that all the cells have.
     """
     tables = [
-        {it["piece"]: it for it in cell.pieces if it[metric.amount] is not None} for cell in group
+        {
+            (it["piece"], it.get("voice") or 0): it
+            for it in cell.pieces
+            if it[metric.amount] is not None
+        }
+        for cell in group
     ]
     shared = sorted(set(tables[0]).intersection(*tables))
 

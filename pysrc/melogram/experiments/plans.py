@@ -152,8 +152,7 @@ def plan_evaluate(cell: Cell, inputs: Inputs) -> Plan:
 
     def rows(results: list[Any]) -> tuple[Row, list[Row]]:
         pieces = [row for result in results for row in result]
-        counts = {"pieces": len(pieces), "seen": sum(row["seen"] for row in pieces)}
-        return tree_scoring.totals(pieces) | counts, pieces
+        return tree_scoring.totals(pieces) | tree_scoring.counts(pieces), pieces
 
     return Plan(corpus, jobs, rows)
 

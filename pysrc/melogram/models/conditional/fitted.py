@@ -93,7 +93,10 @@ class TrainedGrammar(Trained):
         return bool(self.declarations.phrase_symbol)
 
     def has_seen(self, melody: Piece) -> bool:
-        return fingerprint(melody) in self.seen
+        """Tell whether the weights have learned from a melody, whole or phrase by phrase."""
+        return fingerprint(melody) in self.seen or (
+            bool(self.seen) and self.seen.issuperset(map(fingerprint, melody.phrases))
+        )
 
     def information(self, message: Message) -> list[Profile]:
         raise no_bits(self.name)

@@ -92,8 +92,11 @@ class Declarations:
         encoding = Encoding.of("symbols" if "chords" in given else "pitch")
         encoding = encoding_of(program) if program.declared("viewpoint") else encoding
         reads_phrases = any("phrase_of" in it for it in checker.operations_used)
-        if reads_phrases and program.declared("phrases"):
-            raise GrammarError(f"{program.origin}: a grammar of phrases cannot read phrase_of")
+        if (reads_phrases or program.declared("respect")) and program.declared("phrases"):
+            raise GrammarError(
+                f"{program.origin}: a grammar of phrases cannot read phrase_of or "
+                "respect(phrases), which would give it the answer"
+            )
         return cls(program, encoding, list(features.values()), roles, reads_phrases)
 
     @property

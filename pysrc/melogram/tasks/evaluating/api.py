@@ -1,7 +1,7 @@
 """Scoring trees and phrases against an analyst's."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from melogram.exceptions import MelogramError, MelogramWarning
@@ -71,10 +71,11 @@ def evaluate(
 
         ``low`` and ``high`` bound a 95% bootstrap interval for the ``value``. ``difference`` is the
         value less the first model's, and ``difference_low`` and ``difference_high`` bound its
-        paired interval. ``seen`` says how many of the ``pieces`` the model was trained on.
+        paired interval. ``pieces`` counts the melodies that have the measure, and ``seen`` those
+        of them that the model was trained on. Of fitted models, only a conditional grammar knows.
 
-        With ``by_piece``, a row has a ``model``, a ``piece`` and both accuracies; or the numbers of
-        phrase ends that are ``found``, ``marked`` and ``right``.
+        With ``by_piece``, a row has a ``model``, a ``piece``, a ``voice`` and both accuracies; or
+        the numbers of phrase ends that are ``found``, ``marked`` and ``right``.
 
     Examples
     --------
@@ -94,6 +95,7 @@ def evaluate(
     settings, by_name = Settings(seed, trusted), {}
     with working(jobs, progress):
         if models is None and params is None:
+            train = None if train is None else corpus_of(train, voice)
             source, voice = corpus_of(source, voice), "all"
             named = [FOR_CHORDS if are_symbols(source) else FOR_MELODIES]
         if folds is not None and (params or any(isinstance(it, NamedModel) for it in named)):
@@ -112,13 +114,13 @@ def evaluate(
             )
         melodies = scoring.annotated(choices[0].pieces, phrases=phrases)
         parts = None if folds is None else splits.folds(melodies, folds, seed, group)
-        for choice in choices:
+        for name, choice in zip(_names(choices), choices, strict=True):
             if choice.train:
                 parts = [splits.against(lines_of(choice.train), melodies, group)]
             held_out = replace(choice, pieces=melodies, train=None, folds=parts)
-            by_name[choice.name] = rows = scoring.by_model(held_out, unit, phrases=phrases)
-            if seen := sum(row["seen"] for row in rows):
-                text = f"{choice.name} was trained on {seen:,} of the {len(rows):,} pieces"
+            by_name[name] = rows = scoring.by_model(held_out, unit, phrases=phrases)
+            if seen := scoring.counts(rows)["seen"]:
+                text = f"{name} was trained on {seen:,} of the {len(rows):,} pieces"
                 warnings.warn(
                     f"{text}, so its figures are not held out", MelogramWarning, stacklevel=2
                 )
@@ -128,5 +130,16 @@ def evaluate(
         table = pd.DataFrame(
             [{"model": name} | row for name, own in by_name.items() for row in own]
         )
-        return table.drop(columns="mean_ends", errors="ignore")
-    return pd.DataFrame(scoring.summary(by_name, seed))
+        return table.drop(columns="mean_ends", errors="ignore").astype(
+            dict.fromkeys(("voice", "seen"), "Int64")
+        )
+    return pd.DataFrame(scoring.summary(by_name, seed)).astype({"seen": "Int64"})
+
+
+def _names(choices: Sequence[Choice]) -> list[str]:
+    """Name each model, with a number after a name that an earlier one has."""
+    names = [it.name for it in choices]
+    return [
+        f"{name} ({earlier + 1})" if (earlier := names[:at].count(name)) else name
+        for at, name in enumerate(names)
+    ]

@@ -37,10 +37,11 @@ def spans_of(parents: Sequence[int]) -> set[Span]:
     return spans
 
 
-def span_accuracy(found: Sequence[int], true: Sequence[int], units: Iterable[Span] = ()) -> float:
-    """Give the share of the analyst's constituents that a tree has.
+def span_accuracy(found: set[Span], true: Iterable[Span]) -> float:
+    """Give the share of the analyst's constituents that are found.
 
-    Those of a partial annotation cannot be rebuilt from its parents, and are its `units`.
+    The published figures rebuild those of both trees with `spans_of`. That needs every parent, so
+    a partial annotation's own constituents are looked for among the tree's own.
     """
-    wanted = set(units) if UNKNOWN in true else spans_of(true)
-    return len(wanted & spans_of(found)) / len(wanted) if wanted else float("nan")
+    wanted = set(true)
+    return len(wanted & found) / len(wanted) if wanted else float("nan")

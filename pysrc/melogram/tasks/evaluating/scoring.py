@@ -3,20 +3,20 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError, MelogramWarning
-from melogram.inference.constraints import ROOT, UNKNOWN
+from melogram.inference.constraints import ROOT, UNKNOWN, Span
 from melogram.models.annotations import constraints_of
 from melogram.models.base import Trained
-from melogram.models.message import Message, Unit, lines_of
+from melogram.models.message import Message, Unit, lines_of, place_of
 from melogram.scores.piece import Piece
 from melogram.tasks.evaluating import baselines, measures
 from melogram.tasks.held_out import bootstrap
-from melogram.tasks.parsing.parses import parser
+from melogram.tasks.parsing.parses import Parse, parser
 from melogram.tasks.training import Choice
 
 Row = dict[str, Any]
@@ -28,6 +28,13 @@ OF_PHRASES = {
     "precision": ("right", "found"),
     "recall": ("right", "marked"),
 }
+
+
+class _Tree(NamedTuple):
+    """A tree that a model or a rule has found: each note's parent, and the constituents."""
+
+    parents: list[int]
+    spans: set[Span]
 
 
 def annotated(pieces: Sequence[Piece], *, phrases: bool) -> list[Piece]:
@@ -48,53 +55,87 @@ def annotated(pieces: Sequence[Piece], *, phrases: bool) -> list[Piece]:
 
 def by_baseline(name: str, melodies: Sequence[Piece]) -> list[Row]:
     """Score a rule of thumb on each melody."""
-    row = _phrase_row if name in baselines.OF_PHRASES else _tree_row
+
+    def row(melody: Piece, found: list[int]) -> Row:
+        if name in baselines.OF_PHRASES:
+            return _phrase_row(melody, found)
+        return _tree_row(melody, _Tree(found, measures.spans_of(found)))
+
     return [row(melody, baselines.EVERY[name](melody)) | {"seen": 0} for melody in melodies]
 
 
 def by_model(choice: Choice, unit: Unit | None, *, phrases: bool) -> list[Row]:
-    """Score a model on each of the melodies that were chosen for it, which it is shown bare."""
+    """Score a model on each of the melodies that were chosen for it, which it is shown bare.
 
-    def work(fitted: Trained, message: Message) -> list[tuple[list[int], bool]]:
-        bare = Message(tuple(replace(it, trees={}) for it in message.melodies), message.unit)
-        if phrases:
-            found = [it.tolist() for it in fitted.phrases(bare)]
-        else:
-            found = [it[0].parents for it in parser(1)(fitted, bare)]
-        return list(zip(found, map(fitted.has_seen, message.melodies), strict=True))
+    `seen` is None under a model that was fitted beforehand and keeps no record of its melodies.
+    """
+    wholes = {(it.name, it.top): it for it in choice.pieces}
 
-    answers = {(it.name, it.top): list[int]() for it in choice.pieces}
-    seen = set()
+    def work(fitted: Trained, message: Message) -> list[tuple[Any, bool]]:
+        bare = Message(tuple(_bare(it, phrases=phrases) for it in message.melodies), message.unit)
+        found = fitted.phrases(bare) if phrases else [it[0] for it in parser(1)(fitted, bare)]
+        keys = [(it.name, it.top) for it in message.melodies]
+        seen = {key: fitted.has_seen(wholes[key]) for key in dict.fromkeys(keys)}
+        return list(zip(found, map(seen.__getitem__, keys), strict=True))
+
+    answers, seen = {key: list[Any]() for key in wholes}, dict[tuple[str, int], int | None]()
+    is_known = not isinstance(choice.model, Trained) or choice.model.is_conditional
     for sentence, (found, is_seen) in choice.applied(
         work, "melody" if phrases else unit or "melody"
     ):
-        whole = answers[key := (sentence.name, sentence.top)]
-        whole += found if phrases else [len(whole) + it - 1 if it else ROOT for it in found]
-        seen |= {key} if is_seen else set()
-    row = _phrase_row if phrases else _tree_row
+        answers[key := (sentence.name, sentence.top)].append(found)
+        seen[key] = int(is_seen) if is_known else None
     return [
-        row(it, answers[it.name, it.top]) | {"seen": int((it.name, it.top) in seen)}
-        for it in choice.pieces
+        (_phrase_row(it, answers[key][0]) if phrases else _tree_row(it, _joined(answers[key])))
+        | {"seen": seen[key]}
+        for key, it in wholes.items()
     ]
 
 
-def _tree_row(melody: Piece, parents: list[int]) -> Row:
-    true, _, units = constraints_of(melody)
+def _bare(melody: Piece, *, phrases: bool) -> Piece:
+    """Take away a melody's tree, and its phrase marks too if they are what is to be found."""
+    if not phrases:
+        return replace(melody, trees={})
+    notes = melody.notes.copy()
+    notes["phrase"] = 1
+    return replace(melody, notes=notes, marked=frozenset(), trees={})
+
+
+def _joined(parses: Sequence[Parse]) -> _Tree:
+    """Lay the trees of a melody's sentences end to end."""
+    parents, spans = list[int](), set[Span]()
+    for parse in parses:
+        start = len(parents)
+        parents += [start + it - 1 if it else ROOT for it in parse.parents]
+        spans.update((start + it.begin, start + it.end) for it, _ in parse.root.walk())
+    return _Tree(parents, spans)
+
+
+def _place(melody: Piece) -> Row:
+    return {"piece": melody.name, "voice": place_of(melody)["voice"]}
+
+
+def _tree_row(melody: Piece, found: _Tree) -> Row:
+    true, structural, units = constraints_of(melody)
+    # Several roots are annotated as structural notes, and the constituents below them are known.
+    rooted = np.where(structural & (true == UNKNOWN), ROOT, true).tolist()
     figures = {
-        "head_accuracy": measures.head_accuracy(parents, true.tolist()),
-        "span_accuracy": measures.span_accuracy(parents, true.tolist(), units),
+        "head_accuracy": measures.head_accuracy(found.parents, true.tolist()),
+        "span_accuracy": measures.span_accuracy(found.spans, units)
+        if UNKNOWN in rooted
+        else measures.span_accuracy(measures.spans_of(found.parents), measures.spans_of(rooted)),
     }
     known = {name: None if np.isnan(value) else value for name, value in figures.items()}
-    return {"piece": melody.name, "notes": int((true != UNKNOWN).sum())} | known
+    return _place(melody) | {"notes": int((true != UNKNOWN).sum())} | known
 
 
 def _phrase_row(melody: Piece, numbers: list[int]) -> Row:
     """Count the phrase ends that are found, marked, and both. The last note is none of them."""
     found, marked = np.diff(numbers) != 0, np.diff(melody.notes["phrase"]) != 0
-    counts = {"right": found & marked, "found": found, "marked": marked}
-    row: Row = {name: int(it.sum()) for name, it in counts.items()}
+    ends = {"right": found & marked, "found": found, "marked": marked}
+    row: Row = {name: int(it.sum()) for name, it in ends.items()}
     mean = (row["found"] + row["marked"]) / 2
-    return {"piece": melody.name, "notes": len(melody)} | row | {"mean_ends": mean}
+    return _place(melody) | {"notes": len(melody)} | row | {"mean_ends": mean}
 
 
 def _amounts(rows: Sequence[Row], amount: str, size: str | None) -> Floats:
@@ -111,6 +152,12 @@ def totals(rows: Sequence[Row]) -> Row:
     return {name: float(amount / size) if size else None for name, (amount, size) in sums.items()}
 
 
+def counts(rows: Sequence[Row]) -> Row:
+    """Count some melodies, and those that the model has learned from, if that is known."""
+    seen = [row["seen"] for row in rows]
+    return {"pieces": len(rows), "seen": None if None in seen else sum(seen)}
+
+
 def summary(by_name: dict[str, list[Row]], seed: int) -> list[Row]:
     """Give a row for each measure of each model, with intervals paired with the first model."""
     rows, first = [], next(iter(by_name.values()))
@@ -123,5 +170,5 @@ def summary(by_name: dict[str, list[Row]], seed: int) -> list[Row]:
             low, high, *differences = interval.items()
             row = {"measure": measure, "model": name, "value": value} | dict([low, high])
             row |= {"difference": value - figures[0]} | dict(differences)
-            rows.append(row | {"pieces": len(own), "seen": sum(it["seen"] for it in own)})
+            rows.append(row | counts([it for it in own if it[columns[0]] is not None]))
     return rows
