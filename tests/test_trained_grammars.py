@@ -134,6 +134,45 @@ def test_a_long_piece_gets_one_tree_over_the_heads_of_its_phrases(chorales, mark
         assert sum(not begin < it <= end for it in parents[begin:end]) == 1
 
 
+@pytest.mark.parametrize("lengths", [[150, 50], [10, 700, 130], [140]])
+def test_a_marked_phrase_is_a_constituent_however_long(lengths):
+    dice, phrases = np.random.default_rng(0), np.repeat(range(len(lengths)), lengths) + 1
+    notes = {"pitch": dice.integers(55, 75, len(phrases)), "phrase": phrases}
+    (parses,) = mg.parse(pd.DataFrame(notes).assign(duration=dice.choice([1, 2], len(phrases))))
+    ends = np.cumsum([0, *lengths]).tolist()
+    assert set(pairwise(ends)) <= {(it.begin, it.end) for it, _ in parses[0].root.walk()}
+
+
+def test_notes_that_are_named_structural_have_that_role(chorales):
+    (parses,) = mg.parse(chorales["bwv270"], structural=[3, 4, 5])
+    assert parses[0].roles[2:5] == [("structural", 0)] * 3
+
+
+def test_the_table_of_notes_keeps_the_marked_phrases(chorales):
+    table = mg.parse(chorales[:3]).table("notes")
+    assert (
+        mg.parse(table)
+        .table("notes")[["phrase", "role", "parent"]]
+        .equals(table[["phrase", "role", "parent"]])
+    )
+
+
+def test_a_conditional_grammar_with_no_heads_takes_parents_from_its_roles(chorales, write):
+    path = write("given.pl", ":- use_grammar(gilbert2). :- given([pitch]).")
+    table = mg.parse(chorales["bwv270"], "gilbert2", uniform=True, unit="melody").table("notes")
+    (parses,) = mg.parse(table, path, uniform=True, annotated=True)
+    assert parses[0].parents == table["parent"].tolist()
+    assert mg.fit(table, path).parse(table)[0].roles != mg.fit(None, path).parse(table)[0].roles
+
+
+def test_a_grammar_with_neither_heads_nor_roles_learns_from_constituents(write):
+    rules = ":- given([pitch]). :- start(s). s :: one ==> +note. s :: two ==> s, s.\n"
+    path = write("bare.pl", rules + ":- feature(low, two, [pitch(last(1)) < pitch(first(2))]).")
+    assert mg.fit(write("a.tree", "((C4 B3*) E4*)"), path).training.notes == 3
+    with pytest.raises(mg.MelogramError, match="learns from bracketed constituents"):
+        mg.fit(pd.DataFrame({"pitch": [60, 62], "parent": [2, 0]}), path)
+
+
 def test_the_analyst_overrules_the_marked_phrases(chorales):
     (parses,) = mg.parse(chorales["bwv270"], constituent=[(6, 9)])
     assert (5, 9) in {(it.begin, it.end) for it, _ in parses[0].root.walk()}

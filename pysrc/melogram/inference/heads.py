@@ -90,6 +90,28 @@ def _word(heads: Ints, node: int, position: int) -> int:
 
 
 @kernel
+def _most(block: Block, begin: Ints, end: Ints, kept: Bools, reach: Ints) -> tuple[int, int]:
+    """Bound the lexicalised nodes and edges, as if every word that reaches so far were a head."""
+    node_first, edge_first, edges = block
+    most_nodes, most_edges = len(node_first) * 2, 0
+    for sentence in range(len(node_first) - 1):
+        first = edge_first[node_first[sentence] : node_first[sentence + 1] + 1]
+        heads = np.zeros(len(first), np.int64)
+        heads[LEAF] = 1
+        for node in range(1, len(first) - 1):
+            pairs = 0
+            for index in range(first[node], first[node + 1]):
+                if kept[index]:
+                    _, left, right = unpack(edges[index])
+                    pairs += heads[left] * heads[right]
+            low, high = begin[first[node]], end[first[node]]
+            for word in range(low, high if pairs else low):
+                heads[node] += reach[word] >= high - low
+            most_nodes, most_edges = most_nodes + heads[node], most_edges + pairs
+    return most_nodes, most_edges
+
+
+@kernel
 def _lexicalise(
     block: Block, begin: Ints, split: Ints, end: Ints, kept: Bools, head_child: Ints, reach: Ints
 ) -> tuple[Block, Ints, Ints, Ints]:
@@ -100,10 +122,7 @@ def _lexicalise(
     nothing is above it.
     """
     node_first, edge_first, edges = block
-    most_nodes, most_edges = len(node_first) * 2, 0
-    for edge in np.flatnonzero(kept):
-        most_nodes += end[edge] - begin[edge]
-        most_edges += (split[edge] - begin[edge]) * max(end[edge] - split[edge], 1)
+    most_nodes, most_edges = _most(block, begin, end, kept, reach)
     new_node_first, new_first = np.zeros_like(node_first), np.zeros(most_nodes, np.int64)
     # The bound may be far too high, but memory that is never written is never taken.
     rows = np.empty((4, min(most_edges, 1 << 28)), np.int64)

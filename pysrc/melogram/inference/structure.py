@@ -43,16 +43,18 @@ def productive(grammar: Grammar, usable: Bools | bool = True) -> Bools:
     return _derivable_from(grammar, np.arange(grammar.symbols) < grammar.terminals, usable)
 
 
-def is_cubic(grammar: Grammar) -> bool:
+def is_cubic(grammar: Grammar, limited: Bools | bool = False) -> bool:
     """Return whether parsing may take cubic time.
 
     That is so if some rule has two children that can each derive strings of unbounded length.
+    `limited` marks the symbols whose length the parser bounds.
     """
     bounded = np.ones(grammar.symbols + 1, np.bool_)
     bounded[grammar.head] = False
     while not grammar.right_linear:
         grown = np.ones_like(bounded)
         grown[grammar.head[~(bounded[grammar.left] & bounded[grammar.right])]] = False
+        grown[:-1] |= limited
         if np.array_equal(grown, bounded):
             return bool(np.any(~bounded[grammar.left] & ~bounded[grammar.right]))
         bounded = grown

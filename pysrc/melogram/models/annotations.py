@@ -34,7 +34,10 @@ def phrase_spans(melody: Piece) -> list[Span]:
 
 def no_tree(name: str, melody: Piece, constrained: bool) -> GrammarError:
     """Return the error for a melody that a grammar has no tree for."""
-    cause = " that keeps to the constraints: do two of them cross, or contradict each other?"
+    cause = (
+        " that keeps to the constraints: do two of them cross, or contradict each other, "
+        "or ask for what none of its rules does?"
+    )
     return GrammarError(f"{name} has no tree for {melody.place}" + cause * constrained)
 
 
@@ -42,7 +45,10 @@ def report_underivable(name: str, places: list[str], total: int) -> None:
     """Warn of the annotations that a grammar has no tree for, or raise an error if all are such."""
     cause = f"{name} has no tree that agrees with the annotation"
     if len(places) == total:
-        raise GrammarError(f"{cause} of {places[0]}, or of any other: do its branches cross?")
+        raise GrammarError(
+            f"{cause} of {places[0]}, or of any other: do its branches cross, "
+            "or has it elaborations that the rules lack?"
+        )
     pass_over(f"{cause}, which was passed over", places)
 
 

@@ -22,6 +22,7 @@ from melogram.models.encoding import Encoding
 from melogram.models.features.weights import Weights
 from melogram.models.grammar import programs
 from melogram.models.message import Message
+from melogram.models.priors import Priors
 from melogram.models.trees import Ranking
 from melogram.pdcg.program import Program
 from melogram.saving import Fields
@@ -92,6 +93,10 @@ class TrainedGrammar(Trained):
     def finds_phrases(self) -> bool:
         return bool(self.declarations.phrase_symbol)
 
+    @property
+    def priors(self) -> Priors:
+        raise MelogramError(f"{self.name} has weights and no switches, so it has no priors")
+
     def has_seen(self, melody: Piece) -> bool:
         """Tell whether the weights have learned from a melody, whole or phrase by phrase."""
         return fingerprint(melody) in self.seen or (
@@ -106,7 +111,7 @@ class TrainedGrammar(Trained):
 
     def parse_within(self, message: Message, top: int) -> list[Ranking]:
         constraints = list(map(constraints_of, message.melodies))
-        if any(it.are_on_heads for it in constraints) and not self.declarations.has_heads:
+        if any(it.are_on_heads for it in constraints) and not self.declarations.has_parents:
             raise GrammarError(f"{self.name} has no heads, so it can only keep notes together")
         return self._rankings(message, top, constraints)
 

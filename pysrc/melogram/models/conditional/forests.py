@@ -22,6 +22,7 @@ from melogram.models.conditional.scheme import Scheme
 from melogram.models.features.design import design_of
 from melogram.models.features.evaluation import Notes
 from melogram.models.features.weights import Weights
+from melogram.models.grammar.annotated import allowed_by_roles
 from melogram.scores.piece import Piece
 
 # So many heads of a phrase or a section compete above it, in a long melody.
@@ -80,7 +81,10 @@ class Batch:
 
     def allowed(self, constraints: Constraints) -> Bools:
         """Mark the plain edges that keep to some constraints."""
-        return constraints.allow(self.plain, self.scheme.head_child)
+        scheme = self.scheme
+        if scheme.declarations.has_heads:
+            return constraints.allow(self.plain, scheme.head_child)
+        return allowed_by_roles(scheme.declarations.program, scheme.ground, self.plain, constraints)
 
     def design(self, layout: Layout) -> tuple[Design, dict[str, Ints]]:
         """Evaluate all the features that some forests can show, as `design_of` does."""

@@ -41,6 +41,15 @@ def check_lengths(scheme: Scheme, melodies: Sequence[Piece]) -> None:
         )
 
 
+def _check_divided(melody: Piece, units: list[tuple[int, int]]) -> None:
+    """Refuse a long melody whose constraints have overruled too many of its phrases."""
+    if (parts := segments.most_parts(len(melody), units)) > MAX_UNDIVIDED:
+        raise LimitError(
+            f"the constraints cut across the phrases of {melody.place}, which leaves {parts:,} "
+            f"notes undivided, and the most is {MAX_UNDIVIDED}: mark phrases that agree with them"
+        )
+
+
 def batches(
     scheme: Scheme, melodies: Sequence[Piece], constraints: Sequence[Constraints], beam: int
 ) -> list[tuple[Batch, Constraints]]:
@@ -52,6 +61,7 @@ def batches(
         for at, start in zip(members, offsets(lengths[members]).tolist(), strict=False):
             if scheme.declarations.respects_phrases:
                 own, own_levels = segments.units_of(melodies[at], constraints[at])
+                _check_divided(melodies[at], own)
                 units += [(start + begin, start + end) for begin, end in own]
                 levels += [[] for _ in range(len(own_levels) - len(levels))]
                 for level, spans in zip(levels, own_levels, strict=False):
@@ -76,6 +86,7 @@ class Scored:
     """
 
     batch: Batch
+    constraints: Constraints
     layout: Layout
     scores: Floats
     partitions: Floats
@@ -94,7 +105,7 @@ class Scored:
             raise no_tree(
                 batch.scheme.declarations.program.origin, batch.melodies[at], bool(constraints)
             )
-        return cls(batch, layout, scores, partitions, posteriors, by_agreement)
+        return cls(batch, constraints, layout, scores, partitions, posteriors, by_agreement)
 
     @cached_property
     def _spans(self) -> tuple[Floats, Ints]:
@@ -164,9 +175,9 @@ class Scored:
             places = (layout.begin[own] - start, layout.end[own] - start)
             spans = partial(_spans, scheme, (layout.rule[own], *places, of_spans[own]))
             if declarations.has_heads:
-                ranking = Ranking(
-                    partial(roles.note_roles, declarations, melody), scores, totals, tree, spans
-                )
+                named = self.constraints.structural[start : start + len(melody)]
+                note_roles = partial(roles.note_roles, declarations, melody, named)
+                ranking = Ranking(note_roles, scores, totals, tree, spans)
             else:
                 ranking = trees.elaborations(declarations.rule_roles, scores, totals, tree, spans)
             if self.by_agreement:

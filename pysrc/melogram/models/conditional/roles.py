@@ -6,7 +6,7 @@ no greater depth. So a note can pass between two others although ornaments of it
 
 import numpy as np
 
-from melogram.arrays import Ints
+from melogram.arrays import Bools, Ints
 from melogram.models.conditional.scheme import Declarations
 from melogram.models.features.evaluation import NOWHERE, Notes
 from melogram.models.features.expressions import Expression
@@ -14,10 +14,13 @@ from melogram.models.trees import STRUCTURAL, Node, NoteRole
 from melogram.scores.piece import Piece
 
 
-def note_roles(declarations: Declarations, melody: Piece, root: Node) -> list[NoteRole]:
+def note_roles(
+    declarations: Declarations, melody: Piece, named: Bools, root: Node
+) -> list[NoteRole]:
     """Give each note the first role whose condition holds, or else that of the rule that added it.
 
-    The root is structural, and so is the parent of a structural note.
+    The root is structural, as are the notes that the analyst has `named` so, and the parent of any
+    structural note.
     """
     count, notes = len(melody), Notes([melody])
     parent, first, last = (
@@ -35,7 +38,7 @@ def note_roles(declarations: Declarations, melody: Piece, root: Node) -> list[No
                 names[note] = declarations.rule_roles.get(node.label or "", (node.label,))[0] or ""
     variables = {"note": np.arange(count), "parent": parent, "first": first, "last": last}
     conditions = dict(declarations.roles)
-    structural = (parent == NOWHERE).tolist()
+    structural = (named | (parent == NOWHERE)).tolist()
     if condition := conditions.pop(STRUCTURAL, None):
         structural = np.logical_or(structural, _holds(notes, variables, condition)).tolist()
     for note in reversed(added.values()):

@@ -9,7 +9,7 @@ import numpy as np
 from melogram.arrays import Bools, Floats, Ints
 from melogram.exceptions import GrammarError, unknown
 from melogram.inference import chart, structure
-from melogram.inference.constraints import UNLIMITED
+from melogram.inference.constraints import UNLIMITED, Constraints
 from melogram.inference.grammar import NONE
 from melogram.models.annotations import constraints_of
 from melogram.models.encoding import Encoding
@@ -105,6 +105,11 @@ class Declarations:
         return bool(self.program.declared("head"))
 
     @property
+    def has_parents(self) -> bool:
+        """Whether a tree gives notes their parents, by its heads or else by its rules' roles."""
+        return self.has_heads or bool(self.rule_roles)
+
+    @property
     def phrase_symbol(self) -> str | None:
         """The nonterminal whose spans are phrases, if this is a grammar of phrases."""
         return next((_names(it)[0] for it in self.program.declared("phrases")), None)
@@ -122,11 +127,19 @@ class Declarations:
     @property
     def annotation(self) -> str:
         """What the grammar learns from, in words."""
-        return "marked phrases" if self.phrase_symbol else "the trees of a treebank"
+        trees = "the trees of a treebank" if self.has_parents else "bracketed constituents"
+        return "marked phrases" if self.phrase_symbol else trees
 
     def is_annotated(self, melody: Piece) -> bool:
         """Tell whether a melody has something for the grammar to learn from."""
-        return melody.top in melody.marked if self.phrase_symbol else bool(constraints_of(melody))
+        return melody.top in melody.marked if self.phrase_symbol else bool(self.known(melody))
+
+    def known(self, melody: Piece) -> Constraints:
+        """Give what a melody's annotation says, as far as the grammar's trees can say it too."""
+        known = constraints_of(melody)
+        if self.has_parents:
+            return known
+        return Constraints.none(len(melody))._replace(units=known.units)
 
     def sentence(self, melody: Piece) -> Sentence:
         """Give the terminal of each note."""
@@ -252,8 +265,7 @@ class Scheme:
     @cached_property
     def is_cubic(self) -> bool:
         """Whether the time to parse an undivided melody grows as the cube of its length."""
-        longest = self.declarations.program.declared("longest")
-        return structure.is_cubic(self.ground.grammar) and not longest
+        return structure.is_cubic(self.ground.grammar, self._longest < UNLIMITED)
 
     @cached_property
     def phrase_rules(self) -> Bools:
@@ -269,14 +281,18 @@ class Scheme:
         return np.asarray(marked & (self.ground.grammar.right != NONE), np.int64)
 
     @cached_property
-    def tables(self) -> chart.Tables:
-        """The rules as the chart parser takes them."""
+    def _longest(self) -> Ints:
+        """The most notes that each symbol may span."""
         limits = {
             _names([name])[0]: int(it) for name, it in self.declarations.program.declared("longest")
         }
-        longest = np.array([limits.get(bare_name(it), UNLIMITED) for it in self.ground.names])
+        return np.array([limits.get(bare_name(it), UNLIMITED) for it in self.ground.names])
+
+    @cached_property
+    def tables(self) -> chart.Tables:
+        """The rules as the chart parser takes them."""
         try:
-            return chart.tabulate(self.ground.grammar, longest=longest)
+            return chart.tabulate(self.ground.grammar, longest=self._longest)
         except structure.CycleError as error:
             cycle = " -> ".join(self.ground.names[it] for it in error.symbols)
             raise GrammarError(

@@ -1,5 +1,6 @@
 """Dividing a melody into units that its tree respects, so that a long one takes linear time."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -23,10 +24,32 @@ def units_of(melody: Piece, constraints: Constraints) -> tuple[list[Span], list[
         marked = phrase_spans(melody) if melody.top in melody.marked else []
         return [it for it in marked if _is_possible(it, constraints)], []
     onsets, levels = melody.notes["onset"], [phrase_cuts(melody)]
+    # The parts of a long phrase come together before any joins another phrase.
+    phrases = [0, *(end for _, end in phrase_spans(melody))]
+    while (cuts := levels[-1]) != phrases:
+        within = ([it for it in cuts if begin <= it <= end] for begin, end in pairwise(phrases))
+        levels.append(sorted({it for own in within for it in _fewer(own, onsets, _MOST_PHRASES)}))
     while len(cuts := levels[-1]) - 1 > _MOST_PHRASES:
         levels.append(_fewer(cuts, onsets, _MOST_PHRASES))
-    spans = [[it for it in pairwise(cuts) if _is_possible(it, constraints)] for cuts in levels]
+    whole = (0, len(melody))
+    spans = [
+        [it for it in pairwise(cuts) if _is_possible(it, constraints)]
+        for cuts in levels
+        if tuple(cuts) != whole
+    ]
     return [it for level in spans for it in level], spans
+
+
+def most_parts(notes: int, units: Iterable[Span]) -> int:
+    """Count the parts of the unit, or the whole, that has most. A part is a note or a unit.
+
+    The units must be nested.
+    """
+    begins_part, most = np.ones(notes, np.bool_), 0
+    for begin, end in sorted([*units, (0, notes)], key=lambda it: it[1] - it[0]):
+        most = max(most, int(begins_part[begin:end].sum()))
+        begins_part[begin + 1 : end] = False
+    return most
 
 
 def phrase_cuts(melody: Piece) -> list[int]:

@@ -12,7 +12,7 @@ from melogram.inference import conditional, heads
 from melogram.inference.conditional import Example, Schedule
 from melogram.inference.constraints import Constraints
 from melogram.inference.layout import Layout
-from melogram.models.annotations import constraints_of, pass_over, report_underivable
+from melogram.models.annotations import pass_over, report_underivable
 from melogram.models.conditional import segments
 from melogram.models.conditional.forests import Batch, Stages
 from melogram.models.conditional.scheme import Scheme
@@ -117,8 +117,8 @@ class Trainer:
 
 def _annotated_edges(batch: Batch) -> Bools:
     """Mark the edges of the annotated trees: in a grammar of phrases, those of the marked ones."""
-    if not batch.scheme.declarations.phrase_symbol:
-        return batch.allowed(Constraints.joined(list(map(constraints_of, batch.melodies))))
+    if not (declarations := batch.scheme.declarations).phrase_symbol:
+        return batch.allowed(Constraints.joined(list(map(declarations.known, batch.melodies))))
     (first, last), plain = batch.notes.ends("phrase_of"), batch.plain
     is_marked = (first[plain.begin] == plain.begin) & (last[plain.begin] == plain.end - 1)
     return np.asarray(is_marked | ~batch.scheme.phrase_rules[plain.rule])

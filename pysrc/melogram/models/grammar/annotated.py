@@ -28,8 +28,16 @@ def annotated_edges(
     program: Program, ground: Ground, block: Block, melodies: Sequence[Piece]
 ) -> tuple[Layout, Bools]:
     """Place the edges of some melodies' forests, and mark those that their annotations allow."""
-    grammar, roles = ground.grammar, trees.roles_of(program)
     constraints = Constraints.joined(list(map(constraints_of, melodies)))
+    layout = lay_out(block, ground.grammar, offsets([len(it) for it in melodies]))
+    return layout, allowed_by_roles(program, ground, layout, constraints)
+
+
+def allowed_by_roles(
+    program: Program, ground: Ground, layout: Layout, constraints: Constraints
+) -> Bools:
+    """Mark the edges that keep to some constraints, where parents follow from the rules' roles."""
+    grammar, roles = ground.grammar, trees.roles_of(program)
     # Each parameter's rule adds this child: 0 for none, and None for all but the first.
     added = [*(roles.get(label, ("", 0))[1] for label in ground.values), 0]
     attaches = np.array([child != 0 for child in added])[grammar.switches.label]
@@ -41,8 +49,7 @@ def annotated_edges(
             f"{program.origin} has an elaboration with more than two children or a second draw, "
             "so it can only keep notes together"
         )
-    layout = lay_out(block, grammar, offsets([len(it) for it in melodies]))
-    return layout, constraints.allow(layout, head_child, attaches)
+    return constraints.allow(layout, head_child, attaches)
 
 
 class AnnotatedForests(Forests):

@@ -51,6 +51,7 @@ class Analyses(list[Parses]):
               ``symbol``, its ``role``, its ``depth`` and the number of its ``parent``, which is 0
               if it has none. Its ``name``, ``onset``, ``duration``, ``bar``, ``beat``, ``metre``
               and ``key`` follow, so that the table can be corrected and read back as a treebank.
+              To that end ``phrase`` has the marked phrases of a melody that is parsed whole.
             - "nodes" has the parse's ``rank``, the numbers of the ``node`` and of its ``parent``,
               its ``symbol``, the ``rule`` that expands it, the values that the rule ``draws``, its
               ``first_note`` and ``last_note``, its ``head_note`` if it has one, and its
@@ -106,5 +107,7 @@ def _rows(parses: Parses, kind: Rows) -> Iterable[dict[str, Any]]:
             roles, depths = zip(*parse.roles, strict=True)
             columns = {"note": range(1, len(melody) + 1), what: values, "role": roles}
             columns |= {"depth": depths, "parent": parse.parents, **context_columns(melody)}
+            if melody.part is None and melody.top in melody.marked:
+                columns["phrase"] = melody.notes["phrase"].tolist()
             rows = zip(*columns.values(), strict=True)
             yield from (ranked | dict(zip(columns, row, strict=True)) for row in rows)

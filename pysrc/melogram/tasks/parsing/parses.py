@@ -42,8 +42,8 @@ class Parse:
         Its probability divided by that of the best parse that was not returned, or None if every
         parse was returned.
     expected_accuracy
-        Under a grammar that ranks by agreement, such as ``gttm``, the share of this tree's parents
-        and constituents that the grammar expects an analyst's tree to have. Otherwise None.
+        With a conditional grammar's option ``rank=agreement``, the share of this tree's parents and
+        constituents that the grammar expects an analyst's tree to have. Otherwise None.
 
     Examples
     --------
