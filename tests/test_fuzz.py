@@ -4,6 +4,7 @@ MELOGRAM_FUZZ is the number of rounds for each kind of input.
 """
 
 import json
+import math
 import os
 import random
 import re
@@ -58,6 +59,26 @@ every = 1
 corpus = "a.csv"
 top = 2
 """
+FEATURES = """:- use_grammar(descriptors).
+:- given([pitch, rhythm, key]).
+:- start(span). :- respect(phrases). :- longest(span, 30).
+:- head(follows, 1). :- head(leads, 2).
+:- default(passes, 1). :- default(rank, agreement). :- prune_with([rule, balance]).
+span :: note ==> +note.
+span :: follows ==> span, span.
+span :: leads ==> span, span.
+peak(N) := pitch(N) = greatest(pitch(each), phrase_of(N)).
+:- feature(balance, span, [label, ratio(time(1), time(child(2))), mode(first) = "minor"]).
+:- feature(top, [leads, follows], [peak(head), bucket(pitch(later(dependant, 2)) mod 12, [0, 4])]).
+:- feature(echo, span, [alike(contour(each), first, first(2)), position(best(-pitch(each), span))]).
+:- preference(longer, span, 3 * if(member(level(head), [0, 1]), clip(log2(gap(last)), 0, 2), 1)).
+:- note_role(structural, (closes_phrase(note) ; \\+ marked(note), count(span) > 3)).
+:- note_role(upbeat, (position(note) < position(parent), pitch(before) \\= pitch(after))).
+"""
+TREEBANK = "pitch,duration,metre,parent\n" + "".join(
+    f"{pitch},{1 + at % 2},3/4,{at}\n" for at, pitch in enumerate(TUNE[:5])
+)
+CONSTRAINTS = "--constituent 2-4 --elaborates 3:2 --elaborates 11:0 --structural 11 --structural 5"
 OPTIONS = ["phmm:states=2,restarts=1,alpha=0.5/1", "ppm:long=pitch+steps,order=2,escape=d"]
 OPTIONS += [
     "gilbert2:fixed.s=0.1/0.9,decay.leap=0.5,backoff=i",
@@ -112,7 +133,27 @@ def use_time_spans(path):
     mg.load(path)
 
 
+def use_conditional(model):
+    """Parse with a conditional grammar, whose figures must all be numbers."""
+    parses = model.parse(TUNE, top=2)
+    assert math.isfinite(parses.entropy) and all(0 <= it.posterior <= 1 for it in parses)
+    return repr(model), model.switches, repr(parses), parses[0].to_json(), parses.spans()
+
+
+def use_features(path):
+    (treebank := path.with_name("treebank.csv")).write_text(TREEBANK)
+    use_conditional(mg.fit(treebank, path))
+
+
+def use_treebank(path):
+    use_score(path)
+    mg.parse(path, "gttm", annotated=True).table("notes")
+    mg.evaluate(path, "gttm")
+
+
 TEXTS = {
+    "features.pl": (FEATURES, use_features),
+    "treebank.csv": (TREEBANK, use_treebank),
     "parents.csv": (PARENTS, use_score),
     "trees.tree": (BRACKETS, use_score),
     "chords.tree": ("[.C [.G7 Dm7 G7:2 ] C ]\n(C (G7 Dm7 G7) C)\n", mg.load),
@@ -156,6 +197,8 @@ def test_text_files(write, name):
 
 def use_model(path):
     model = mg.load_model(path)
+    if model.fitted.is_conditional:
+        return use_conditional(model)
     assert not model.surprise(TUNE)["information"].isna().any()
     return repr(model), model.switches, model.sample(max_notes=20), repr(model.parse(TUNE))
 
@@ -181,3 +224,36 @@ def test_model_options():
     for dice in rounds("options"):
         with suppress(mg.MelogramError):
             assert mg.compare([TUNE], mangled(dice.choice(OPTIONS), dice))["bits"][0] > 0
+
+
+def test_conditional_options(write):
+    spec = (
+        "gttm:start=gttm,passes=1,rate=0.5,penalty=2,margin=1,temperature=2,beam=9,rank=agreement"
+    )
+    treebank = write("treebank.csv", TREEBANK)
+    use_conditional(mg.fit(treebank, spec))
+    for dice in rounds("conditional options"):
+        with suppress(mg.MelogramError):
+            use_conditional(mg.fit(treebank, mangled(spec, dice)))
+
+
+@pytest.mark.parametrize("model", ["gttm", "gilbert2"])
+def test_constraints_as_they_are_typed(cli, write, model):
+    command = ["parse", write("a.csv", NOTES), "-m", model, "--uniform", "--unit", "melody"]
+    assert cli(*command, *CONSTRAINTS.split()).status == 0
+    for dice in rounds("constraints"):
+        assert cli(*command, *mangled(CONSTRAINTS, dice).split()).status in (0, 2)
+
+
+@pytest.mark.parametrize("length", [11, 140])
+def test_a_tree_keeps_to_any_constraints_that_are_not_refused(length):
+    for dice in rounds("kept"):
+        tune, notes = [dice.choice(TUNE) for _ in range(length)], range(1, length + 1)
+        (first, last), structural = sorted(dice.sample(notes, 2)), dice.sample(notes, 2)
+        elaborates = dict(dice.sample(notes, 2) for _ in range(2))
+        with suppress(mg.MelogramError):
+            stated = {"structural": structural, "elaborates": elaborates}
+            best = mg.parse(tune, "gttm:beam=50", constituent=[(first, last)], **stated)[0][0]
+            assert (first - 1, last) in {(it.begin, it.end) for it, _ in best.root.walk()}
+            assert all(best.parents[note - 1] == it for note, it in elaborates.items())
+            assert all(best.parents[note - 1] in (0, *structural) for note in structural)
