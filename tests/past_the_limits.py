@@ -47,12 +47,12 @@ pair :: both ==> +note, +note.
 """
 DOUBLINGS = "".join(f"d{at + 1} := d{at} + d{at}.\n" for at in range(15))
 SWOLLEN = f"{CUBIC}d0 := 1.\n{DOUBLINGS}:- feature(f, s, [d15]).\n"
-CHAIN = {note: note - 1 for note in range(1, 341)}
+CHAIN = {note: note - 1 for note in range(1, 501)}
 
 CASES = [
     ("at most 20,000", lambda: mg.parse(notes(20_001), "gttm")),
     ("at most 300", lambda: mg.parse(notes(301), grammar(CUBIC), uniform=True)),
-    ("the most is 300", lambda: mg.parse(notes(340), "gttm", elaborates=CHAIN)),
+    ("the most is 300", lambda: mg.parse(notes(500), "gttm", elaborates=CHAIN)),
     ("over 20,000 parts", lambda: mg.parse(notes(3), grammar(SWOLLEN), uniform=True)),
     ("1,500 notes", lambda: mg.compare(notes(1501), "gilbert2")),
     ("top must be", lambda: mg.parse(notes(9), uniform=True, top=1001)),

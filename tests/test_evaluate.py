@@ -86,3 +86,18 @@ def test_a_tree_for_each_phrase_has_constituents_to_find(chorales):
 def test_a_piece_with_an_unknown_parent_has_no_spans(sopranos):
     partial = sopranos.assign(parent=sopranos["parent"].mask(sopranos.index == 2, pd.NA))
     assert mg.evaluate(partial, baselines=False)["pieces"].tolist() == [3, 2]
+
+
+def test_an_experiment_warns_of_what_its_starting_weights_have_seen(sopranos, write):
+    path = write("three.csv", sopranos.to_csv(index=False))
+    mg.fit(path, "gttm").save(path.with_name("mine.json"))
+    text = "[[evaluate]]\ncorpus = 'three.csv'\nmodel = 'gttm:start=mine.json'\n"
+    with pytest.warns(mg.MelogramWarning, match="trained on 3 of the 3 pieces"):
+        mg.run(write("trees.toml", text), output=path.parent / "out", jobs=1)
+
+
+def test_an_experiment_refuses_a_grammar_of_notes_for_chords_before_it_begins(write):
+    path = write("chords.csv", "chord,parent\nG7,2\nC,0\n")
+    text = "[[evaluate]]\ncorpus = 'chords.csv'\nmodel = 'gttm'\n"
+    with pytest.raises(mg.MelogramError, match="use jazz"):
+        mg.dry_run(write("trees.toml", text), path.with_name("out"))

@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -146,6 +147,18 @@ def test_a_marked_phrase_is_a_constituent_however_long(lengths):
 def test_notes_that_are_named_structural_have_that_role(chorales):
     (parses,) = mg.parse(chorales["bwv270"], structural=[3, 4, 5])
     assert parses[0].roles[2:5] == [("structural", 0)] * 3
+
+
+def test_one_structural_note_needs_no_list(sonata):
+    assert mg.parse(sonata, structural=np.int64(3))[0][0].parents[2] == 0
+    with pytest.raises(mg.MelogramError, match="the number of a note"):
+        mg.parse(sonata, structural=3.5)
+
+
+def test_parses_and_models_can_be_sent_to_another_process(sonata):
+    analyses, model = mg.parse(sonata), mg.fit(None, "gttm:start=gttm")
+    copies = pickle.loads(pickle.dumps((analyses, model)))
+    assert copies[0][0][0].roles == copies[1].parse(sonata)[0].roles == analyses[0][0].roles
 
 
 def test_the_table_of_notes_keeps_the_marked_phrases(chorales):

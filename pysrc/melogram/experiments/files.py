@@ -107,7 +107,8 @@ class Experiment:
         """Apply `place` to each file that is named in a model's specification."""
         name, options = registry.split(spec)
         name, *values = (
-            self.place(it) if registry.is_file(it) else it for it in (name, *options.values())
+            self.place(it) if registry.is_file(it) or it.lower().endswith(".json") else it
+            for it in (name, *options.values())
         )
         return f"{name}:{','.join(map('{}={}'.format, options, values))}".rstrip(":")
 

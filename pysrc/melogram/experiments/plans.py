@@ -134,6 +134,7 @@ def plan_evaluate(cell: Cell, inputs: Inputs) -> Plan:
             inputs.experiment.model(name), Settings(cell["seed"], inputs.trusted)
         )
         corpus = inputs.corpus(cell, link=model.encoding.link)
+        model = model.for_symbols() if are_symbols(corpus) else model
         melodies = tree_scoring.annotated(corpus, phrases=model.finds_phrases)
         parts: Sequence[tuple[Any, Sequence[Piece]]] = [(None, melodies)]
         if cell["train"]:
@@ -152,6 +153,7 @@ def plan_evaluate(cell: Cell, inputs: Inputs) -> Plan:
 
     def rows(results: list[Any]) -> tuple[Row, list[Row]]:
         pieces = [row for result in results for row in result]
+        tree_scoring.warn_if_seen(name, pieces)
         return tree_scoring.totals(pieces) | tree_scoring.counts(pieces), pieces
 
     return Plan(corpus, jobs, rows)

@@ -1,9 +1,10 @@
 """Viewpoints by name, and links of several."""
 
+import copyreg
 import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -16,6 +17,20 @@ SYMBOLS = "symbols"
 _ALIASES = {"chord": SYMBOLS, "chords": SYMBOLS}
 _BUILT_IN = {viewpoint.name: viewpoint for viewpoint in builtin.VIEWPOINTS}
 _registered: dict[str, Viewpoint] = {}
+
+
+def _built_in(name: str) -> Viewpoint:
+    return _BUILT_IN[name]
+
+
+def _reduced(viewpoint: Viewpoint) -> tuple[Any, ...]:
+    """Pickle a built-in viewpoint by its name, since pickle cannot name its function."""
+    if _BUILT_IN.get(viewpoint.name) is viewpoint:
+        return _built_in, (viewpoint.name,)
+    return Viewpoint, tuple(vars(viewpoint).values())
+
+
+copyreg.pickle(Viewpoint, _reduced)
 
 
 @dataclass(frozen=True)

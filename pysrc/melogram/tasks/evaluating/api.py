@@ -1,10 +1,9 @@
 """Scoring trees and phrases against an analyst's."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from melogram.exceptions import MelogramError, MelogramWarning
+from melogram.exceptions import MelogramError
 from melogram.libraries import pd
 from melogram.models.family import Settings
 from melogram.models.message import Unit, lines_of
@@ -119,11 +118,7 @@ def evaluate(
                 parts = [splits.against(lines_of(choice.train), melodies, group)]
             held_out = replace(choice, pieces=melodies, train=None, folds=parts)
             by_name[name] = rows = scoring.by_model(held_out, unit, phrases=phrases)
-            if seen := scoring.counts(rows)["seen"]:
-                text = f"{name} was trained on {seen:,} of the {len(rows):,} pieces"
-                warnings.warn(
-                    f"{text}, so its figures are not held out", MelogramWarning, stacklevel=2
-                )
+            scoring.warn_if_seen(name, rows)
         for name in (rules.OF_PHRASES if phrases else rules.OF_TREES) if baselines else ():
             by_name[name] = scoring.by_baseline(name, melodies)
     if by_piece:

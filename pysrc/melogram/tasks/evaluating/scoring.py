@@ -158,6 +158,13 @@ def counts(rows: Sequence[Row]) -> Row:
     return {"pieces": len(rows), "seen": None if None in seen else sum(seen)}
 
 
+def warn_if_seen(name: str, rows: Sequence[Row]) -> None:
+    """Warn if a model has learned from some of the melodies that it is scored on."""
+    if seen := counts(rows)["seen"]:
+        text = f"{name} was trained on {seen:,} of the {len(rows):,} pieces"
+        warnings.warn(f"{text}, so its figures are not held out", MelogramWarning, stacklevel=3)
+
+
 def summary(by_name: dict[str, list[Row]], seed: int) -> list[Row]:
     """Give a row for each measure of each model, with intervals paired with the first model."""
     rows, first = [], next(iter(by_name.values()))

@@ -85,8 +85,8 @@ class Stated(NamedTuple):
 
 def _numbers(items: Iterable[object] | None, count: int, usage: str) -> list[tuple[int, ...]]:
     """Read `count` whole numbers from each item, which is a text, a number or a tuple."""
-    found = []
-    for item in [items] if isinstance(items, str | int) else () if items is None else items:
+    found, is_one = [], isinstance(items, str) or not isinstance(items, Iterable)
+    for item in () if items is None else [items] if is_one else items:
         text = ":".join(map(str, item)) if isinstance(item, tuple | list) else str(item)
         words = re.split(r"\s*[-:\u2013]\s*", text.strip())
         if len(words) != count or not all(re.fullmatch(r"[0-9]{1,9}", it) for it in words):
