@@ -32,7 +32,8 @@ def mudep_scores(path, prefix=""):
     rows = []
     for name, own in pd.read_csv(path, dtype={"piece": str}).groupby("piece", sort=False):
         found, true = ((own[it] - 1).tolist() for it in ("mudep_parent", "parent"))
-        figures = measures.head_accuracy(found, true), measures.span_accuracy(found, true)
+        spans = measures.spans_of(found), measures.spans_of(true)
+        figures = measures.head_accuracy(found, true), measures.span_accuracy(*spans)
         rows.append(("MuDeP", prefix + name, *figures))
     return pd.DataFrame(rows, columns=["model", "piece", *MEASURES])
 

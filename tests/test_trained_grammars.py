@@ -161,6 +161,15 @@ def test_parses_and_models_can_be_sent_to_another_process(sonata):
     assert copies[0][0][0].roles == copies[1].parse(sonata)[0].roles == analyses[0][0].roles
 
 
+def test_the_most_extreme_options_train_and_any_beyond_are_refused(sonata, tmp_path):
+    table = mg.parse(sonata).table("notes")
+    mg.fit(table, "gttm:rate=10,margin=20,temperature=0.1,penalty=0").save(tmp_path / "m.json")
+    assert np.isfinite(mg.load_model(tmp_path / "m.json").parse(sonata).entropy)
+    for option in ("margin=1000", "rate=11", "temperature=1e-300"):
+        with pytest.raises(mg.MelogramError, match="must be a number from"):
+            mg.fit(table, f"gttm:{option}")
+
+
 def test_the_table_of_notes_keeps_the_marked_phrases(chorales):
     table = mg.parse(chorales[:3]).table("notes")
     assert (

@@ -1,6 +1,7 @@
 """The options of a conditional grammar. docs/features.md describes them."""
 
 from dataclasses import dataclass, fields
+from functools import partial
 
 from melogram.exceptions import MelogramError, unknown
 from melogram.inference.conditional import Schedule
@@ -11,13 +12,13 @@ from melogram.pdcg.program import Program
 START = "start"
 
 
-def _amount(name: str, text: str) -> float:
+def _amount(name: str, text: str, low: float = 0, high: float = 1000) -> float:
     try:
-        if 0 <= (value := float(text)) <= 1000 and (value or name != "temperature"):
+        if low <= (value := float(text)) <= high:
             return value
     except ValueError:
         pass
-    raise MelogramError(f"{name} must be a number from 0 to 1000, not {text!r}")
+    raise MelogramError(f"{name} must be a number from {low} to {high}, not {text!r}")
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,11 @@ class Options:
     """How a conditional grammar learns, prunes and ranks."""
 
     passes: int = number(4, 1, 1000)
-    rate: float = option(0.1, _amount)
+    rate: float = option(0.1, partial(_amount, high=10))
     penalty: float = option(1.0, _amount)
-    margin: float = option(0.0, _amount)
-    temperature: float = option(1.0, _amount)
+    # A margin is added to scores that have been clipped, and their exponential must stay finite.
+    margin: float = option(0.0, partial(_amount, high=20))
+    temperature: float = option(1.0, partial(_amount, low=0.1))
     beam: int = number(1000, 1, 1_000_000)
     rank: str = choice("probability", ("probability", "agreement"))
 

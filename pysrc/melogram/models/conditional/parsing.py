@@ -183,7 +183,7 @@ class Scored:
             if self.by_agreement:
                 right, decisions = self._agreement
                 shares = [
-                    right[it].sum() / total if (total := decisions[it].sum()) else 1.0
+                    float(right[it].sum() / total) if (total := decisions[it].sum()) else 1.0
                     for it in steps
                 ]
                 ranking = ranking._replace(accuracies=shares)
