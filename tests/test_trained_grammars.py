@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -134,6 +135,66 @@ def test_a_long_piece_gets_one_tree_over_the_heads_of_its_phrases(chorales, mark
         assert sum(not begin < it <= end for it in parents[begin:end]) == 1
 
 
+@pytest.mark.parametrize("lengths", [[150, 50], [10, 700, 130], [140]])
+def test_a_marked_phrase_is_a_constituent_however_long(lengths):
+    dice, phrases = np.random.default_rng(0), np.repeat(range(len(lengths)), lengths) + 1
+    notes = {"pitch": dice.integers(55, 75, len(phrases)), "phrase": phrases}
+    (parses,) = mg.parse(pd.DataFrame(notes).assign(duration=dice.choice([1, 2], len(phrases))))
+    ends = np.cumsum([0, *lengths]).tolist()
+    assert set(pairwise(ends)) <= {(it.begin, it.end) for it, _ in parses[0].root.walk()}
+
+
+def test_notes_that_are_named_structural_have_that_role(chorales):
+    (parses,) = mg.parse(chorales["bwv270"], structural=[3, 4, 5])
+    assert parses[0].roles[2:5] == [("structural", 0)] * 3
+
+
+def test_one_structural_note_needs_no_list(sonata):
+    assert mg.parse(sonata, structural=np.int64(3))[0][0].parents[2] == 0
+    with pytest.raises(mg.MelogramError, match="the number of a note"):
+        mg.parse(sonata, structural=3.5)
+
+
+def test_parses_and_models_can_be_sent_to_another_process(sonata):
+    analyses, model = mg.parse(sonata), mg.fit(None, "gttm:start=gttm")
+    copies = pickle.loads(pickle.dumps((analyses, model)))
+    assert copies[0][0][0].roles == copies[1].parse(sonata)[0].roles == analyses[0][0].roles
+
+
+def test_the_most_extreme_options_train_and_any_beyond_are_refused(sonata, tmp_path):
+    table = mg.parse(sonata).table("notes")
+    mg.fit(table, "gttm:rate=10,margin=20,temperature=0.1,penalty=0").save(tmp_path / "m.json")
+    assert np.isfinite(mg.load_model(tmp_path / "m.json").parse(sonata).entropy)
+    for option in ("margin=1000", "rate=11", "temperature=1e-300"):
+        with pytest.raises(mg.MelogramError, match="must be a number from"):
+            mg.fit(table, f"gttm:{option}")
+
+
+def test_the_table_of_notes_keeps_the_marked_phrases(chorales):
+    table = mg.parse(chorales[:3]).table("notes")
+    assert (
+        mg.parse(table)
+        .table("notes")[["phrase", "role", "parent"]]
+        .equals(table[["phrase", "role", "parent"]])
+    )
+
+
+def test_a_conditional_grammar_with_no_heads_takes_parents_from_its_roles(chorales, write):
+    path = write("given.pl", ":- use_grammar(gilbert2). :- given([pitch]).")
+    table = mg.parse(chorales["bwv270"], "gilbert2", uniform=True, unit="melody").table("notes")
+    (parses,) = mg.parse(table, path, uniform=True, annotated=True)
+    assert parses[0].parents == table["parent"].tolist()
+    assert mg.fit(table, path).parse(table)[0].roles != mg.fit(None, path).parse(table)[0].roles
+
+
+def test_a_grammar_with_neither_heads_nor_roles_learns_from_constituents(write):
+    rules = ":- given([pitch]). :- start(s). s :: one ==> +note. s :: two ==> s, s.\n"
+    path = write("bare.pl", rules + ":- feature(low, two, [pitch(last(1)) < pitch(first(2))]).")
+    assert mg.fit(write("a.tree", "((C4 B3*) E4*)"), path).training.notes == 3
+    with pytest.raises(mg.MelogramError, match="learns from bracketed constituents"):
+        mg.fit(pd.DataFrame({"pitch": [60, 62], "parent": [2, 0]}), path)
+
+
 def test_the_analyst_overrules_the_marked_phrases(chorales):
     (parses,) = mg.parse(chorales["bwv270"], constituent=[(6, 9)])
     assert (5, 9) in {(it.begin, it.end) for it, _ in parses[0].root.walk()}
@@ -230,7 +291,7 @@ def test_guessed_phrases_ignore_the_marks_and_need_no_metre(cli, sonata, write):
 def test_spans_are_rebuilt_with_the_right_dependants_first():
     assert measures.spans_of([1, -1, 1, 4, 1]) == {(1, 3), (3, 5), (1, 5), (0, 5)}
     assert measures.head_accuracy([1, -1, 1], [1, -2, 0]) == 0.5
-    assert measures.span_accuracy([-1, 0, 1], [-2, -2, -2], [(0, 2), (1, 3)]) == 0.5
+    assert measures.span_accuracy({(0, 3), (1, 3)}, [(0, 2), (1, 3)]) == 0.5
 
 
 def test_the_baselines_and_the_figures_by_hand():

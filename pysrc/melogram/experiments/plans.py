@@ -142,6 +142,7 @@ def plan_evaluate(cell: Cell, inputs: Inputs) -> Plan:
             inputs.experiment.model(name), Settings(cell["seed"], inputs.trusted)
         )
         corpus = inputs.corpus(cell, link=model.encoding.link)
+        model = model.for_symbols() if are_symbols(corpus) else model
         melodies = tree_scoring.annotated(corpus, phrases=model.finds_phrases)
         parts: Sequence[tuple[Any, Sequence[Piece]]] = [(None, melodies)]
         if cell["train"]:
@@ -160,8 +161,8 @@ def plan_evaluate(cell: Cell, inputs: Inputs) -> Plan:
 
     def rows(results: list[Any]) -> tuple[Row, list[Row]]:
         pieces = [row for result in results for row in result]
-        counts = {"pieces": len(pieces), "seen": sum(row["seen"] for row in pieces)}
-        return tree_scoring.totals(pieces) | counts, pieces
+        tree_scoring.warn_if_seen(name, pieces)
+        return tree_scoring.totals(pieces) | tree_scoring.counts(pieces), pieces
 
     return Plan(corpus, jobs, rows)
 
