@@ -14,11 +14,40 @@ WHOLE = ["gilbert2", "chained", "slg", "ppm", f"ppm:long={EVERY},short={EVERY}",
 PARTS = ["depth=0", "motifs=none", "motifs=own+transposed", "motifs=borrowed"]
 PARTS += ["motifs=own+borrowed", "varied=false", "leanings=none", "leanings=line+range"]
 PARTS += ["leanings=key+range", "leanings=line+key", "motifs=none,leanings=none"]
+TREES = [
+    f"hybrid:grammar={grammar},depth={depth}"
+    for grammar in ("gilbert2", "gilbert2tied", "tonal", "phrased")
+    for depth in (0, 1)
+]
+TREES += ["hybrid", "hybrid:leanings=line+key+range"]
 
 
-def rates(corpus, models):
-    table = mg.compare(corpus, models, progress=False).set_index("model")
+def rates(corpus, models, **terms):
+    table = mg.compare(corpus, models, progress=False, **terms).set_index("model")
     return table["bits_per_note"][list(map(str, models))]
+
+
+def after_the_first_note(corpus, model, given):
+    """Give the mean information in 5 plain folds, without first notes and ends."""
+    notes = mg.surprise(corpus, model, given=given, folds=5, group="none", progress=False)
+    return notes["information"][notes["note"] > 1].mean()
+
+
+def rhythm():
+    for name in CORPORA:
+        corpus = mg.load(name, voice="top")
+        both = rates(corpus, ["hybrid", "ppm"], target="pitch+onset")
+        print(name, "pitch and onset", both.round(3).to_dict())
+        for model in ("hybrid", "ppm:ends=false"):
+            bits = [after_the_first_note(corpus, model, it) for it in (None, "rhythm")]
+            print(name, model, "without and with rhythm: {:.3f} {:.3f}".format(*bits), flush=True)
+
+
+def structure():
+    for name in CORPORA[:3]:
+        corpus = mg.load(name, voice="top")
+        for given in (None, "rhythm"):
+            print(name, given, rates(corpus, TREES, given=given).round(3).to_string(), flush=True)
 
 
 def speed():
@@ -40,6 +69,8 @@ def speed():
 
 def main():
     speed()
+    rhythm()
+    structure()
     for name in CORPORA:
         corpus = mg.load(name, voice="top")
         print(name, rates(corpus, WHOLE + [f"hybrid:{it}" for it in PARTS]).round(3).to_string())

@@ -153,8 +153,14 @@ against(Time) := clip(round(4 * log2(candidate / Time)), -12, 12).
 bars_done := floor(since_opening(last) / bar_length(last)).
 completes(Bars) := (since_opening(last) + candidate) mod (Bars * bar_length(last)) = 0.
 
-% Sixteenths and their multiples are likelier, before anything is learned.
-:- preference(plain, next(onset), -3 * (\+ candidate mod 0.25 = 0)).
+% Before anything is learned, a wait is likelier if it is made of sixteenths or of
+% triplets, is of middling length, ends on a beat, or repeats the last.
+:- preference(plain, next(onset),
+              -4 * (\+ candidate mod 0.25 = 0) - 2 * (\+ candidate * 3 mod 0.5 = 0)).
+:- preference(middling, next(onset), if(candidate > 0, -0.7 * abs(log2(candidate / 0.7)), -3)).
+:- preference(to_a_beat, next(onset),
+              1 * ((into_bar(last) + candidate) mod beat_length(last) = 0)).
+:- preference(steady, next(onset), 1 * (candidate = wait(last))).
 :- feature(wait, next(onset), [candidate]).
 
 % Rhythms go on as they have begun,
@@ -170,6 +176,9 @@ completes(Bars) := (since_opening(last) + candidate) mod (Bars * bar_length(last
            [bar_length(last), beat_length(last), beat(last), wait(last), candidate]).
 :- feature(on_beat_after_two, next(onset),
            [bar_length(last), beat_length(last), beat(last), wait(last), wait_back(1), candidate]).
+:- feature(usual_on_beat, next(onset),
+           [maturity,
+            min(sum((beat(previous(each)) = beat(last), wait(each) = candidate), so_far(last)), 5)]).
 :- feature(in_period, next(onset), [bars_done mod 8, level(last), against(beat_length(last))]).
 :- feature(rounding_off, next(onset),
            [completes(1), completes(2), completes(4), candidate > wait(last)]).
@@ -187,10 +196,17 @@ as_after(N) := sign(candidate - wait(next(N))).
 bars_back(Bars) := earlier(last, Bars * bar_length(last)).
 latest(Condition) := best(position(each) * Condition, from(opening(last), previous(last))).
 same_beat_before := latest((beat(each) = beat(last), wait(each) = wait(last))).
-same_tune_before := latest((pitch(each) = pitch(last), wait(each) = wait(last))).
+same_note(N) := (pitch(N) = pitch(last), wait(N) = wait(last)).
+same_two(N) := (same_note(N), pitch(previous(N)) = pitch(previous(last))).
+same_tune_before := latest(same_note(each)).
+same_figure_before := latest((same_two(each), beat(each) = beat(last))).
+same_three_before :=
+    latest((same_two(each), pitch(previous(previous(each))) = pitch(previous(previous(last))))).
 :- feature(one_bar_back, next(onset), [likeness(bars_back(1)), as_after(bars_back(1))]).
 :- feature(two_bars_back, next(onset), [likeness(bars_back(2)), as_after(bars_back(2))]).
 :- feature(four_bars_back, next(onset), [likeness(bars_back(4)), as_after(bars_back(4))]).
 :- feature(eight_bars_back, next(onset), [likeness(bars_back(8)), as_after(bars_back(8))]).
 :- feature(same_beat, next(onset), [likeness(same_beat_before), as_after(same_beat_before)]).
 :- feature(same_tune, next(onset), [likeness(same_tune_before), as_after(same_tune_before)]).
+:- feature(same_figure, next(onset), [likeness(same_figure_before), as_after(same_figure_before)]).
+:- feature(same_three, next(onset), [likeness(same_three_before), as_after(same_three_before)]).

@@ -28,7 +28,6 @@ from melogram.models.hybrid.softmax import OUTCOMES, STOP, Picks
 # Row 0 and column 0 stay at 0, for the contexts and the outcomes that training never met.
 _UNKNOWN, _END = 0, 1
 _MOST_COLUMNS = 256
-_RATE = 0.1
 END = "end"
 
 
@@ -64,7 +63,8 @@ class Numbering:
 class Expectation:
     """The weights of some features. `candidates` has the value of each outcome but the end."""
 
-    def __init__(self, features: Features, candidates: Floats) -> None:
+    def __init__(self, features: Features, candidates: Floats, rate: float) -> None:
+        self._rate = rate
         self.features, self._candidates = features, np.append(candidates, np.nan)[None]
         self._outcomes = {it.outcome: Numbering() for it in features.learned}
         self._contexts = [Numbering() for _ in features.learned]
@@ -148,11 +148,8 @@ class Expectation:
     def learn(self, picks: Picks, probabilities: Floats, gradient: Floats) -> None:
         """Take one step, given the gradient with respect to the log of the `probabilities`."""
         gradient = gradient - gradient.sum(axis=1, keepdims=True) * probabilities
-        rates, scratch = (
-            np.full(len(self._kinds), _RATE),
-            np.empty((len(self._outcomes), self.table.shape[1])),
-        )
-        softmax.learn(self.table, self._squares, self._sums, picks, gradient, rates, scratch)
+        scratch = np.empty((len(self._outcomes), self.table.shape[1]))
+        softmax.learn(self.table, self._squares, self._sums, picks, gradient, self._rate, scratch)
 
     def _by_feature(self) -> Iterator[tuple[str, list[list[Any]], list[list[Any]], Array]]:
         """Give each feature's name, contexts, outcomes and weights. The end is the first column."""

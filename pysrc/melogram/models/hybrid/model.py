@@ -26,6 +26,7 @@ from melogram.models.message import Message
 from melogram.models.priors import Priors
 from melogram.pdcg.program import Program
 
+_PITCH_RATE, _ONSET_RATE = 0.1, 0.2
 _FACTOR_RATE = 0.3
 _OPTIONS = [it.name for it in fields(Options)]
 
@@ -96,8 +97,10 @@ class HybridModel(Model):
             design,
             counts=np.zeros(len(design.estimator.prior)),
             log_factors=moves.first_log_factors(),
-            pitch=Expectation(design.declarations.pitch, np.arange(STOP, dtype=np.float64)),
-            onset=onset and Expectation(onset, np.append(onsets.INTERVALS, np.nan)),
+            pitch=Expectation(
+                design.declarations.pitch, np.arange(STOP, dtype=np.float64), _PITCH_RATE
+            ),
+            onset=onset and Expectation(onset, np.append(onsets.INTERVALS, np.nan), _ONSET_RATE),
             library=library.new_library(sum(len(it.notes) for it in voices), design.marks_shape),
         )
 

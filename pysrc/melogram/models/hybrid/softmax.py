@@ -74,7 +74,7 @@ def learn(
     sums: Table,
     picks: Picks,
     gradient: Floats,
-    rates: Floats,
+    rate: float,
     by_column: Floats,
 ) -> None:
     """Update the weights in `table` by one step of AdaGrad.
@@ -86,8 +86,8 @@ def learn(
         scratch space that is zero on entry and on return.
     gradient : (notes, OUTCOMES)
         The gradient with respect to each score.
-    rates : (features,)
-        Each feature's learning rate.
+    rate
+        The learning rate.
     by_column : (kinds of outcome, columns)
         Scratch space.
     """
@@ -103,13 +103,13 @@ def learn(
             # No outcome has the first column in training, so it marks the rows that are to move.
             total[0] = 1.0
     for at in range(len(gradient)):
-        for feature, row in enumerate(picks.rows[at]):
+        for row in picks.rows[at]:
             if sums[row, 0]:
                 weights, square, total = table[row], squares[row], sums[row]
-                total[0], rate = 0.0, np.float32(rates[feature])
+                total[0], step = 0.0, np.float32(rate)
                 for column in range(len(total)):
                     square[column] += total[column] * total[column]
                     weights[column] += (
-                        rate * total[column] / np.sqrt(np.float32(1) + square[column])
+                        step * total[column] / np.sqrt(np.float32(1) + square[column])
                     )
                     total[column] = 0.0
