@@ -131,3 +131,16 @@ def test_the_command_line(cli):
     assert (
         cli("compare", "chorales185:bwv270", "-m", "ppm", *flags).rows[0]["given"] == "rhythm+key"
     )
+
+
+@pytest.mark.parametrize("model", ["ppm", "listener"])
+def test_an_unstated_key_comes_from_the_notes_so_far_as_the_notice_says(cli, write, model):
+    train, opening = write("train.csv", "pitch\n60\n67\n65\n64\n62\n60\n"), [60, 62, 64, 65, 67]
+    bits = []
+    for rest in ([64, 60] * 6, [66, 70, 73, 78] * 3):
+        tune = write("tune.csv", "\n".join(map(str, ["pitch", *opening, *rest])))
+        options = ("-m", model, "--given", "key", "--train", train, "--format", "json")
+        outcome = cli("surprise", tune, *options)
+        assert "estimated from the notes so far" in " ".join(outcome.err.split())
+        bits.append([row["information"] for row in outcome.rows[: len(opening)]])
+    assert bits[0] == bits[1]

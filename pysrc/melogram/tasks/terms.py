@@ -83,5 +83,6 @@ def check_source(pieces: Sequence[Piece], given: frozenset[str], target: str) ->
             )
     if "key" in given and (count := sum((it.notes["estimated"] & TONIC).any() for it in pieces)):
         runtime.notice(
-            f"{count:,} of the {len(pieces):,} pieces state no key, so theirs is estimated."
+            f"{count:,} of the {len(pieces):,} pieces state no key, so at each note theirs is "
+            "estimated from the notes so far."
         )
