@@ -101,3 +101,17 @@ def test_an_experiment_refuses_a_grammar_of_notes_for_chords_before_it_begins(wr
     text = "[[evaluate]]\ncorpus = 'chords.csv'\nmodel = 'gttm'\n"
     with pytest.raises(mg.MelogramError, match="use jazz"):
         mg.dry_run(write("trees.toml", text), path.with_name("out"))
+
+
+def test_guessed_phrases_are_never_the_answer(cli, write, sopranos):
+    source, fault = "chorales185:bwv270", "drop --phrases guess"
+    outcome = cli("evaluate", source, "-m", "grouping", "--phrases", "guess")
+    assert outcome.status == 2 and fault in " ".join(outcome.err.split())
+    with pytest.raises(mg.MelogramError, match=fault):
+        mg.evaluate(mg.load(source, phrases="guess"), "grouping")
+    for model in ("grouping", "rests"):
+        text = f'[[evaluate]]\ncorpus = "{source}"\nmodel = "{model}"\nphrases = "guess"\n'
+        outcome = cli("run", write(f"{model}.toml", text), "--jobs", "1")
+        assert outcome.status and fault in " ".join((outcome.out + outcome.err).split())
+    # Trees are still scored against the analyst's.
+    assert values(mg.load(sopranos, phrases="guess"), "gttm")

@@ -110,6 +110,7 @@ def with_guessed_phrases(corpus: Corpus) -> Corpus:
             piece,
             notes=np.concatenate([next(lines).notes for _ in piece.voices]),
             marked=frozenset(piece.voices),
+            phrases_guessed=True,
         )
         for piece in of_notes
     }

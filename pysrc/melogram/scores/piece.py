@@ -108,6 +108,9 @@ class Piece:
         `Piece.symbols` has the symbol of each row.
     trees
         If the source is a treebank, a mapping from a voice's number to what is known of its tree.
+    phrases_guessed
+        True if the piece was loaded with ``phrases="guess"``. Its guessed phrases then count as
+        ``marked``, but no model is scored against them.
 
     Examples
     --------
@@ -132,6 +135,7 @@ class Piece:
     chords: "Piece | None" = None
     symbol_table: tuple[Hashable, ...] | None = None
     trees: Mapping[int, Annotation] = field(default_factory=dict)
+    phrases_guessed: bool = False
     # How the phrases of unmarked melodies are numbered. melogram.models fills this in.
     guess_phrases: ClassVar[Callable[[Sequence["Piece"]], list[Ints]]]
     # How a piece draws itself in a notebook. melogram.drawing fills this in.

@@ -40,6 +40,11 @@ class _Tree(NamedTuple):
 def annotated(pieces: Sequence[Piece], *, phrases: bool) -> list[Piece]:
     """List the voices that have a tree to score against, or marked phrases."""
     lines = lines_of(pieces)
+    if phrases and any(it.phrases_guessed for it in lines):
+        raise MelogramError(
+            "guessed phrases are grouping's own, so they cannot be scored against: "
+            "drop --phrases guess, and give scores that mark their phrases"
+        )
     kept = [it for it in lines if (it.top in it.marked if phrases else constraints_of(it))]
     what = "marked phrases" if phrases else "tree"
     if not kept:
