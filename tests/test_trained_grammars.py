@@ -349,3 +349,14 @@ def test_a_tree_with_heads_is_drawn_and_exported(sonata, tmp_path):
     assert "Ne is neighbour" in mg.analyse(sonata).to_html()
     weights = mg.plot_switches(mg.fit(None, "gttm:start=gttm"), "balance")
     assert all(it.get_text().startswith("balance(") for it in weights.get_yticklabels())
+
+
+def test_analyse_trains_the_trees_as_parse_does(sonata):
+    chain = pd.DataFrame({"pitch": [60, 67, 63, 70, 58, 61], "parent": range(6)})
+    (voice,) = mg.analyse(sonata, "gttm", train=chain).pieces[0].voices
+    parents = voice.phrases[0][0].parents
+    assert parents == mg.parse(sonata, "gttm", train=chain)[0][0].parents
+    assert parents != mg.parse(sonata, "gttm")[0][0].parents
+    for command in (mg.parse, mg.analyse):
+        with pytest.raises(mg.MelogramError, match="tree"):
+            command(sonata, "gttm", train=chain[["pitch"]])

@@ -75,7 +75,8 @@ def analyse(
         For how many pieces of a corpus the report shows the score.
     train
         What the models learn from; by default, chorales185. A melody's trees and bits are from
-        models that have seen no copy, excerpt or variant of it.
+        models that have seen no copy, excerpt or variant of it. A grammar such as gttm learns only
+        from a treebank, and without this option it is used as it comes.
     effort
         How much work the search for rules does, as a multiple of the usual amount.
     unit
@@ -124,9 +125,11 @@ def analyse(
         lines = [line for piece in chosen for line in piece.lines]
         parts = splits.apart(training, lines)
         marked = [it for it in lines if np.ptp(it.notes["phrase"]) and unit == "melody"]
-        if trees[1].is_conditional:
-            # Such a tree keeps to the marked phrases, so it cannot be said to find them.
+        # A conditional grammar's tree keeps to the marked phrases, so it is not said to find them.
+        if trees[1].is_conditional and train is None:
             phrases, wholes = _whole_trees(trees[1], lines, top), {}
+        elif trees[1].is_conditional:
+            phrases, wholes = _parses(trees[1], parts, lines, "melody", top), {}
         else:
             phrases = _parses(trees[1], parts, lines, "phrase", top)
             wholes = _parses(trees[1], parts, marked, "melody", 1)
