@@ -72,6 +72,7 @@ def test_no_folders_form_a_circle():
 
 def test_only_the_registry_and_induction_know_a_family():
     families = {"grammar", "hybrid", "ppm", "compressors", "conditional", "grammar_files"}
+    families |= {"listener"}
     knowing = {
         module
         for module, others in GRAPH.items()

@@ -109,8 +109,14 @@ class FittedListener(Trained):
     def openings(self) -> Ints:
         return self.counts.first_pitches
 
+    def remembering(self, message: Message) -> "FittedListener":
+        """Keep the counts, and take the longer patterns from other melodies."""
+        return replace(self, patterns=Patterns(self.model.ppm, message))
+
     def without(self, message: Message) -> "FittedListener":
         """Take some of the melodies that were counted out of the counts."""
+        if not message.melodies:
+            return self
         return replace(self, counts=self.counts - Counts.of(message.melodies))
 
     def distributions(self, message: Message) -> list[Distributions]:

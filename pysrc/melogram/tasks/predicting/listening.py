@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Protocol, cast
 
 from melogram import runtime
-from melogram.models.base import Trained
+from melogram.models import registry
+from melogram.models.base import Model, Trained
 from melogram.models.family import Settings
-from melogram.models.listener.model import ListenerModel, Patterns
 from melogram.models.message import Message, Unit, lines_of
 from melogram.scores.corpus import Corpus
 from melogram.scores.loading import Source
@@ -39,21 +40,33 @@ def default_for(source: Source, voice: Voice, settings: Settings) -> tuple[Corpu
 
 def with_broad_training(choice: Choice) -> Choice:
     """Give `listener` its own default training. Any other choice stays as it is."""
-    if isinstance(choice.model, ListenerModel) and choice.train is None and choice.folds is None:
+    untrained = isinstance(choice.model, Model) and choice.train is None and choice.folds is None
+    if untrained and MODEL in registry.family_of(choice.name).models:
         return _BroadChoice(choice.name, choice.model, choice.pieces)
     return choice
+
+
+class _Memories(Protocol):
+    """A fitted `listener`, whose counts and longer patterns can come from different melodies."""
+
+    def remembering(self, message: Message) -> "_Memories":
+        """Keep the counts, and take the longer patterns from other melodies."""
+
+    def without(self, message: Message) -> Trained:
+        """Take some of the melodies that were counted out of the counts."""
 
 
 class _BroadChoice(Choice):
     """`listener` with no training named. Neither of its memories holds a variant of a melody."""
 
-    model: ListenerModel
+    model: Model
 
     def applied(
         self, work: Callable[[Trained, Message], Sequence[Result]], unit: Unit
     ) -> list[tuple[Piece, Result]]:
         lines, counted = lines_of(self.pieces), _melodies(COUNTED)
-        whole, links = self.model.fit(Message.of(counted, unit)), variants.between(lines, counted)
+        whole = cast(_Memories, self.model.fit(Message.of(counted, unit)))
+        links = variants.between(lines, counted)
         related: dict[Piece, set[int]] = defaultdict(set)
         for one, other in zip(links.one.tolist(), links.other.tolist(), strict=True):
             related[lines[one]].add(other)
@@ -64,12 +77,10 @@ class _BroadChoice(Choice):
             )
 
         def scored(split: Split) -> dict[Piece, list[tuple[Piece, Result]]]:
-            patterns = Patterns(self.model.ppm, Message.of(split.train, unit))
-            shared, found = replace(whole, patterns=patterns), {}
+            shared, found = whole.remembering(Message.of(split.train, unit)), {}
             for line in split.test:
                 barred = Message.of([counted[at] for at in related.get(line, ())], unit)
-                fitted = shared.without(barred) if barred.melodies else shared
-                message = Message.of([line], unit)
+                fitted, message = shared.without(barred), Message.of([line], unit)
                 found[line] = list(zip(message.melodies, work(fitted, message), strict=True))
             return found
 
