@@ -194,14 +194,14 @@ completes(Bars) := (since_opening(last) + candidate) mod (Bars * bar_length(last
 likeness(N) := 10 * run(alike_back(wait(each), last, N)) + run(alike_back(pitch(each), last, N)).
 as_after(N) := sign(candidate - wait(next(N))).
 bars_back(Bars) := earlier(last, Bars * bar_length(last)).
-latest(Condition) := best(position(each) * Condition, from(opening(last), previous(last))).
-same_beat_before := latest((beat(each) = beat(last), wait(each) = wait(last))).
+last_time(Condition) := latest(Condition, from(opening(last), previous(last))).
+same_beat_before := last_time((beat(each) = beat(last), wait(each) = wait(last))).
 same_note(N) := (pitch(N) = pitch(last), wait(N) = wait(last)).
 same_two(N) := (same_note(N), pitch(previous(N)) = pitch(previous(last))).
-same_tune_before := latest(same_note(each)).
-same_figure_before := latest((same_two(each), beat(each) = beat(last))).
+same_tune_before := last_time(same_note(each)).
+same_figure_before := last_time((same_two(each), beat(each) = beat(last))).
 same_three_before :=
-    latest((same_two(each), pitch(previous(previous(each))) = pitch(previous(previous(last))))).
+    last_time((same_two(each), pitch(previous(previous(each))) = pitch(previous(previous(last))))).
 :- feature(one_bar_back, next(onset), [likeness(bars_back(1)), as_after(bars_back(1))]).
 :- feature(two_bars_back, next(onset), [likeness(bars_back(2)), as_after(bars_back(2))]).
 :- feature(four_bars_back, next(onset), [likeness(bars_back(4)), as_after(bars_back(4))]).
@@ -210,3 +210,5 @@ same_three_before :=
 :- feature(same_tune, next(onset), [likeness(same_tune_before), as_after(same_tune_before)]).
 :- feature(same_figure, next(onset), [likeness(same_figure_before), as_after(same_figure_before)]).
 :- feature(same_three, next(onset), [likeness(same_three_before), as_after(same_three_before)]).
+:- preference(echo, next(onset),
+              0.8 * ((as_after(same_figure_before) = 0) + (as_after(same_three_before) = 0))).

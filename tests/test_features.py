@@ -43,6 +43,15 @@ TUNE = "X:1\nM:3/4\nL:1/4\nK:Gm\nD | G3/2 (3A/B/c/ z/ | ^F2 G |]\n"
         ("sum(1, from(first, last(melody_of(first))))", [7, 6, 5, 4, 3, 2, 1]),
         ("least(pitch(each), from(next(first), first))", [None] * 7),
         ("alike_back(pitch(each), first, last(melody_of(first)))", [0, 1, 0, 0, 0, 0, 7]),
+        (
+            "pitch(latest(duration(each) < 1, from(previous(first), first)))",
+            [None, None, 69, 70, 72, 72, None],
+        ),
+        (
+            "pitch(latest((duration(each) = duration(first), mode(first) = mode(each)), "
+            "from(first(melody_of(first)), previous(first))))",
+            [None, None, None, 69, 70, None, 62],
+        ),
         ("greatest(sum(1, from(each, first)), melody_of(first))", [1, 2, 3, 4, 5, 6, 7]),
     ],
 )
@@ -56,6 +65,23 @@ def test_the_value_of_an_expression(write, expression, wanted):
     notes = Notes([mg.load([50, 90])[0], mg.load(write("tune.abc", TUNE))[0]])
     values = notes.at({"first": np.arange(2, 9)})(feature.values[0])
     assert list(map(value_of, values_of(codes_of(values)).tolist())) == wanted
+
+
+@pytest.mark.parametrize("aggregate", ["sum({}, {})", "position(latest({}, {}))"])
+def test_matching_by_sorting_agrees_with_comparing_all_notes(write, aggregate):
+    """The product with 1 hides that the condition is a conjunction of equations."""
+    from melogram.models.features.evaluation import Notes
+
+    same = "(pitch(each) = pitch(first), interval(last) = interval(each))"
+    both = ", ".join(aggregate.format(it, "from(first, last)") for it in (same, f"1 * {same}"))
+    text = GRAMMAR + f":- feature(f, [left], [{both}]).\n"
+    (_, feature) = mg.fit(None, write("mine.pl", text)).fitted.declarations.features[-1]
+    random = np.random.default_rng(0)
+    notes = Notes([mg.load(random.integers(60, 63, 40).tolist())[0]])
+    values = notes.at(dict(zip(("first", "last"), random.integers(0, 40, (2, 500)), strict=True)))
+    sorting, comparing = map(values, feature.values)
+    assert np.nanmax(sorting) > 2
+    np.testing.assert_array_equal(sorting, comparing)
 
 
 @pytest.mark.parametrize(

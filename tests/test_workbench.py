@@ -117,6 +117,7 @@ def test_every_model_is_saved_predicts_and_samples(chorales, name, tmp_path):
         ("ppm-2", 21.188189),
         ("hybrid-1", 18.84386),
         ("hybrid-2", 18.84386),
+        ("hybrid-3", 18.84386),
     ],
 )
 def test_a_saved_model_gives_the_bits_that_it_gave_when_it_was_written(name, bits):

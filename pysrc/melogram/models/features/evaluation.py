@@ -16,7 +16,7 @@ from melogram.arrays import Floats, Ints, offsets, range_maxima
 from melogram.compiled import kernel
 from melogram.exceptions import LimitError
 from melogram.inference.loglinear import distinct_rows
-from melogram.models.features import operations
+from melogram.models.features import matching, operations
 from melogram.models.features.expressions import CANDIDATE, EACH, Expression
 from melogram.models.features.operations import TOLERANCE
 from melogram.scores.piece import Piece
@@ -213,16 +213,41 @@ class Values:
 
     def _aggregate(self, key: str, body: Expression, first: Expression, last: Expression) -> Array:
         """Sum a value over each span, or find its extreme there. An empty span gives none."""
-        outer, (begin, final) = (
-            outer_parts(body, EACH),
-            np.broadcast_arrays(self(first), self(last)),
-        )
-        columns = np.broadcast_arrays(*map(self, outer))
-        table, rows = self._over_notes(body, outer, [it.ravel() for it in columns])
-        rows = rows.reshape(columns[0].shape) if outer else rows
+        begin, final = np.broadcast_arrays(self(first), self(last))
         empty = (begin == NOWHERE) | (final < begin)
         if some_empty := empty.any():
             begin, final = np.where(empty, 0, begin), np.where(empty, 0, final)
+        if key in ("sum/2", "latest/2") and len(equations := matching.equations_of(body)) > 1:
+            count, latest = self._matches(equations, begin, final)
+            result = count.astype(float) if key == "sum/2" else np.where(count, latest, NOWHERE)
+        else:
+            result = self._from_table(key, body, begin, final)
+        none = NOWHERE if key in operations.CHOICES else np.nan
+        return np.where(empty, none, result) if some_empty else result
+
+    def _matches(
+        self, equations: list[tuple[Expression, Expression]], begin: Array, final: Array
+    ) -> tuple[Array, Array]:
+        """Count the notes of each span that satisfy some equations, and find the last of them."""
+        own = [self.notes.table(it) for it, _ in equations]
+        begin, final, *wanted = np.broadcast_arrays(
+            begin, final, *(codes_of(self(it)) for _, it in equations)
+        )
+        count, latest = matching.matches(
+            list(map(codes_of, own)),
+            np.isnan(own).sum(axis=0) == 0,
+            [it.ravel() for it in wanted],
+            begin.ravel(),
+            final.ravel() + 1,
+        )
+        return count.reshape(begin.shape), latest.reshape(begin.shape)
+
+    def _from_table(self, key: str, body: Expression, begin: Array, final: Array) -> Array:
+        """Aggregate over spans that are not empty, from a table of the value at every note."""
+        outer = outer_parts(body, EACH)
+        columns = np.broadcast_arrays(*map(self, outer))
+        table, rows = self._over_notes(body, outer, [it.ravel() for it in columns])
+        rows = rows.reshape(columns[0].shape) if outer else rows
         if key == "sum/2":
             sums = np.zeros((len(table), table.shape[1] + 1))
             np.cumsum(np.nan_to_num(table), axis=1, out=sums[:, 1:])
@@ -233,15 +258,15 @@ class Values:
             order = np.argsort(codes_of(table)[:, ::-1], axis=1, kind="stable")
             order = table.shape[1] - 1 - order
             result = order[rows, range_maxima(np.argsort(order, axis=1), rows, begin, final + 1)]
+        elif key == "latest/2":
+            places = np.where(operations.is_true(table), self.notes.places, -1)
+            result = np.maximum.accumulate(places, axis=1)[rows, final]
+            result = np.where(result < begin, NOWHERE, result)
         elif key == "least/2":
             result = -range_maxima(-table, rows, begin, final + 1)
         else:
             result = range_maxima(table, rows, begin, final + 1)
-        return (
-            np.where(empty, NOWHERE if key == "best/2" else np.nan, result)
-            if some_empty
-            else result
-        )
+        return np.asarray(result)
 
     def _over_notes(
         self, body: Expression, outer: list[Expression], columns: list[Array]

@@ -29,7 +29,7 @@ SCOPES = {
     **dict.fromkeys(("note", "parent"), "it is for roles"),
     **dict.fromkeys(("before", "after"), "it is for roles other than structural"),
     "candidate": "it is for the features of next(pitch) and next(onset)",
-    "each": "it stands in the first argument of sum, greatest, least, best or alike",
+    "each": "it stands in the first argument of sum, greatest, least, best, latest or alike",
 }
 
 
@@ -69,7 +69,8 @@ def _floor(values: Floats) -> Floats:
     return np.floor(values + TOLERANCE)
 
 
-def _true(values: Floats) -> Any:
+def is_true(values: Floats) -> Any:
+    """Tell which values count as true: those that are defined and not 0."""
     return np.abs(values) > TOLERANCE
 
 
@@ -91,23 +92,23 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "min/2": np.minimum,
     "max/2": np.maximum,
     "abs/1": np.abs,
-    "sign/1": lambda values: np.sign(values) * _true(values),
+    "sign/1": lambda values: np.sign(values) * is_true(values),
     "floor/1": _floor,
     "round/1": lambda values: np.copysign(_floor(np.abs(values) + 0.5), values),
     "log2/1": lambda values: _finite(np.log2(values)),
     "clip/3": lambda values, low, high: np.minimum(np.maximum(values, low), high),
-    "if/3": lambda condition, one, other: np.where(_true(condition), one, other),
+    "if/3": lambda condition, one, other: np.where(is_true(condition), one, other),
 }
 _CONDITIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("=/2", "=:=/2"), lambda one, other: np.abs(one - other) <= TOLERANCE),
-    **dict.fromkeys(("\\=/2", "=\\=/2"), lambda one, other: _true(one - other)),
+    **dict.fromkeys(("\\=/2", "=\\=/2"), lambda one, other: is_true(one - other)),
     "</2": lambda one, other: one - other < -TOLERANCE,
     ">/2": lambda one, other: one - other > TOLERANCE,
     "=</2": lambda one, other: one - other <= TOLERANCE,
     ">=/2": lambda one, other: one - other >= -TOLERANCE,
-    ",/2": lambda one, other: _true(one) & _true(other),
-    ";/2": lambda one, other: _true(one) | _true(other),
-    "\\+/1": lambda values: ~_true(values),
+    ",/2": lambda one, other: is_true(one) & is_true(other),
+    ";/2": lambda one, other: is_true(one) | is_true(other),
+    "\\+/1": lambda values: ~is_true(values),
 }
 
 
@@ -120,7 +121,8 @@ def _member(values: Floats, members: tuple[float, ...]) -> Any:
 
 
 # These read their first argument at `each` note in turn.
-AGGREGATES, RUNS = ("sum/2", "greatest/2", "least/2", "best/2"), ("alike/3", "alike_back/3")
+CHOICES, RUNS = ("best/2", "latest/2"), ("alike/3", "alike_back/3")
+AGGREGATES = ("sum/2", "greatest/2", "least/2", *CHOICES)
 OVER_NOTES = (*AGGREGATES, *RUNS)
 OPERATIONS = {
     **{
@@ -140,7 +142,7 @@ OPERATIONS = {
         Operation(("place", "value"), "place", needs=frozenset({"rhythm"})),
     ),
     **{
-        key: Operation(("value", "span"), "place" if "best" in key else "value")
+        key: Operation(("value", "span"), "place" if key in CHOICES else "value")
         for key in AGGREGATES
     },
     **dict.fromkeys(RUNS, Operation(("value", "place", "place"), "value")),

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
+from functools import partial
 
 import numpy as np
 
+from melogram import runtime
 from melogram.arrays import Floats
 from melogram.exceptions import MelogramError, unknown
 from melogram.inference.estimates import Estimator
@@ -117,16 +119,25 @@ class HybridModel(Model):
         The results are the fitted model, the whole code length, and each sentence's bits without
         those of its first pitch.
         """
-        fitted, bits = self.blank(voices := voices_of(message)), []
+        fitted = self.blank(voices := voices_of(message))
+        bits: list[float] = []
         room, factor_squares = fitted.new_moves(), np.zeros_like(fitted.log_factors)
-        for batch in in_batches(voices):
-            heard = fitted.heard(batch, learning=True)
-            for expectation in filter(None, (fitted.pitch, fitted.onset)):
-                expectation.make_room()
+
+        def send(heard: list[Heard]) -> list[Heard]:
             for each in heard:
                 own = np.array(_send_pitches(fitted, each, room, factor_squares))
-                bits += (own + _send_onsets(fitted.onset, each) if fitted.onset else own).tolist()
+                bits.extend(own + _send_onsets(fitted.onset, each) if fitted.onset else own)
                 fitted.remember(each.voice, each.marks)
+            return heard
+
+        # Features do not depend on weights, so the next batch is heard while this one is sent.
+        heard: list[Heard] = []
+        for batch in in_batches(voices):
+            jobs = [partial(send, heard), partial(fitted.heard, batch, learning=True)]
+            _, heard = runtime.parallel(lambda job: job(), jobs)
+            for expectation in filter(None, (fitted.pitch, fitted.onset)):
+                expectation.make_room()
+        send(heard)
         opening, side = message.opening_bits, self.design.program.side_bits
         length = CodeLength(opening + side + float(np.sum(bits)), opening, side)
         fitted.training = Training(message.unit, message.notes, length=length if bits else None)
