@@ -135,6 +135,14 @@ def test_a_saved_model_keeps_what_it_is_given_and_codes(trained, chorales, tmp_p
     assert again.parse(chorales[50])[0].bracketed() == trained.parse(chorales[50])[0].bracketed()
 
 
+def test_the_grammar_option_reaches_under_a_used_hybrid(write, chorales):
+    mine = write("mine.pl", ":- use_grammar(hybrid).\n")
+    one, other = (
+        mg.compare(chorales[:5], f"{it}:grammar=i1gram").iloc[0] for it in (mine, "hybrid")
+    )
+    assert one["bits"] - one["side_bits"] == pytest.approx(other["bits"] - other["side_bits"])
+
+
 def test_rhythm_saves_bits(chorales):
     plain, given = (
         mg.compare(chorales[:60], "hybrid", given=it)["bits"][0] for it in ([], "rhythm")

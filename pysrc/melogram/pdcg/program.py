@@ -97,13 +97,13 @@ class Program:
         origin: str,
         options: Mapping[str, str],
         trusted: bool = False,
-        first_use: tuple[Path, str] | None = None,
+        substitutes: Mapping[int, tuple[Path, str]] | None = None,
     ) -> "Program":
         """Load a grammar file, with every file that it uses.
 
         Only Prolog can tell what a file uses. So the grammar is loaded repeatedly, each time with
-        the file that was reported missing added, until none is missing. `first_use` may give a
-        file, with its name in messages, to take in place of the first one that is used.
+        the file that was reported missing added, until none is missing. `substitutes` may give
+        files, with their names in messages, to take in place of those at some indices of `used`.
         """
         program = cls(sources.read(path), origin, options, trusted)
         paths = [path]
@@ -115,7 +115,7 @@ class Program:
                 try:
                     if len(program.used) == sources.MAX_USES:
                         raise GrammarError(f"use_grammar is limited to {sources.MAX_USES} uses")
-                    substitute = None if program.used else first_use
+                    substitute = (substitutes or {}).get(len(program.used))
                     used_path, used_origin = substitute or sources.find(missing.name, paths[user])
                     use = Used(user, missing.name, used_origin, sources.read(used_path))
                 except GrammarError as error:
@@ -147,6 +147,11 @@ class Program:
         """Return the file that holds a line: 0 for the main one, and `k + 1` for `used[k]`."""
         before = self._lines_before
         return before.index(max((count for count in before if count < line), default=0))
+
+    def first_use_beside(self, line: int) -> int | None:
+        """Give the index in `used` of the first grammar that the file with some line uses."""
+        file = self._file_at(line)
+        return next((at for at, use in enumerate(self.used) if use.user == file), None)
 
     def place(self, line: int) -> str:
         """Describe one of Prolog's line numbers by its file and line. 0 is the whole grammar."""

@@ -38,13 +38,15 @@ class HybridModel(Model):
 
     @classmethod
     def named(cls, name: str, program: Program, settings: Settings) -> "HybridModel":
-        """Read a user's options. `grammar` replaces the first grammar that the file uses."""
+        """Read a user's options. `grammar` replaces the rules under the features."""
         texts = dict(program.options)
         if (other := texts.pop("grammar", None)) is not None:
-            if not program.used:
+            # The rules lie under the first feature, whose file may itself be used by another.
+            line = next((int(it[1]) for it in program.declared("feature")), 0)
+            if (use := program.first_use_beside(line)) is None:
                 raise MelogramError("it uses no other grammar, so grammar= has none to replace")
             program = Program.read(
-                path_of(name), name, texts, program.trusted, (path_of(other), other)
+                path_of(name), name, texts, program.trusted, {use: (path_of(other), other)}
             )
         known = [*_OPTIONS, "grammar", *BY_SWITCH, *(it[0] for it in program.declared("option"))]
         for option in texts:
