@@ -143,6 +143,13 @@ def test_the_grammar_option_reaches_under_a_used_hybrid(write, chorales):
     assert one["bits"] - one["side_bits"] == pytest.approx(other["bits"] - other["side_bits"])
 
 
+@pytest.mark.parametrize("count", [1, 5])
+def test_a_barely_trained_model_of_onsets_expects_melodies_to_end(chorales, count):
+    fitted = mg.fit(chorales[:count], "hybrid", target="pitch+onset").fitted
+    (predicted,) = fitted.distributions(Message.of(mg.load(chorales[7:8], voice="top")))
+    assert predicted.onset[:, onsets.END].mean() > 0.002
+
+
 def test_rhythm_saves_bits(chorales):
     plain, given = (
         mg.compare(chorales[:60], "hybrid", given=it)["bits"][0] for it in ([], "rhythm")

@@ -94,6 +94,8 @@ class Expectation:
             fixed += np.broadcast_to(np.nan_to_num(weights), (int(index.max()) + 1, OUTCOMES))[
                 index
             ]
+        # The end is no candidate, so no preference is about it.
+        fixed[:, STOP] = 0.0
         return Picks(rows, columns, self._kinds, fixed)
 
     def _by_candidate(
