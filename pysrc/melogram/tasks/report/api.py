@@ -125,11 +125,12 @@ def analyse(
         lines = [line for piece in chosen for line in piece.lines]
         parts = splits.apart(training, lines)
         marked = [it for it in lines if np.ptp(it.notes["phrase"]) and unit == "melody"]
+        wholes: dict[_Key, list[Parses]] = {}
         # A conditional grammar's tree keeps to the marked phrases, so it is not said to find them.
         if trees[1].is_conditional and train is None:
-            phrases, wholes = _whole_trees(trees[1], lines, top), {}
+            phrases = _whole_trees(trees[1], lines, top)
         elif trees[1].is_conditional:
-            phrases, wholes = _parses(trees[1], parts, lines, "melody", top), {}
+            phrases = _parses(trees[1], parts, lines, "melody", top)
         else:
             phrases = _parses(trees[1], parts, lines, "phrase", top)
             wholes = _parses(trees[1], parts, marked, "melody", 1)
