@@ -5,6 +5,7 @@ import json
 import pickle
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 from itertools import pairwise
 
@@ -360,3 +361,14 @@ def test_analyse_trains_the_trees_as_parse_does(sonata):
     for command in (mg.parse, mg.analyse):
         with pytest.raises(mg.MelogramError, match="tree"):
             command(sonata, "gttm", train=chain[["pitch"]])
+
+
+def test_parsing_more_melodies_takes_little_more_memory():
+    corpus, peaks = mg.load("chorales185", voice="top"), []
+    mg.parse(corpus[:1])
+    for count in (12, 60):
+        tracemalloc.start()
+        mg.parse(corpus[:count], jobs=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 2 * peaks[0]

@@ -1,7 +1,7 @@
 """A conditional grammar with its weights, as an implementation of the `Trained` interface."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -135,9 +135,9 @@ class TrainedGrammar(Trained):
         melodies = prepared(declarations, message.melodies, segments.LONGEST_FREE)
         batches = parsing.batches(scheme, melodies, constraints, options.beam)
 
-        def one(each: tuple[Batch, Constraints]) -> list[parsing.Result]:
+        def one(each: Callable[[], tuple[Batch, Constraints]]) -> list[parsing.Result]:
             results = list(
-                work(parsing.Scored.of(*each, self.weights, options.rank == "agreement"))
+                work(parsing.Scored.of(*each(), self.weights, options.rank == "agreement"))
             )
             advance()
             return results

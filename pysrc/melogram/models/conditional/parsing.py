@@ -52,8 +52,11 @@ def _check_divided(melody: Piece, units: list[tuple[int, int]]) -> None:
 
 def batches(
     scheme: Scheme, melodies: Sequence[Piece], constraints: Sequence[Constraints], beam: int
-) -> list[tuple[Batch, Constraints]]:
-    """Group some melodies, in order, into batches that are worth their overhead."""
+) -> list[Callable[[], tuple[Batch, Constraints]]]:
+    """Group some melodies, in order, into batches that are worth their overhead.
+
+    A batch keeps its forests, which are large. So each is made when it is called for.
+    """
     lengths = np.array([len(it) for it in melodies])
 
     def batch(members: Ints) -> tuple[Batch, Constraints]:
@@ -70,7 +73,7 @@ def batches(
         return Batch(scheme, [melodies[at] for at in members], beam, units, levels), joined
 
     size = _BATCH_NOTES * (1 if scheme.is_cubic else 5)
-    return list(map(batch, partition(np.arange(len(melodies)), lengths, size)))
+    return [partial(batch, it) for it in partition(np.arange(len(melodies)), lengths, size)]
 
 
 @dataclass(frozen=True, eq=False)

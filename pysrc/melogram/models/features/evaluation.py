@@ -65,7 +65,7 @@ class Notes:
         self.places = np.append(np.arange(self.first[-1]), NOWHERE)
         self._tables: dict[Viewpoint, Array] = {}
         self._ends: dict[str, tuple[Ints, Ints]] = {}
-        self._by_note = Values(self, dict.fromkeys(operations.SCOPES, self.places), shared=False)
+        self._by_note: dict[Expression, Array] = {}
 
     def ends(self, unit: str) -> tuple[Ints, Ints]:
         """Give the first and the last note of each note's "melody_of" or "phrase_of"."""
@@ -127,7 +127,10 @@ class Notes:
 
     def table(self, expression: Expression) -> Array:
         """Give the value that an expression of one place has if that place is each note."""
-        return self._by_note(expression)
+        # Values refer to their notes, so keeping one here would make a cycle that holds memory.
+        values = Values(self, dict.fromkeys(operations.SCOPES, self.places), shared=False)
+        values.known = self._by_note
+        return values(expression)
 
     def at(self, variables: Mapping[str, Array]) -> "Values":
         """Prepare to evaluate expressions, given an array of values for each variable."""
