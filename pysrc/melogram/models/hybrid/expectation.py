@@ -9,6 +9,7 @@ import numpy as np
 from melogram.arrays import Floats, Ints
 from melogram.exceptions import GrammarError
 from melogram.inference import loglinear
+from melogram.models.encoding import END
 from melogram.models.features import operations
 from melogram.models.features.design import keys_of
 from melogram.models.features.evaluation import (
@@ -28,7 +29,6 @@ from melogram.models.hybrid.softmax import OUTCOMES, STOP, Picks
 # Row 0 and column 0 stay at 0, for the contexts and the outcomes that training never met.
 _UNKNOWN, _END = 0, 1
 _MOST_COLUMNS = 256
-END = "end"
 
 
 class Numbering:

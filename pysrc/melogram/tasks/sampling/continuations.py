@@ -24,8 +24,8 @@ from melogram.tasks.extending import extended, has_metre, spell, written_length
 
 _METRE = (4, 4)
 _QUARTER = 1.0
-# The column of a distribution over pitches that holds the end.
-_END = 128
+# The end has the same column among the pitches as among the onsets.
+_END = onsets.END
 # The model returns every prediction of every melody, so memory limits how many go together.
 _TOGETHER = 128
 
